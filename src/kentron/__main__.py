@@ -1,0 +1,3 @@
+from kentron.cli.app import main
+
+main()

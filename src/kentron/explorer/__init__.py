@@ -1,0 +1,1 @@
+"""The step-by-step explorer: its runs, its server and its page."""
