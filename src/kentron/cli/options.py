@@ -1,0 +1,53 @@
+"""The arguments and flags that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from kentron.errors import InputError
+
+if TYPE_CHECKING:
+    from kentron.tables import ReadOptions, Table
+
+File = Annotated[
+    Path | None,
+    Argument(metavar="FILE", help="A table: CSV or other delimited text, xlsx, Parquet or .npy; - is standard input."),
+]
+Example = Annotated[str | None, Option(metavar="NAME", help="A built-in table in place of FILE: iris or wine.")]
+KMax = Annotated[int | None, Option(metavar="N", min=2, help="The largest number of groups to try.")]
+Seed = Annotated[int, Option(metavar="S", min=0, help="The seed of the random choices.")]
+Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
+
+# The fields of PrepareOptions.
+Columns = Annotated[
+    list[str] | None, Option(metavar="A,B", help="Group by just these columns; +A adds A to the guessed ones.")
+]
+Drop = Annotated[list[str] | None, Option(metavar="A,B", help="Leave these columns out.")]
+Name = Annotated[str | None, Option(metavar="COL", help="The column that names the rows.")]
+Scale = Annotated[str, Option(metavar="z|none", help="Scale columns to z-scores, or keep their units.")]
+Blank = Annotated[str, Option(metavar="auto|zero|missing|drop", help="What a blank cell means, or drop its row.")]
+Log = Annotated[list[str] | None, Option(metavar="A,B", help="Take the logarithm of these columns.")]
+
+# The fields of ReadOptions.
+Sheet = Annotated[str | None, Option(metavar="S", help="The sheet of a workbook, by name or position.")]
+HeaderRow = Annotated[int | None, Option(metavar="N", help="The line that holds the column names; 0 for none.")]
+Sep = Annotated[str | None, Option(metavar="C", help='The separator, such as ";" or tab.')]
+Decimal = Annotated[str | None, Option(metavar="C", help='The decimal mark: "." or ",".')]
+Encoding = Annotated[str | None, Option(metavar="E", help="The text's encoding, such as cp1250.")]
+KeepTotals = Annotated[bool, Option("--keep-totals", help="Keep the rows that look like totals.")]
+
+
+def read_source(file: Path | None, example: str | None, options: "ReadOptions") -> "Table":
+    """The table that FILE or --example names."""
+    from kentron.tables import ReadOptions, example_table, read_table
+
+    if example is None:
+        if file is None:
+            raise InputError("There is no table to read. Name a file, or try --example wine.")
+        return read_table("-" if str(file) == "-" else file, options)
+    if file is not None:
+        raise InputError(f"Both {file} and --example name a table. Give one of them.")
+    if options != ReadOptions():
+        raise InputError("The flags for reading a file do not apply to --example. Leave them out.")
+    return example_table(example)

@@ -1,0 +1,98 @@
+"""A preparation once it is decided: the same arithmetic for the rows of the fit and for any later batch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from kentron.arrays import Counts, Floats
+from kentron.rows import Rows, as_rows
+
+Blank = Literal["missing", "zero", "drop"]
+
+
+@dataclass(frozen=True)
+class Logarithm:
+    """ln(value + shift). A later value that has no logarithm counts as `least`, the smallest value of the fit."""
+
+    shift: float
+    least: float
+
+    def is_undefined(self, values: Floats) -> np.ndarray:
+        return values + self.shift <= 0
+
+    def of(self, values: Floats) -> Floats:
+        return np.log(np.where(self.is_undefined(values), self.least, values) + self.shift)
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A column that enters the distance, as (value - offset) / scale, after the logarithm if it has one."""
+
+    name: str
+    offset: float = 0.0
+    scale: float = 1.0
+    log: Logarithm | None = None
+
+    def scaled(self, values: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            scaled = (self.log.of(values) if self.log else values) - self.offset
+            scaled /= self.scale
+        return scaled
+
+    def unscaled(self, scaled: Floats) -> Floats:
+        values = scaled * self.scale + self.offset
+        shift = self.log.shift if self.log else self.offset
+        if self.log:
+            values = np.exp(values) - shift
+        # Zero comes back as the difference of two equal terms, and so as their rounding error.
+        return np.where(np.abs(values) < 1e-12 * abs(shift), 0.0, values)
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Prepared rows. `used` gives the place of each among the rows that came in; the others get no group."""
+
+    scaled: Floats
+    used: Counts
+    has_blanks: bool
+
+    def rows(self) -> Rows:
+        return as_rows(self.scaled, missing="ignore" if self.has_blanks else "error")
+
+
+@dataclass(frozen=True)
+class Preparation:
+    features: tuple[Feature, ...]
+    blank: Blank
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features)
+
+    def apply(self, columns: Sequence[Floats]) -> Batch:
+        """Prepare rows that come as one array for each feature, with NaN for blanks."""
+        columns, used = settle_blanks(columns, self.blank)
+        scaled = np.empty((len(used), len(columns)))
+        # Filling a block at a time keeps the strided writes in the cache.
+        for start in range(0, len(used), 8192):
+            block = slice(start, start + 8192)
+            for place, (feature, values) in enumerate(zip(self.features, columns, strict=True)):
+                scaled[block, place] = feature.scaled(values[block])
+        return Batch(scaled, used, self.blank == "missing" and bool(np.isnan(scaled).any()))
+
+    def unscaled(self, points: Floats) -> Floats:
+        """Points of the scaled space, one to a row, in the original units."""
+        return np.column_stack([f.unscaled(column) for f, column in zip(self.features, points.T, strict=True)])
+
+
+def settle_blanks(columns: Sequence[Floats], blank: Blank) -> tuple[list[Floats], Counts]:
+    """The values of the rows that can get a group, and those rows' places."""
+    if blank == "zero":
+        return [np.nan_to_num(values) for values in columns], np.arange(len(columns[0]))
+    unusable = np.isnan(columns[0])
+    for values in columns[1:]:
+        (np.logical_or if blank == "drop" else np.logical_and)(unusable, np.isnan(values), out=unusable)
+    used = np.flatnonzero(~unusable)
+    return [values[used] for values in columns] if unusable.any() else list(columns), used

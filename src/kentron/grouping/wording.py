@@ -1,0 +1,51 @@
+"""Numbers, counts and lists as they stand in a sentence."""
+
+import math
+import re
+import shlex
+from collections.abc import Sequence
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str], most: int = 6) -> str:
+    """Such as "a, b and c", or "a, b and 7 more"."""
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def quoted(names: Sequence[str], most: int = 6) -> str:
+    return listed([f'"{name}"' for name in names], most)
+
+
+def flag(name: str, values: Sequence[str]) -> str:
+    """A flag with its values, ready to paste into a shell."""
+    value = ",".join(values)
+    if re.fullmatch(r"[\w,.+/:=-]+", value):
+        return f"{name} {value}"
+    # Double quotes work in every shell, Windows included, so long as nothing inside them is special.
+    return f"{name} {shlex.quote(value)}" if re.search(r'["$`\\!]', value) else f'{name} "{value}"'
+
+
+def percent(share: float) -> str:
+    """A share in whole percents, which says 0% or 100% only when it is so."""
+    if 0 < share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def decimals_for(spread: float, digits: int) -> int:
+    """The decimal places that show `digits` significant digits of a difference as large as `spread`."""
+    return digits - 1 - math.floor(math.log10(spread)) if 0 < spread < math.inf else 0
+
+
+def number(value: float, decimals: int) -> str:
+    """The value to so many decimal places, with an exponent where that would be long. A blank is a dash."""
+    if math.isnan(value):
+        return "–"
+    if value and (abs(value) >= 1e15 or (decimals > 7 and abs(value) < 1e-4)):
+        return f"{value:.{min(max(decimals - decimals_for(abs(value), 1), 1), 16)}e}"
+    return f"{value:z,.{min(max(decimals, 0), 16) if value or decimals <= 7 else 0}f}"
