@@ -1,13 +1,22 @@
 """The choice of k, with the figures behind it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from kentron.arrays import Floats
-from kentron.rows import as_rows
-from kentron.search import Progress, Settings, fit
-from kentron.selection.separation import borders
+from kentron.errors import InputError
+from kentron.search import Progress
+from kentron.selection.candidate import Candidate, judge
+from kentron.selection.gap import gap_scores
+from kentron.selection.reach import FIRST_REACH, Reach
+from kentron.selection.rule import Decision, decide
+from kentron.selection.samples import SAMPLE_ROWS, drawn, filled, smoothed, without_copies
+from kentron.selection.scores import classic_scores
+from kentron.selection.sweep import Sweep
+from kentron.selection.verdict import verdict
+
+LARGEST_K = 300
 
 
 @dataclass(frozen=True)
@@ -19,13 +28,15 @@ class Choice:
     """Whether real gaps part the groups. If not, `k` is a convenient split."""
     verdict: str
     """The outcome in plain words."""
-    ks: tuple[int, ...]
-    wcss: tuple[float, ...]
+    ks: tuple[int, ...] = field(repr=False)
+    wcss: tuple[float, ...] = field(repr=False)
     """The within-cluster sum of squares of all rows at each k."""
-    scores: dict[str, tuple[float, ...]]
+    scores: dict[str, tuple[float, ...]] = field(repr=False, compare=False)
     """Each score at each k, NaN where it is undefined."""
-    centers: tuple[Floats, ...]
+    centers: tuple[Floats, ...] = field(repr=False, compare=False)
     """The centers at each k: `centers[k - 1]` has k rows."""
+    sampled: bool = field(default=False, repr=False)
+    """Whether the centers were fitted on a sample."""
 
 
 def choose(
@@ -37,17 +48,51 @@ def choose(
     gap: bool = False,
     progress: Progress | None = None,
 ) -> Choice:
-    """Fit each k from 1 and choose one. With `missing="ignore"`, NaN is a blank."""
-    rows = as_rows(values, missing=missing)
-    ks = tuple(range(1, min(k_max or 10, rows.n_rows - 1) + 1))
-    fits = [fit(rows, Settings(k, seed=seed), progress) for k in ks]
-    weakest = {k: min(b.evidence for b in borders(values, fits[k - 1].centers, fits[k - 1].labels)) for k in ks[1:]}
-    parted = [k for k in reversed(ks[1:]) if weakest[k] >= 2]
-    wcss = np.array([each.wcss for each in fits])
-    bend = np.linspace(wcss[0], wcss[-1], len(ks)) - wcss
-    k, *others = dict.fromkeys(parted + sorted(ks[1:], key=lambda k: -bend[k - 1]))
-    verdict = (
-        f"There are {k} clear groups." if parted else f"There is no clear elbow; {k} groups are a convenient split."
+    """Fit each k from 1 and choose one. With `missing="ignore"`, NaN is a blank.
+
+    Without `k_max`, the range starts at 10 and widens while there seem to be more groups.
+    """
+    if k_max is not None and not 2 <= k_max <= LARGEST_K:
+        raise InputError(f"The largest k to try cannot be {k_max}. Give a number from 2 to {LARGEST_K}.")
+    progress = progress or (lambda stage, done, most: None)
+    sweep = Sweep(values, missing, seed)
+    if sweep.distinct_rows < 2:
+        raise InputError("All the rows are the same, so there are no groups to count. Give rows that differ.")
+    rng = np.random.default_rng([seed, 1])
+    sample = np.asarray(values[drawn(len(values), SAMPLE_ROWS, rng)], dtype=np.float64)
+    complete = filled(sample, rng)
+    decision = _search(sweep, smoothed(complete[without_copies(sample)], rng), k_max, progress)
+
+    k, tried = decision.chosen.k, len(sweep.points)
+    cells = values.size - (int(np.isnan(values).sum()) if missing == "ignore" else 0)
+    scores = classic_scores(sweep.points, complete, cells, rng)
+    if gap:
+        scores |= gap_scores(complete, tried, seed, progress)
+    return Choice(
+        k=k,
+        runner_up=decision.runner_up,
+        clear=decision.clear,
+        verdict=verdict(decision, cut_short=k == tried < sweep.distinct_rows),
+        ks=tuple(range(1, tried + 1)),
+        wcss=tuple(point.wcss for point in sweep.points),
+        scores=scores,
+        centers=tuple(point.centers for point in sweep.points),
+        sampled=len(values) > SAMPLE_ROWS,
     )
-    centers = tuple(each.centers for each in fits)
-    return Choice(k, next(iter(others), None), bool(parted), verdict, ks, tuple(wcss.tolist()), {}, centers)
+
+
+def _search(sweep: Sweep, judged: Floats, k_max: int | None, progress: Progress) -> Decision:
+    """Extend the sweep until the range holds the decision."""
+    reach = Reach(sweep, judged)
+    limit = min(k_max or LARGEST_K, sweep.distinct_rows)
+    wanted = min(k_max or FIRST_REACH, limit)
+    candidates: list[Candidate] = []
+    while True:
+        for k in sweep.extend(wanted):
+            progress("Trying each k", k, wanted)
+        for point in sweep.points[len(candidates) :]:
+            candidates.append(judge(judged, point.centers))
+            progress("Judging each k", len(candidates), wanted)
+        decision = decide(candidates, [point.wcss for point in sweep.points])
+        if wanted == limit or (wanted := min(reach.wanted(decision), limit)) == len(candidates):
+            return decision

@@ -1,0 +1,81 @@
+"""What the rows say about the groups of one k."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kentron.arrays import Floats
+from kentron.selection.likelihood import can_estimate_shape, likelihood
+from kentron.selection.partition import Partition
+from kentron.selection.separation import Border, count_parts, measure_borders
+
+RESHAPING_ROUNDS = 8
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One k, judged. A group of a few outlying rows is a stray: it neither counts as a group nor spoils the others."""
+
+    k: int
+    rows: int
+    strays: int
+    stray_rows: int
+    borders: tuple[Border, ...]
+    """Between the other groups, as k-means draws them."""
+    weakest: float
+    """The evidence of the weakest border, as drawn or after reshaping, whichever is better."""
+    likelihood: float
+
+    @cached_property
+    def groups(self) -> int:
+        return self.k - self.strays
+
+    def parts(self, least_evidence: float) -> int:
+        return count_parts(self.groups, self.borders, least_evidence)
+
+
+def judge(values: Floats, centers: Floats) -> Candidate:
+    everything = Partition.around(values, centers)
+    solid = solid_groups(everything)
+    groups = everything.only(solid)
+    found = measure_borders(groups)
+    weakest = _weakest(found)
+    if groups.k > 1 and can_estimate_shape(groups.values) and len(groups.values) >= 10 * values.shape[1]:
+        reshaped = _reshaped(groups)
+        weakest = max(weakest, _weakest(measure_borders(reshaped)))
+        labels = everything.labels.copy()
+        labels[solid[labels]] = np.flatnonzero(solid)[reshaped.labels]
+        everything = Partition(values, labels, everything.k)
+    strays, stray_rows = everything.k - groups.k, len(values) - len(groups.values)
+    return Candidate(everything.k, len(values), strays, stray_rows, found, weakest, likelihood(everything))
+
+
+def solid_groups(groups: Partition) -> np.ndarray:
+    """Which groups are no strays: those with ten rows, or with two and a tenth of the mean size."""
+    return groups.sizes >= np.clip(groups.sizes.mean() / 10, 2, 10)
+
+
+def _weakest(found: tuple[Border, ...]) -> float:
+    return min((border.evidence for border in found), default=-np.inf)
+
+
+def _reshaped(groups: Partition) -> Partition:
+    """Lloyd's steps in the space where the groups are round on average.
+
+    Long groups that lie side by side blur on the line between their centers. Here the gap between them shows.
+    """
+    values, result = groups.values, groups
+    for _ in range(RESHAPING_ROUNDS):
+        spreads, axes = np.linalg.eigh(groups.residuals.T @ groups.residuals)
+        if spreads.max() <= 0:
+            break
+        rounding = axes / np.sqrt(spreads / spreads.mean() + 0.02)
+        moved = Partition.around(values @ rounding, groups.means @ rounding)
+        if moved.sizes.min() < 2:
+            break
+        result = moved
+        if (moved.labels != groups.labels).mean() < 0.002:
+            break
+        groups = Partition(values, moved.labels, groups.k)
+    return result

@@ -1,0 +1,57 @@
+"""Rows in groups, with the sums that every judgement of them starts from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from kentron.arrays import Counts, Floats
+from kentron.rows import as_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """Complete rows and their labels. A group may be empty."""
+
+    values: Floats
+    labels: Counts
+    k: int
+
+    @classmethod
+    def around(cls, values: Floats, centers: Floats) -> Self:
+        """Each row goes to its nearest center."""
+        return cls(values, as_rows(values).nearest(centers).astype(np.int64), len(centers))
+
+    @cached_property
+    def sizes(self) -> Counts:
+        return np.bincount(self.labels, minlength=self.k)
+
+    @cached_property
+    def members(self) -> list[Counts]:
+        return np.split(np.argsort(self.labels.astype(np.uint16), kind="stable"), self.sizes.cumsum()[:-1])
+
+    @cached_property
+    def means(self) -> Floats:
+        sums = np.column_stack([np.bincount(self.labels, column, self.k) for column in self.values.T])
+        return sums / np.maximum(self.sizes, 1)[:, None]
+
+    @cached_property
+    def residuals(self) -> Floats:
+        return self.values - self.means[self.labels]
+
+    @cached_property
+    def squared_residuals(self) -> Floats:
+        return np.einsum("ij,ij->i", self.residuals, self.residuals)
+
+    def only(self, kept: np.ndarray) -> "Partition":
+        """The groups that a mask keeps, numbered afresh."""
+        if kept.all():
+            return self
+        rows = kept[self.labels]
+        return Partition(self.values[rows], (kept.cumsum() - 1)[self.labels[rows]], int(kept.sum()))
+
+
+def squared_gaps(centers: Floats) -> Floats:
+    """The squared distance between each two centers."""
+    return as_rows(centers).squared_distances(centers)

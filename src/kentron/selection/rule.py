@@ -1,0 +1,84 @@
+"""The rule that picks k from the judged candidates. docs/choosing-k.md gives its reasons and its record."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import log
+from typing import Literal
+
+import numpy as np
+
+from kentron.selection.candidate import Candidate
+
+ELBOW_RANGE = 10
+"""The elbow of a smooth curve moves with the range drawn, so it is always read over the same one."""
+
+# Evidence of a valley, in standard errors.
+PLAUSIBLE = 0.7
+LIKELY = 1.5
+STRONG = 3.0
+CERTAIN = 4.0
+
+
+@dataclass(frozen=True)
+class Decision:
+    chosen: Candidate
+    runner_up: int | None
+    ground: Literal["groups", "gap", "repeats", "split"]
+    """Separate groups; a real gap that takes more groups to follow; few distinct rows; or a convenient split."""
+
+    @property
+    def clear(self) -> bool:
+        return self.ground in ("groups", "gap")
+
+
+def decide(candidates: Sequence[Candidate], wcss: Sequence[float]) -> Decision:
+    """Both sequences run from k = 1."""
+    whole, *splits = candidates
+    plausible = _plausible(splits)
+    if plausible:
+        proven = max((each.groups for each in plausible if each.weakest >= STRONG), default=0)
+        ranked = sorted(plausible, key=lambda each: (each.groups >= proven, each.likelihood), reverse=True)
+        for best in ranked:
+            if _is_clear(best, whole):
+                return Decision(best, _runner_up(best, plausible, splits), "groups")
+    for each in splits:
+        if each.parts(CERTAIN) > 1:
+            return Decision(each, _runner_up(each, plausible, splits), "gap")
+    order = _by_bend(splits, wcss)
+    if wcss[-1] <= 1e-20 * wcss[0] and whole.rows >= 3 * len(wcss):
+        return _first_of([splits[-1], *order], "repeats")
+    hinted = [each for each in plausible if each.weakest >= LIKELY and each.likelihood > whole.likelihood]
+    return _first_of([*sorted(hinted, key=lambda each: -each.weakest), *order], "split")
+
+
+def _plausible(splits: Sequence[Candidate]) -> list[Candidate]:
+    """The candidates with a valley at every border. Of those that differ only in strays, the smallest stays."""
+    by_groups: dict[int, Candidate] = {}
+    for each in splits:
+        # Among many real borders, one looks weak by chance.
+        least = PLAUSIBLE - 0.4 * log(max(len(each.borders) / 4, 1))
+        if each.weakest >= least and each.stray_rows <= max(1, each.rows / 10):
+            by_groups.setdefault(each.groups, each)
+    return list(by_groups.values())
+
+
+def _is_clear(candidate: Candidate, whole: Candidate) -> bool:
+    """A valley must cut the rows in two. A shallow one will do where the groups describe the rows far better."""
+    far_better = candidate.likelihood - whole.likelihood >= 6 + 0.05 * whole.rows
+    return candidate.parts(LIKELY if far_better else STRONG) > 1
+
+
+def _runner_up(best: Candidate, plausible: Sequence[Candidate], splits: Sequence[Candidate]) -> int | None:
+    rivals = [each for each in splits if each is not best and (each in plausible or abs(each.k - best.k) == 1)]
+    return max(rivals, key=lambda each: each.likelihood).k if rivals else None
+
+
+def _by_bend(splits: Sequence[Candidate], wcss: Sequence[float]) -> list[Candidate]:
+    """The candidates by how far the curve sags below the straight line between its ends."""
+    curve = np.array(wcss[:ELBOW_RANGE])
+    sag = np.linspace(curve[0], curve[-1], len(curve)) - curve
+    return sorted(splits[: ELBOW_RANGE - 1], key=lambda each: -sag[each.k - 1])
+
+
+def _first_of(order: Sequence[Candidate], ground: Literal["repeats", "split"]) -> Decision:
+    return Decision(order[0], next((each.k for each in order if each is not order[0]), None), ground)

@@ -1,0 +1,85 @@
+"""The classic scores of each k, as scikit-learn defines them. NaN stands where one is undefined."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kentron.arrays import Floats
+from kentron.selection.likelihood import label_likelihood
+from kentron.selection.partition import Partition, squared_gaps
+from kentron.selection.samples import drawn
+from kentron.selection.sweep import Point
+
+LOWER_IS_BETTER = ("davies_bouldin", "bic")
+SILHOUETTE_ROWS = 3000
+BLOCK_ROWS = 128
+
+
+def classic_scores(
+    points: Sequence[Point], sample: Floats, cells: int, rng: np.random.Generator
+) -> dict[str, tuple[float, ...]]:
+    """`sample` is complete rows drawn evenly, and `cells` is the number of values in the whole table."""
+    partitions = [Partition.around(sample, point.centers) for point in points]
+    # The silhouette's work grows with the squares of both the rows and the range.
+    few = drawn(len(sample), SILHOUETTE_ROWS if len(points) <= 30 else SILHOUETTE_ROWS // 2, rng)
+    few_values = sample[few]
+    return {
+        "silhouette": _silhouettes([Partition(few_values, each.labels[few], each.k) for each in partitions]),
+        "calinski_harabasz": tuple(_calinski_harabasz(point, points[0].wcss) for point in points),
+        "davies_bouldin": tuple(_davies_bouldin(Partition(sample, each.labels, each.k)) for each in partitions),
+        "bic": tuple(_bic(point, cells) for point in points),
+    }
+
+
+def _calinski_harabasz(point: Point, total: float) -> float:
+    k, rows = len(point.sizes), int(point.sizes.sum())
+    return (total / point.wcss - 1) * (rows - k) / (k - 1) if k > 1 and point.wcss > 0 else np.nan
+
+
+def _bic(point: Point, cells: int) -> float:
+    """Of round normal groups with one variance, each row counted in its own group."""
+    if point.wcss == 0:
+        return np.nan
+    misfit = cells * (np.log(2 * np.pi * point.wcss / cells) + 1) - 2 * label_likelihood(point.sizes)
+    return float(misfit + (point.centers.size + len(point.sizes)) * np.log(point.sizes.sum()))
+
+
+def _davies_bouldin(groups: Partition) -> float:
+    groups = groups.only(groups.sizes > 0)
+    if not 1 < groups.k < len(groups.values):
+        return np.nan
+    radii = np.bincount(groups.labels, np.sqrt(groups.squared_residuals)) / groups.sizes
+    gaps = np.sqrt(squared_gaps(groups.means))
+    return float((np.add.outer(radii, radii) / np.where(gaps > 0, gaps, np.inf)).max(axis=1).mean())
+
+
+def _silhouettes(partitions: Sequence[Partition]) -> tuple[float, ...]:
+    """All partitions of the same rows at once: a block of distances is computed once, and never kept."""
+    values = partitions[0].values - np.median(partitions[0].values, axis=0)
+    norms = np.einsum("ij,ij->i", values, values)
+    membership = np.hstack([np.eye(each.k)[each.labels] for each in partitions])
+    ends = np.cumsum([each.k for each in partitions])
+    totals = np.zeros(len(partitions))
+    for start in range(0, len(values), BLOCK_ROWS):
+        block = slice(start, start + BLOCK_ROWS)
+        distances = -2 * values[block] @ values.T
+        distances += norms
+        distances += norms[block, None]
+        np.fill_diagonal(distances[:, block], 0)
+        sums = np.sqrt(np.abs(distances, out=distances), out=distances) @ membership
+        for place, (each, end) in enumerate(zip(partitions, ends, strict=True)):
+            totals[place] += _summed_widths(sums[:, end - each.k : end], each, block)
+    defined = [1 < np.count_nonzero(each.sizes) < len(values) for each in partitions]
+    return tuple(np.where(defined, totals / len(values), np.nan).tolist())
+
+
+def _summed_widths(sums: Floats, groups: Partition, block: slice) -> float:
+    """`sums` holds each row's summed distance to each group. A row that is alone in its group scores 0."""
+    own = np.arange(len(sums)), groups.labels[block]
+    fellows = groups.sizes[groups.labels[block]] - 1
+    means = np.divide(sums, groups.sizes, out=np.full(sums.shape, np.inf), where=groups.sizes > 0)
+    means[own] = np.inf
+    within, between = sums[own] / np.maximum(fellows, 1), means.min(axis=1)
+    larger = np.maximum(within, between)
+    counted = (fellows > 0) & (larger > 0) & np.isfinite(larger)
+    return float(((between - within)[counted] / larger[counted]).sum())

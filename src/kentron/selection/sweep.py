@@ -1,0 +1,87 @@
+"""The fits for k = 1, 2, ..., and their cost on all rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kentron.arrays import Counts, Floats
+from kentron.errors import InputError
+from kentron.rows import as_rows
+from kentron.search import Fit, Settings, fit
+from kentron.selection.partition import squared_gaps
+from kentron.selection.samples import SAMPLE_ROWS, distinct_places, weighted_draw
+
+FULL_EFFORT_UP_TO = 15
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """One k of the curve. The sizes and the cost are those of all rows."""
+
+    centers: Floats
+    sizes: Counts
+    wcss: float
+
+
+class Sweep:
+    """A curve that can be extended. Large tables are fitted on a weighted sample."""
+
+    def __init__(self, values: Floats, missing: str, seed: int) -> None:
+        self._values, self._seed = values, seed
+        self._all = self._fitted = as_rows(values, missing=missing)
+        whole = fit(self._all, Settings(1, algorithm="lloyd", starts=1))
+        if not np.isfinite(whole.wcss):
+            raise InputError("The values are too large to square. Divide them by a constant.")
+        self._weights = None
+        if len(values) > SAMPLE_ROWS:
+            distances = self._all.distances_to_own(whole.centers, whole.labels)
+            places, self._weights = weighted_draw(distances, np.random.default_rng(seed))
+            values = values[places]
+            self._fitted = as_rows(values, self._weights, missing=missing)
+        self.distinct_rows = len(distinct_places(values))
+        self.points = [Point(whole.centers, whole.sizes, whole.wcss)]
+
+    def extend(self, k_max: int) -> Iterator[int]:
+        """Add the points up to `k_max`, yielding each k once it is fitted."""
+        fits = []
+        for k in range(len(self.points) + 1, k_max + 1):
+            effort = min(1, (FULL_EFFORT_UP_TO / k) ** 2)
+            fits.append(fit(self._fitted, Settings(k, seed=self._seed, effort=effort)))
+            yield k
+        for place in reversed(range(len(fits) - 1)):
+            fits[place] = self._better_by_merging(fits[place], fits[place + 1])
+        for each in fits:
+            self.points.append(self._no_worse(self._point(each.centers)))
+
+    def rough_centers(self, k: int) -> Floats:
+        """One quick start: enough to see whether a far larger k finds more groups."""
+        return fit(self._fitted, Settings(k, seed=self._seed, algorithm="lloyd", starts=1, max_iter=20)).centers
+
+    def _better_by_merging(self, own: Fit, larger: Fit) -> Fit:
+        """Joining the cheapest two groups of the next k often mends a fit that missed a group."""
+        sizes = np.maximum(np.bincount(larger.labels, self._weights, len(larger.centers)), 1e-12)
+        rises = squared_gaps(larger.centers) * np.outer(sizes, sizes) / np.add.outer(sizes, sizes)
+        np.fill_diagonal(rises, np.inf)
+        pair = list(divmod(int(rises.argmin()), len(sizes)))
+        if larger.wcss + rises.min() / 2 >= own.wcss:
+            return own
+        joined = np.average(larger.centers[pair], axis=0, weights=sizes[pair])
+        start = np.vstack([np.delete(larger.centers, pair, axis=0), joined])
+        merged = fit(self._fitted, Settings(len(start), init=start))
+        return merged if merged.wcss < own.wcss else own
+
+    def _no_worse(self, point: Point) -> Point:
+        """The curve never rises: a further center on the farthest row can only lower the last cost."""
+        last = self.points[-1]
+        if point.wcss <= last.wcss:
+            return point
+        labels = self._all.nearest(last.centers)
+        farthest = self._all.distances_to_own(last.centers, labels).argmax()
+        row = self._values[farthest]
+        return self._point(np.vstack([last.centers, np.where(np.isnan(row), last.centers[labels[farthest]], row)]))
+
+    def _point(self, centers: Floats) -> Point:
+        labels = self._all.nearest(centers)
+        wcss = float(self._all.distances_to_own(centers, labels).sum())
+        return Point(centers, np.bincount(labels, minlength=len(centers)), wcss)
