@@ -4,10 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kentron.api.cluster import Grouping as Grouping
+    from kentron.api.cluster import cluster as cluster
+    from kentron.api.model import FarRowsWarning as FarRowsWarning
+    from kentron.api.model import load as load
     from kentron.errors import InputError as InputError
 
 # Each name loads on first use, so that the command line never pays for scikit-learn.
 _HOMES = {
+    "cluster": "kentron.api.cluster",
+    "Grouping": "kentron.api.cluster",
+    "load": "kentron.api.model",
+    "FarRowsWarning": "kentron.api.model",
     "InputError": "kentron.errors",
 }
 __all__ = list(_HOMES)

@@ -1,22 +1,82 @@
 """The `kentron` program. Commands import their work when they run, so that `--help` is quick."""
 
+import errno
+import io
+import os
 import sys
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
 
 import typer
 
+from kentron.cli.cluster import cluster
+from kentron.cli.predict import predict
 from kentron.errors import InputError
+from kentron.views.text import printable
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+USER_ERROR = 2
+INTERRUPTED = 130
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+)
+app.command()(cluster)
+app.command()(predict)
 
 
-@app.callback()
-def kentron() -> None:
-    """Find, explain and explore k-means groups."""
+@app.callback(invoke_without_command=True)
+def kentron(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
+) -> None:
+    """Find, explain and explore k-means groups. Start with: kentron cluster --example wine"""
+    if version:
+        from importlib import metadata
+
+        print(f"kentron {metadata.version('kentron')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
 
 
-def main() -> None:
+def main(args: Sequence[str] | None = None) -> NoReturn:
+    """Run a command. Whatever the user can mend ends in one line on standard error, and status 2."""
+    _accept_any_text()
     try:
-        app(prog_name="kentron")
+        status = app(args, prog_name="kentron", standalone_mode=False)
+        sys.stdout.flush()
     except InputError as error:
-        print(error, file=sys.stderr)
-        sys.exit(2)
+        _fail(str(error))
+    except typer.TyperException as error:
+        _fail(_usage_message(error))
+    except MemoryError:
+        _fail("There is not enough memory for this. Use fewer rows or columns, or a smaller -k.")
+    except (KeyboardInterrupt, typer.Abort):
+        status = INTERRUPTED
+    except OSError as error:
+        # Python flushes standard output once more as it exits, which would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        if error.errno != errno.EPIPE:
+            _fail(f"{error.filename or 'Input or output failed'}: {error.strerror or error}.")
+        status = 1
+    sys.exit(status or 0)
+
+
+def _accept_any_text() -> None:
+    """Files and pipes get UTF-8 on every system. A terminal keeps its encoding, and shows what it can."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
+
+
+def _usage_message(error: typer.TyperException) -> str:
+    context = getattr(error, "ctx", None)
+    cause = error.format_message().removesuffix(".")
+    return f"{cause}{'' if cause.endswith('?') else '.'} See {context.command_path if context else 'kentron'} --help."
+
+
+def _fail(message: str) -> NoReturn:
+    print(printable(message), file=sys.stderr)
+    sys.exit(USER_ERROR)

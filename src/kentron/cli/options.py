@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from kentron.errors import InputError
-
 if TYPE_CHECKING:
     from kentron.tables import ReadOptions, Table
 
@@ -17,6 +15,7 @@ File = Annotated[
 Example = Annotated[str | None, Option(metavar="NAME", help="A built-in table in place of FILE: iris or wine.")]
 KMax = Annotated[int | None, Option(metavar="N", min=2, help="The largest number of groups to try.")]
 Seed = Annotated[int, Option(metavar="S", min=0, help="The seed of the random choices.")]
+Out = Annotated[Path | None, Option(metavar="FILE", help="Write the rows with their groups: .csv, .xlsx or .parquet.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 
 # The fields of PrepareOptions.
@@ -40,14 +39,6 @@ KeepTotals = Annotated[bool, Option("--keep-totals", help="Keep the rows that lo
 
 def read_source(file: Path | None, example: str | None, options: "ReadOptions") -> "Table":
     """The table that FILE or --example names."""
-    from kentron.tables import ReadOptions, example_table, read_table
+    from kentron.api import request
 
-    if example is None:
-        if file is None:
-            raise InputError("There is no table to read. Name a file, or try --example wine.")
-        return read_table("-" if str(file) == "-" else file, options)
-    if file is not None:
-        raise InputError(f"Both {file} and --example name a table. Give one of them.")
-    if options != ReadOptions():
-        raise InputError("The flags for reading a file do not apply to --example. Leave them out.")
-    return example_table(example)
+    return request.read_source(file, example, options)

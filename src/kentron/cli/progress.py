@@ -2,13 +2,12 @@
 
 import shutil
 import sys
-import textwrap
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from kentron.views.text import printable
+from kentron.views.layout import wrapped
 
 if TYPE_CHECKING:
     from kentron.search import Progress
@@ -42,11 +41,14 @@ def progress_bar() -> Iterator["Progress | None"]:
             bar.stop()
 
 
-def print_notes(notes: Iterable[str]) -> None:
+def text_width() -> int:
+    """The terminal's width, within what is easy to read; 80 for a file or a pipe."""
+    return max(40, min(shutil.get_terminal_size().columns, 120)) if sys.stdout.isatty() else 80
+
+
+def print_notes(notes: Iterable[str], after_result: bool = False) -> None:
     """Print each guess as an item of a list, wrapped for a terminal and on one line for a log."""
-    items = [f"- {printable(note)}" for note in notes]
-    if sys.stderr.isatty():
-        width = min(shutil.get_terminal_size().columns, 100)
-        items = [textwrap.fill(item, width, subsequent_indent="  ", break_on_hyphens=False) for item in items]
+    width = text_width() if sys.stderr.isatty() else sys.maxsize
+    items = [line for note in notes for line in wrapped(note, width, "- ")]
     if items:
-        print(*items, "", sep="\n", file=sys.stderr)
+        print(*(["", *items] if after_result else [*items, ""]), sep="\n", file=sys.stderr)

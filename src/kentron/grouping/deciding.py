@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import cast
 
 import numpy as np
 
-from kentron.arrays import Floats
+from kentron.arrays import Counts, Floats
 from kentron.errors import InputError
-from kentron.grouping.options import PrepareOptions, find_columns
-from kentron.grouping.preparation import Batch, Blank, Feature, Logarithm, Preparation, settle_blanks
+from kentron.grouping.lookup import find_columns
+from kentron.grouping.options import PrepareOptions
+from kentron.grouping.preparation import LARGEST_SCALED, Batch, Blank, Feature, Logarithm, Preparation, settle_blanks
 from kentron.grouping.roles import assign_roles
+from kentron.grouping.row_names import RowNames
 from kentron.grouping.wording import counted, flag, percent, quoted
 from kentron.tables import Column, Table
-
-LARGEST_SCALED = 1e140
-"""Beyond it, sums of squared distances could overflow."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +31,14 @@ class Prepared:
     categories: tuple[Column, ...]
     notes: tuple[str, ...]
     """Each guess, the reader's first, with the flag that overrides it."""
+
+    @cached_property
+    def row_names(self) -> RowNames:
+        return RowNames(self.table, self.name)
+
+    def names_of(self, rows: Counts) -> tuple[str, ...]:
+        """What to call these rows of the batch."""
+        return self.row_names.of(self.batch.used[rows])
 
 
 def prepare(table: Table, options: PrepareOptions | None = None) -> Prepared:
@@ -53,10 +61,10 @@ def prepare(table: Table, options: PrepareOptions | None = None) -> Prepared:
         columns = _without(columns, constant, "the same in every row", notes)
 
     logged = find_columns(table, options.log, "--log")
-    if stray := [name for name in logged if name not in [column.name for column in roles.measured]]:
+    if stray := [column.name for column in logged if column not in roles.measured]:
         raise InputError(f"--log names {quoted(stray)}, which is not among the columns used. Take it out of --log.")
     features = tuple(
-        _feature(column.name, values, _logarithm(table, column, values) if column.name in logged else None, options)
+        _feature(column.name, values, _logarithm(table, column, values) if column in logged else None, options)
         for column, values in zip(columns, measurements, strict=True)
     )
     preparation = Preparation(features, blank)
@@ -114,16 +122,21 @@ def _guess_blank(table: Table, columns: Sequence[Column], notes: list[str]) -> B
     return "zero"
 
 
-def _logarithm(table: Table, column: Column, values: Floats) -> Logarithm:
+def logarithm_for(values: Floats) -> Logarithm:
+    """For values of which none is negative, and some are not 0."""
     least = float(np.nanmin(values))
-    if least < 0:
+    # Adding 1 to make room for zeros would flatten a column of small fractions, so those add their smallest step.
+    return Logarithm(0.0 if least > 0 else min(1.0, float(values[values > 0].min())), least)
+
+
+def _logarithm(table: Table, column: Column, values: Floats) -> Logarithm:
+    if (values < 0).any():
         row = table.lines[np.argmax(column.values < 0)]
         raise InputError(
             f'{table.source}, row {row}, column "{column.name}": a negative number has no logarithm. '
             "Take the column out of --log."
         )
-    # Adding 1 to make room for zeros would flatten a column of small fractions, so those add their smallest step.
-    return Logarithm(0.0 if least > 0 else min(1.0, float(values[values > 0].min())), least)
+    return logarithm_for(values)
 
 
 def _feature(name: str, values: Floats, log: Logarithm | None, options: PrepareOptions) -> Feature:

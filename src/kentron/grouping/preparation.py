@@ -1,6 +1,6 @@
 """A preparation once it is decided: the same arithmetic for the rows of the fit and for any later batch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +10,9 @@ from kentron.arrays import Counts, Floats
 from kentron.rows import Rows, as_rows
 
 Blank = Literal["missing", "zero", "drop"]
+
+LARGEST_SCALED = 1e100
+"""Beyond it, sums of squared distances could overflow."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,9 @@ class Logarithm:
     def of(self, values: Floats) -> Floats:
         return np.log(np.where(self.is_undefined(values), self.least, values) + self.shift)
 
+    def undone(self, logarithms: Floats) -> Floats:
+        return np.exp(logarithms) - self.shift
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -39,13 +45,11 @@ class Feature:
         with np.errstate(over="ignore"):
             scaled = (self.log.of(values) if self.log else values) - self.offset
             scaled /= self.scale
-        return scaled
+        return scaled.clip(-LARGEST_SCALED, LARGEST_SCALED, out=scaled)
 
     def unscaled(self, scaled: Floats) -> Floats:
         values = scaled * self.scale + self.offset
-        shift = self.log.shift if self.log else self.offset
-        if self.log:
-            values = np.exp(values) - shift
+        values, shift = (self.log.undone(values), self.log.shift) if self.log else (values, self.offset)
         # Zero comes back as the difference of two equal terms, and so as their rounding error.
         return np.where(np.abs(values) < 1e-12 * abs(shift), 0.0, values)
 
@@ -60,6 +64,23 @@ class Batch:
 
     def rows(self) -> Rows:
         return as_rows(self.scaled, missing="ignore" if self.has_blanks else "error")
+
+    def subset(self, rows: Counts | slice) -> "Batch":
+        return Batch(self.scaled[rows], self.used[rows], self.has_blanks)
+
+    def lengths(self, squared_distances: Floats) -> Floats:
+        """Distances from their squares, one or several to a row. A blank counts like the row's average column."""
+        if self.has_blanks:
+            filled_share = 1 - np.isnan(self.scaled).mean(axis=1)
+            squared_distances = (squared_distances.T / filled_share).T
+        return np.sqrt(squared_distances)
+
+    def distance_blocks(self, centers: Floats) -> Iterator[Floats]:
+        """Each row's distance to each center, a block of rows at a time."""
+        step = max(1, 2**18 // len(centers))
+        for start in range(0, len(self.used), step):
+            block = self.subset(slice(start, start + step))
+            yield block.lengths(block.rows().squared_distances(centers))
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-import numpy as np
+import polars as pl
 
 from kentron.errors import InputError
 from kentron.grouping.evidence import disguise_of, header_words
-from kentron.grouping.options import PrepareOptions, find_column, find_columns, match_name, split_names
+from kentron.grouping.lookup import find_column, find_columns, match_name, numbers_of, split_names
+from kentron.grouping.options import PrepareOptions
 from kentron.grouping.wording import flag, quoted
 from kentron.tables import Column, Table
 
@@ -34,20 +35,22 @@ class Roles:
 
 
 def assign_roles(table: Table, options: PrepareOptions) -> Roles:
-    by_name = dict(zip(table.names, table.columns, strict=True))
     dropped = find_columns(table, options.drop, "--drop")
-    named = None if options.name is None else by_name[find_column(table, str(options.name), "--name")]
+    named = None if options.name is None else find_column(table, str(options.name), "--name")
     listed, added = _asked_for(table, options)
-    if both := [name for name in listed + added if name in dropped]:
+    if both := [column.name for column in listed + added if column in dropped]:
         raise InputError(f"{quoted(both)} is in both --columns and --drop. Take it out of one.")
 
-    free = [column for column in table.columns if column.name not in dropped and column is not named]
-    kinds = {column: _kind_of(column, table) for column in free if column.name not in listed + added}
+    settled = {*dropped, *listed, *added, named}
+    is_headed = 2 * sum(column.named for column in table.columns) > len(table.columns)
+    kinds = {column: _kind_of(column, table, is_headed) for column in table.columns if column not in settled}
     if not (listed or added or "number" in kinds.values()):
         # A counter is a row number only beside other numbers.
         kinds |= {c: "number" for c, kind in kinds.items() if kind == "row number" and not c.is_index}
-    guessed = [column.name for column in table.columns if kinds.get(column) == "number" or column.name in added]
-    measured = tuple(_measurable(by_name[name], table) for name in (listed + added if listed else guessed))
+    guessed = [column for column in table.columns if kinds.get(column) == "number" or column in added]
+    measured = tuple(listed + added if listed else guessed)
+    for column in measured:
+        numbers_of(table, column, "Take the column out of --columns.")
 
     others = {column: kind for column, kind in kinds.items() if kind != "number"}
     if not measured:
@@ -62,10 +65,10 @@ def assign_roles(table: Table, options: PrepareOptions) -> Roles:
     return Roles(measured, name, categories, tuple(notes))
 
 
-def _asked_for(table: Table, options: PrepareOptions) -> tuple[list[str], list[str]]:
+def _asked_for(table: Table, options: PrepareOptions) -> tuple[list[Column], list[Column]]:
     """The columns that --columns lists, and those that it adds to the guess by a leading plus."""
-    listed: list[str] = []
-    added: list[str] = []
+    listed: list[Column] = []
+    added: list[Column] = []
     for name in split_names(options.columns, table.names):
         adds = name.startswith("+") and not match_name(name, table.names)
         found = find_column(table, name[adds:], "--columns")
@@ -74,27 +77,15 @@ def _asked_for(table: Table, options: PrepareOptions) -> tuple[list[str], list[s
     return listed, added
 
 
-def _kind_of(column: Column, table: Table) -> str:
-    filled = int((~np.isnan(column.values)).sum()) if column.kind == "number" else column.text.count()
+def _kind_of(column: Column, table: Table, is_headed: bool) -> str:
+    filled = len(_cells(column))
     if not filled:
         return "number" if column.problem else "empty"
-    beside_headers = not column.named and 2 * sum(other.named for other in table.columns) > len(table.columns)
-    if beside_headers and 2 * filled < table.n_rows:
+    if is_headed and not column.named and 2 * filled < table.n_rows:
         return "remarks"
     if column.kind != "number":
         return column.kind
     return disguise_of(column, is_first=column is table.columns[0]) or "number"
-
-
-def _measurable(column: Column, table: Table) -> Column:
-    if column.problem:
-        raise InputError(column.problem)
-    if column.kind != "number":
-        holds = "dates" if column.kind == "date" else "text"
-        raise InputError(
-            f'{table.source}, column "{column.name}" holds {holds}, not numbers. Take it out of --columns.'
-        )
-    return column
 
 
 def _nothing_to_measure(table: Table, others: dict[Column, str]) -> str:
@@ -108,14 +99,16 @@ def _nothing_to_measure(table: Table, others: dict[Column, str]) -> str:
     )
 
 
-def _distinct(column: Column) -> int:
-    return column.labels().drop_nulls().n_unique()
+def _cells(column: Column) -> pl.Series:
+    """The cells that are not blank."""
+    as_text = len(column.text) == len(column.values) and (column.kind != "number" or column.problem)
+    return (column.text if as_text else pl.Series(column.values, nan_to_null=True)).drop_nulls()
 
 
 def _is_short_and_filled(column: Column, share: float) -> bool:
-    labels = column.labels()
-    lengths = labels.drop_nulls().head(1000).str.len_chars().to_numpy()
-    return labels.count() >= share * len(labels) and lengths.mean() <= _LONGEST_LABEL
+    cells = _cells(column)
+    lengths = cells.head(1000).cast(pl.String).str.len_chars().to_numpy()
+    return len(cells) >= share * len(column.values) and lengths.mean() <= _LONGEST_LABEL
 
 
 def _naming_column(others: dict[Column, str], n_rows: int) -> Column | None:
@@ -125,8 +118,9 @@ def _naming_column(others: dict[Column, str], n_rows: int) -> Column | None:
         kind = others[column]
         if kind in ("empty", "remarks") or not _is_short_and_filled(column, 0.9):
             return 0
-        distinct = _distinct(column)
-        if distinct < 0.9 * column.labels().count():
+        cells = _cells(column).head(20_000)
+        distinct = cells.n_unique()
+        if distinct < 0.9 * len(cells):
             return int(kind == "text" and distinct > MOST_CATEGORY_LEVELS)
         if kind == "text":
             return 6 if "name" in header_words(column.name).split() else 5
@@ -139,7 +133,7 @@ def _naming_column(others: dict[Column, str], n_rows: int) -> Column | None:
 def _is_category(column: Column, kind: str) -> bool:
     if kind not in ("text", "code", "id") or not _is_short_and_filled(column, 0.5):
         return False
-    return 2 <= _distinct(column) <= min(MOST_CATEGORY_LEVELS, 0.7 * len(column.values))
+    return 2 <= _cells(column).n_unique() <= min(MOST_CATEGORY_LEVELS, 0.7 * len(column.values))
 
 
 def _override(columns: list[Column]) -> str:

@@ -23,11 +23,14 @@ def quoted(names: Sequence[str], most: int = 6) -> str:
 
 def flag(name: str, values: Sequence[str]) -> str:
     """A flag with its values, ready to paste into a shell."""
-    value = ",".join(values)
+    return f"{name} {shell_word(','.join(values))}"
+
+
+def shell_word(value: str) -> str:
     if re.fullmatch(r"[\w,.+/:=-]+", value):
-        return f"{name} {value}"
+        return value
     # Double quotes work in every shell, Windows included, so long as nothing inside them is special.
-    return f"{name} {shlex.quote(value)}" if re.search(r'["$`\\!]', value) else f'{name} "{value}"'
+    return shlex.quote(value) if re.search(r'["$`!]|\\(\\|$)', value) else f'"{value}"'
 
 
 def percent(share: float) -> str:
@@ -46,6 +49,8 @@ def number(value: float, decimals: int) -> str:
     """The value to so many decimal places, with an exponent where that would be long. A blank is a dash."""
     if math.isnan(value):
         return "–"
-    if value and (abs(value) >= 1e15 or (decimals > 7 and abs(value) < 1e-4)):
+    if value == 0:
+        return "0"
+    if abs(value) >= 1e15 or (decimals > 7 and abs(value) < 1e-4):
         return f"{value:.{min(max(decimals - decimals_for(abs(value), 1), 1), 16)}e}"
-    return f"{value:z,.{min(max(decimals, 0), 16) if value or decimals <= 7 else 0}f}"
+    return f"{value:z,.{min(max(decimals, 0), 16)}f}"

@@ -1,0 +1,184 @@
+"""`kentron.cluster`: from a table to explained groups."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from kentron.api.model import SavedModel, per_source_row
+from kentron.api.request import FilePath, Request, read_source
+from kentron.arrays import Counts, Floats
+from kentron.grouping import Analysis, PlotOptions, Prepared, analyze, prepare, write_model
+from kentron.grouping.details import details_of, sweep_for
+from kentron.grouping.projection import plot_columns, project
+from kentron.outputs import check_outputs, written_whole
+from kentron.search import Progress
+from kentron.tables import check_table_output, write_table
+from kentron.views.records import analysis_record
+from kentron.views.summary import summary_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def cluster(table: Any = None, k: int | None = None, **options: Any) -> "Grouping":
+    """Group the rows of a file, DataFrame or array, and explain the groups. Without `k`, it is chosen.
+
+    The options are the flags of `kentron cluster`, with underscores: `columns`, `drop`, `name`, `scale`, `blank`,
+    `log`; `k_max`, `seed`, `starts`, `effort`, `algorithm`; `sheet`, `header_row`, `sep`, `decimal`, `encoding`,
+    `keep_totals`; `out`, `report`, `x`, `y`, `color`, `model`; `example`.
+    """
+    request = Request.of(table, k=k, **options)
+    return group_prepared(prepare_request(table, request), request)
+
+
+def prepare_request(source: Any, request: Request) -> Prepared:
+    """The quick half of the work, which finds each mistake that can be known before the search."""
+    outputs = request.outputs
+    check_outputs(outputs.paths, [request.file])
+    if outputs.out is not None:
+        check_table_output(outputs.out)
+    table = read_source(source, request.example, request.read)
+    if outputs.out is not None:
+        check_table_output(outputs.out, table)
+    prepared = prepare(table, request.prepare)
+    plot_columns(prepared, request.plot)
+    return prepared
+
+
+def group_prepared(prepared: Prepared, request: Request, progress: Progress | None = None) -> "Grouping":
+    grouping = Grouping(analyze(prepared, request.search, progress), request, progress)
+    outputs = request.outputs
+    writers: list[tuple[FilePath | None, Callable[[FilePath], None]]] = [
+        (outputs.out, grouping.write),
+        (outputs.model, grouping.save),
+        (outputs.report, grouping.report),
+    ]
+    for path, write in writers:
+        if path is not None:
+            write(path)
+    return grouping
+
+
+class Grouping(SavedModel):
+    """The groups of a table. They count from 1, the largest first."""
+
+    def __init__(self, analysis: Analysis, request: Request, progress: Progress | None = None) -> None:
+        super().__init__(analysis.model)
+        self._analysis, self._request, self._progress = analysis, request, progress
+        self._input = request.file and request.file.absolute()
+
+    @cached_property
+    def groups(self) -> Counts:
+        """Each row's group, or 0 for a row that has none. For a DataFrame, it fits as a new column."""
+        groups = self._analysis.table_groups()
+        return groups if self._input else per_source_row(self._analysis.prepared.table, groups, 0)
+
+    @property
+    def centers(self) -> Floats:
+        """A row for each group and a column for each of `columns`, in the original units; NaN where all are blank."""
+        return self._analysis.profiles.centers.copy()
+
+    @property
+    def wcss(self) -> float:
+        """The within-cluster sum of squares, in the scaled space."""
+        return self._analysis.wcss
+
+    @property
+    def notes(self) -> list[str]:
+        """Each guess about the table, and any advice."""
+        return list(self._analysis.notes)
+
+    @property
+    def advice(self) -> list[str]:
+        """Those of the notes that put the groups in doubt."""
+        return list(self._analysis.advice)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `kentron cluster --json` prints."""
+        return analysis_record(self._analysis)
+
+    def summary(self, width: int = 80, *, notes: bool = True) -> str:
+        """The verdict, the groups and their centers as text, followed by the notes."""
+        return summary_text(self._analysis, width, notes)
+
+    def write(self, path: FilePath) -> None:
+        """Write the table with a column `group`, as CSV, xlsx or Parquet."""
+        self._check_output(path)
+        write_table(self._analysis.prepared.table, {"group": group_column(self._analysis.table_groups())}, path)
+
+    def save(self, path: FilePath) -> None:
+        """Write the model as JSON, for `kentron.load` and `kentron predict`."""
+        self._check_output(path)
+        write_model(self._model, path)
+
+    def report(self, path: FilePath, *, x: str | None = None, y: str | None = None, color: str | None = None) -> None:
+        """Write one HTML page that works offline. `x`, `y` and `color` name columns for its scatter plots."""
+        from kentron.views.report import report_html
+
+        self._check_output(path)
+        request = replace(self._request, plot=self._plot_options(x, y, color))
+        projection = project(self._analysis, request.plot, shade_by_category=True)
+        page = report_html(
+            self._analysis, details_of(self._analysis, self._progress), projection, request.command(path)
+        )
+        with written_whole(path) as draft:
+            draft.write_text(page, encoding="utf-8")
+
+    def plot(
+        self, ax: "Axes | None" = None, *, x: str | None = None, y: str | None = None, color: str | None = None
+    ) -> "Axes":
+        """A scatter plot of the rows, colored by group or by the column `color`."""
+        from kentron.views import plots
+
+        projection = project(self._analysis, replace(self._plot_options(x, y, None), color=color))
+        ax = ax or _new_axes()
+        if projection.shading:
+            plots.plot_shaded(ax, projection.planes[0], projection.shading)
+        else:
+            plots.plot_groups(ax, self._analysis, projection, projection.planes[0])
+            plots.add_group_legend(ax, self._analysis)
+        return ax
+
+    def plot_centers(self, ax: "Axes | None" = None) -> "Axes":
+        """A heatmap of the groups' centers, with their real values."""
+        from kentron.views.plots import plot_centers
+
+        ax = ax or _new_axes()
+        plot_centers(ax, self._analysis)
+        return ax
+
+    def plot_elbow(self, ax: "Axes | None" = None) -> "Axes":
+        """The within-cluster sum of squares for each number of groups."""
+        from kentron.views.elbow_plot import plot_elbow
+
+        return plot_elbow(sweep_for(self._analysis), ax)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        from kentron.views.pages import notebook_html
+
+        return notebook_html(self._analysis)
+
+    def _check_output(self, path: FilePath) -> None:
+        check_outputs([Path(path)], [self._input])
+
+    def _plot_options(self, x: str | None, y: str | None, color: str | None) -> PlotOptions:
+        given = self._request.plot
+        return PlotOptions(x or given.x, y or given.y, color or given.color)
+
+
+def group_column(groups: Counts) -> pl.Series:
+    """Groups as a file shows them: blank for a row that has none."""
+    return pl.Series("group", groups).replace(0, None)
+
+
+def _new_axes() -> "Axes":
+    from matplotlib import pyplot
+
+    return pyplot.subplots(layout="constrained")[1]

@@ -1,0 +1,86 @@
+"""A saved model, applied to new rows."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kentron.api.request import FilePath, file_of
+from kentron.arrays import Counts, Floats
+from kentron.grouping import Model, Prediction, read_model
+from kentron.tables import ReadOptions, Table, read_table
+
+
+class FarRowsWarning(UserWarning):
+    """Some rows are unlike the members of every group."""
+
+
+class SavedModel:
+    """Groups that new rows can be put into. They count from 1."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    @property
+    def k(self) -> int:
+        return len(self._model.centers)
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the groups are formed on."""
+        return list(self._model.preparation.names)
+
+    @property
+    def names(self) -> list[str]:
+        """Each group's short name."""
+        return list(self._model.group_names)
+
+    @property
+    def sizes(self) -> list[int]:
+        """Each group's number of rows in the fit."""
+        return list(self._model.sizes)
+
+    @property
+    def centers(self) -> Floats:
+        """A row for each group and a column for each of `columns`, in the original units."""
+        return self._model.preparation.unscaled(self._model.centers)
+
+    def predict(self, table: Any, **options: Any) -> Counts:
+        """Each row's group, or 0 for a row that can have none. A `FarRowsWarning` names rows far from every group.
+
+        Columns are matched by name. The options are those for reading a file, such as `sheet`.
+        """
+        prediction = self.assign(table, **options)
+        if prediction.warning:
+            warnings.warn(prediction.warning, FarRowsWarning, stacklevel=2)
+        return prediction.groups
+
+    def assign(self, table: Any, **options: Any) -> Prediction:
+        """As `predict`, but with each row's `groups`, `distances` and `far` flag, and no warning."""
+        rows = read_table(table, ReadOptions(**options), self.columns)
+        prediction = self._model.predict(rows)
+        if file_of(table):
+            return prediction
+        return replace(
+            prediction,
+            groups=per_source_row(rows, prediction.groups, 0),
+            distances=per_source_row(rows, prediction.distances, np.nan),
+            far=per_source_row(rows, prediction.far, False),
+        )
+
+    def __repr__(self) -> str:
+        return f"<Kentron model of {self.k} groups on {self.columns}>"
+
+
+def load(path: FilePath) -> SavedModel:
+    """Open a model that `Grouping.save` or `kentron cluster --model` wrote."""
+    return SavedModel(read_model(path))
+
+
+def per_source_row(table: Table, values: np.ndarray, filler: float) -> np.ndarray:
+    """Values that line up with a DataFrame's rows, even where the reader passed over some, such as a total."""
+    original = table.original()
+    spread = np.full(original.cells.height, filler, values.dtype)
+    spread[original.positions] = values
+    return spread

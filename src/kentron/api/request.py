@@ -1,0 +1,88 @@
+"""All the options of one clustering, which the command line and `kentron.cluster` share."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from kentron.errors import InputError
+from kentron.grouping import PlotOptions, PrepareOptions, SearchOptions
+from kentron.grouping.options import flag_of
+from kentron.grouping.wording import flag, shell_word
+from kentron.tables import ReadOptions, Table, example_table, read_table
+
+FilePath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Outputs:
+    out: FilePath | None = None
+    report: FilePath | None = None
+    model: FilePath | None = None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [Path(path) for path in (self.out, self.report, self.model) if path is not None]
+
+
+@dataclass(frozen=True)
+class Request:
+    file: Path | None
+    """The table's file, unless it is in memory or an example."""
+    example: str | None
+    search: SearchOptions
+    prepare: PrepareOptions
+    read: ReadOptions
+    plot: PlotOptions
+    outputs: Outputs
+
+    @classmethod
+    def of(cls, source: object, example: str | None = None, **options: Any) -> "Request":
+        """Hand each option to the part that has a field of its name."""
+        parts: tuple[Any, ...] = SearchOptions, PrepareOptions, ReadOptions, PlotOptions, Outputs
+        known = [field.name for part in parts for field in fields(part)]
+        for name in options.keys() - known:
+            close = get_close_matches(name, known, n=1)
+            remedy = f"Did you mean {close[0]}?" if close else f"The options are {', '.join(known)}."
+            raise TypeError(f"There is no option {name}. {remedy}")
+        given = (part(**{f.name: options[f.name] for f in fields(part) if f.name in options}) for part in parts)
+        return cls(file_of(source), example, *given)
+
+    def command(self, report: FilePath) -> str:
+        """What to run to write the report again."""
+        changed = list(self._changed())
+        if self.file is None and self.example is None:
+            keywords = "".join(f"{name}={value!r}, " for name, value in changed)
+            return f"kentron.cluster(table, {keywords}report={Path(report).name!r})"
+        words = ["kentron cluster", f"--example {self.example}" if self.example else shell_word(str(self.file))]
+        for name, value in [*changed, ("report", Path(report).name)]:
+            values = value if isinstance(value, tuple) else [str(value)]
+            words.append(
+                flag_of(name) if value is True else flag(flag_of(name), [v.replace("\t", "tab") for v in values])
+            )
+        return " ".join(words)
+
+    def _changed(self) -> Iterator[tuple[str, object]]:
+        for part in (self.search, self.prepare, self.read, self.plot):
+            for field in fields(part):
+                if (value := getattr(part, field.name)) != field.default:
+                    yield field.name, value
+
+
+def file_of(source: object) -> Path | None:
+    return Path(source) if isinstance(source, str | os.PathLike) else None
+
+
+def read_source(source: Any, example: str | None, options: ReadOptions) -> Table:
+    """The table that a file, an object in memory or an example's name gives."""
+    if example is None:
+        if source is None:
+            raise InputError("There is no table to read. Name a file, or try --example wine.")
+        return read_table("-" if str(file_of(source)) == "-" else source, options)
+    if source is not None:
+        raise InputError("Both a table and --example are given. Give one of them.")
+    if options != ReadOptions():
+        raise InputError("The flags for reading a file do not apply to --example. Leave them out.")
+    return example_table(example)

@@ -1,0 +1,64 @@
+"""The groups against a category that did not form them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from kentron.arrays import Counts, Labels
+from kentron.tables import Column
+
+BLANK = "(blank)"
+
+
+@dataclass(frozen=True, eq=False)
+class Crosstab:
+    column: str
+    levels: tuple[str, ...]
+    """The most frequent first."""
+    counts: Counts
+    """A row for each group and a column for each level."""
+    strength: float
+    """Cramér's V, less what chance gives: 0 for no link, 1 where one tells the other."""
+
+    @property
+    def is_linked(self) -> bool:
+        return self.strength >= 0.3
+
+    @property
+    def link(self) -> str:
+        if self.is_linked:
+            return "strongly linked" if self.strength >= 0.6 else "linked"
+        return "weakly linked" if self.strength >= 0.15 else "no clear link"
+
+    @property
+    def shares(self) -> np.ndarray:
+        return self.counts / self.counts.sum(axis=1, keepdims=True)
+
+
+def levels_of(column: Column, rows: Counts) -> tuple[tuple[str, ...], Counts]:
+    """The column's values on these rows, the most frequent first, and each row's place among them."""
+    labels = column.labels().gather(rows).fill_null(BLANK).rename("level")
+    levels = labels.value_counts().sort("count", "level", descending=[True, False])["level"]
+    return tuple(levels), labels.cast(pl.Enum(levels)).to_physical().to_numpy().astype(np.int64)
+
+
+def joint_counts(first: Labels | Counts, second: Labels | Counts) -> Counts:
+    """How many rows have each pair of labels."""
+    height, width = int(first.max()) + 1, int(second.max()) + 1
+    return np.bincount(first.astype(np.int64) * width + second, minlength=height * width).reshape(height, width)
+
+
+def crosstab_of(column: Column, rows: Counts, labels: Labels) -> Crosstab:
+    levels, codes = levels_of(column, rows)
+    counts = joint_counts(labels, codes)
+    return Crosstab(column.name, levels, counts, _cramers_v(counts))
+
+
+def _cramers_v(counts: Counts) -> float:
+    """With Bergsma's correction of the bias in small tables."""
+    total, (height, width) = counts.sum(), counts.shape
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / total
+    excess = ((counts - expected) ** 2 / expected).sum() / total - (height - 1) * (width - 1) / (total - 1)
+    room = min(side - (side - 1) ** 2 / (total - 1) for side in (height, width)) - 1
+    return float(np.sqrt(min(excess / room, 1))) if excess > 0 and room > 0 else 0.0

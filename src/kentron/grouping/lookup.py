@@ -1,0 +1,57 @@
+"""Finding the columns that a flag names."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from kentron.arrays import Floats
+from kentron.errors import InputError
+from kentron.grouping.wording import quoted
+from kentron.tables import Column, Table
+
+
+def match_name(wanted: str, names: Sequence[str]) -> str | None:
+    """The name as it is spelled in `names`. Case and spacing may differ where that leaves no doubt."""
+    if wanted in names:
+        return wanted
+    alike = [name for name in names if name.casefold().split() == wanted.casefold().split()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def find_column(table: Table, wanted: str, flag: str) -> Column:
+    if found := match_name(wanted, table.names):
+        return table.columns[table.names.index(found)]
+    close = get_close_matches(wanted, table.names, n=1)
+    remedy = f'Did you mean "{close[0]}"?' if close else f"Its columns are {quoted(table.names, 12)}."
+    raise InputError(f'{flag} names "{wanted}", but {table.source} has no such column. {remedy}')
+
+
+def split_names(items: Sequence[str], names: Sequence[str]) -> list[str]:
+    """Split each item at its commas, but for those inside one of the names."""
+    longest = 1 + max((name.count(",") for name in names), default=0)
+    found = []
+    for item in items:
+        parts = item.split(",")
+        while parts:
+            joined = ((",".join(parts[:count]), count) for count in range(min(longest, len(parts)), 1, -1))
+            known = (pair for pair in joined if match_name(pair[0].strip().removeprefix("+"), names))
+            name, count = next(known, (parts[0], 1))
+            found.append(name.strip())
+            parts = parts[count:]
+    return [name for name in dict.fromkeys(found) if name]
+
+
+def find_columns(table: Table, items: Sequence[str], flag: str) -> list[Column]:
+    return list(dict.fromkeys(find_column(table, name, flag) for name in split_names(items, table.names)))
+
+
+def numbers_of(table: Table, column: Column, remedy: str) -> Floats:
+    """The column's values, which must be numbers or blanks."""
+    if column.problem:
+        raise InputError(column.problem)
+    if column.kind != "number" and column.text.count():
+        place = column.text.is_not_null().arg_max() or 0
+        raise InputError(
+            f'{table.source}, row {table.lines[place]}, column "{column.name}": '
+            f'"{column.text[place][:40]}" is not a number. {remedy}'
+        )
+    return column.values

@@ -1,0 +1,81 @@
+"""The groups' centers, column by column, set against all rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kentron.arrays import Counts, Floats
+from kentron.grouping.deciding import Prepared
+from kentron.grouping.wording import decimals_for, number
+
+_SAMPLE = 20_000
+STANDS_OUT = 0.75
+"""The contrast from which a center is marked as high or low."""
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    """Arrays have a row for each group and a column for each feature. NaN stands where no member has a value."""
+
+    columns: tuple[str, ...]
+    centers: Floats
+    """In the original units."""
+    overall: Floats
+    """The center of all rows, in the original units."""
+    contrasts: Floats
+    """How far each center lies above that of all rows, in the column's standard deviations."""
+    spreads: Floats
+    """The members' standard deviation, in the same unit."""
+    steps: Floats
+    """For each column, the size of a difference that matters, in the original units."""
+    importance: Floats
+    """For each column, the share of its variance that lies between the groups."""
+
+    def text(self, value: float, column: int) -> str:
+        """A value of the column, with the decimal places that all its values share."""
+        return number(value, decimals_for(self.steps[column], 2))
+
+    def leading_columns(self, most: int) -> list[int]:
+        """All columns, or the `most` that differ most between the groups, in the table's order."""
+        return sorted(np.argsort(-self.importance, kind="stable")[:most].tolist())
+
+
+def profiles_of(prepared: Prepared, centers: Floats, members: list[Counts]) -> Profiles:
+    scaled, preparation = prepared.batch.scaled, prepared.preparation
+    counts = np.array([_filled_counts(prepared, rows) for rows in members])
+    shares = counts / counts.sum(axis=0)
+    middle = (shares * centers).sum(axis=0)
+    variances = np.array([_variances(scaled[evenly(rows, _SAMPLE)], centers[g]) for g, rows in enumerate(members)])
+    between = (shares * (centers - middle) ** 2).sum(axis=0)
+    deviations = np.sqrt(between + (shares * variances).sum(axis=0))
+    deviations[deviations == 0] = 1
+    known = np.where(counts > 0, centers, np.nan)
+    low, overall, high = preparation.unscaled(np.array([middle - deviations / 2, middle, middle + deviations / 2]))
+    # Rounding to the spread of a skewed column would turn the centers of its many small values into zeros.
+    steps = np.fmin(high - low, np.where(overall == 0, np.inf, np.maximum(np.abs(overall), (high - low) / 10)))
+    return Profiles(
+        preparation.names,
+        preparation.unscaled(known),
+        overall,
+        (known - middle) / deviations,
+        np.sqrt(variances) / deviations,
+        steps,
+        between / deviations**2,
+    )
+
+
+def evenly(rows: Counts, most: int) -> Counts:
+    """At most so many of the rows, in order, drawn alike on every run."""
+    if len(rows) <= most:
+        return rows
+    # A fixed stride could fall in step with a cycle in the table, such as the days of the week.
+    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
+
+
+def _filled_counts(prepared: Prepared, rows: Counts) -> Counts:
+    scaled = prepared.batch.scaled
+    return (~np.isnan(scaled[rows])).sum(axis=0) if prepared.batch.has_blanks else np.full(scaled.shape[1], len(rows))
+
+
+def _variances(values: Floats, center: Floats) -> Floats:
+    return np.nansum((values - center) ** 2, axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1)

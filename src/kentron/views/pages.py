@@ -1,0 +1,38 @@
+"""The HTML templates, and the groups as a notebook shows them."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from kentron.grouping import Analysis
+from kentron.grouping.wording import counted, percent
+from kentron.views import colors
+from kentron.views.summary import MOST_COLUMNS, extent, facts, mark
+from kentron.views.text import printable, shortened
+
+MOST_GROUPS_SHOWN = 60
+
+
+def render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def notebook_html(analysis: Analysis) -> str:
+    return render("notebook.html", analysis=analysis)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("kentron.views"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters.update(counted=counted, percent=percent, shortened=shortened, thousands="{:,}".format)
+    environment.globals.update(
+        colors=colors, extent=extent, facts=facts, mark=mark, most_columns=MOST_COLUMNS, most_groups=MOST_GROUPS_SHOWN
+    )
+    return environment

@@ -1,0 +1,71 @@
+"""The groups as plain text, for a terminal."""
+
+from collections.abc import Iterator
+
+from kentron.grouping import Analysis
+from kentron.grouping.analysis import Group
+from kentron.grouping.profiles import STANDS_OUT
+from kentron.grouping.wording import counted, percent
+from kentron.views.layout import Cells, aligned, wrapped, wrapped_items
+from kentron.views.text import printable, shortened
+
+MOST_COLUMNS = 60
+_INDENT = 2
+
+
+def summary_text(analysis: Analysis, width: int, with_notes: bool) -> str:
+    blocks = [
+        wrapped(f"{analysis.prepared.table.source}: {extent(analysis)}", width),
+        wrapped(" ".join(analysis.verdict), width),
+        *_groups(analysis, width),
+        *_centers(analysis, width),
+    ]
+    if with_notes and analysis.notes:
+        blocks.append([line for note in analysis.notes for line in wrapped(note, width, "- ")])
+    return "\n\n".join("\n".join(lines) for lines in blocks)
+
+
+def extent(analysis: Analysis) -> str:
+    rows, columns = counted(len(analysis.labels), "row"), counted(len(analysis.profiles.columns), "column")
+    return f"{rows} in {counted(len(analysis.groups), 'group')}, on {columns}"
+
+
+def mark(contrast: float) -> str:
+    return "▲" if contrast >= STANDS_OUT else "▼" if contrast <= -STANDS_OUT else ""
+
+
+def facts(group: Group) -> list[tuple[str, list[str]]]:
+    """What to tell about a group, as labels with their items."""
+    told = [("Size", [f"{counted(group.size, 'row')} ({percent(group.share)})"])]
+    if group.neighbor:
+        told.append(("Border", [group.neighbor.phrase]))
+    if group.size > len(group.typical):
+        told.append(("Typical", [shortened(name, 60) for name in group.typical]))
+    if group.members:
+        told.append(("Members", [shortened(name, 60) for name in group.members]))
+    return told + [(column, [f"{percent(share)} {shortened(level, 60)}"]) for column, level, share in group.mostly]
+
+
+def _groups(analysis: Analysis, width: int) -> Iterator[list[str]]:
+    told = [[(shortened(label, 18), items) for label, items in facts(group)] for group in analysis.groups]
+    margin = _INDENT + max(len(label) for group in told for label, _ in group) + 2
+    for group, group_facts in zip(analysis.groups, told, strict=True):
+        lines = wrapped(group.name, width, f"Group {group.number}: ")
+        for label, items in group_facts:
+            lines += wrapped_items(items, width, f"{' ' * _INDENT}{label}".ljust(margin))
+        yield lines
+
+
+def _centers(analysis: Analysis, width: int) -> Iterator[list[str]]:
+    profiles = analysis.profiles
+    shown = profiles.leading_columns(MOST_COLUMNS)
+    table: list[Cells] = [["All rows", *(profiles.text(profiles.overall[j], j) for j in shown)]]
+    for group, center, contrasts in zip(analysis.groups, profiles.centers, profiles.contrasts, strict=True):
+        cells = (f"{profiles.text(center[j], j)} {mark(contrasts[j]) or ' '}" for j in shown)
+        table.append([f"Group {group.number}  ", *cells])
+    yield from aligned(["Centers", *(printable(profiles.columns[j]) for j in shown)], table, width)
+    legend = "▲ well above all rows, ▼ well below." if any(map(mark, profiles.contrasts[:, shown].flat)) else ""
+    if len(shown) < len(profiles.columns):
+        legend += f" These {len(shown)} columns differ most between the groups; --json has all."
+    if legend:
+        yield wrapped(legend.strip(), width)
