@@ -1,39 +1,109 @@
-"""From any source to a Table."""
+"""From any source to a Table: the steps that all formats share."""
 
-import io
-import sys
+import os
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 import polars as pl
 
+from kentron.arrays import Counts
+from kentron.errors import InputError
+from kentron.tables import limits
+from kentron.tables.cells import Body, positional_names
+from kentron.tables.columns import Context, type_columns
+from kentron.tables.files import check_options, read_file
+from kentron.tables.frames import read_object
 from kentron.tables.options import ReadOptions
-from kentron.tables.table import Column, Original, Table
+from kentron.tables.remarks import item_rows
+from kentron.tables.spellings import tidy_cell
+from kentron.tables.table import Column, Table
+from kentron.tables.totals import total_rows
+from kentron.tables.wording import rows_named
 
 
 def read_table(source: Any, options: ReadOptions | None = None, expected: Sequence[str] = ()) -> Table:
     """Read a path, "-" for standard input, a pandas, Polars or Arrow table, an array or a nested list.
 
-    `expected` names the columns of numbers that a saved model needs.
+    `expected` names the columns of numbers that a saved model needs. They help to find the header, and are read as
+    numbers however few rows there are.
     """
-    name, first = "the table", 1
-    if isinstance(source, str | Path):
-        name, first = Path(source).name, 2
-        data = sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
-        cells = pl.read_csv(io.BytesIO(data), null_values=["NA"], infer_schema_length=None)
-    elif isinstance(source, np.ndarray | list):
-        values = np.asarray(source, dtype=float).reshape(len(source), -1)
-        cells = pl.from_numpy(values, [f"column {i + 1}" for i in range(values.shape[1])], orient="row")
+    options = options or ReadOptions()
+    if isinstance(source, str | os.PathLike):
+        body = read_file(source, options, expected)
     else:
-        cells = nw.from_native(source, eager_only=True).to_polars()
-    columns = tuple(
-        Column(s.name, "number", s.cast(pl.Float64).to_numpy(), pl.Series([], dtype=pl.String))
-        if s.dtype.is_numeric() or s.null_count() == len(s)
-        else Column(s.name, "text", np.full(len(s), np.nan), s.cast(pl.String))
-        for s in cells
-    )
-    rows = np.arange(cells.height)
-    return Table(name, columns, rows + first, (), lambda: Original(cells, rows))
+        check_options("the table", options)
+        body = read_object("the table", source)
+    _check_cell_lengths(body)
+    # Values near the largest float may overflow in a trial sum, which then matches nothing.
+    with np.errstate(over="ignore", invalid="ignore"):
+        return _understand(body, options, expected)
+
+
+def _understand(body: Body, options: ReadOptions, expected: Sequence[str]) -> Table:
+    rows, row_notes = item_rows(body) if body.laid_out else (np.arange(len(body.cells.lines)), [])
+    if not len(rows):
+        lack = "column names, but no rows" if any(body.header) else "no rows"
+        raise InputError(f"{body.source} has {lack}. Give a table with a row for each item.")
+    names = unique_names(body.header)
+    wanted = frozenset(name.casefold() for name in expected)
+    context = Context(body.source, body.separator, options.decimal, wanted, missing_codes=body.laid_out)
+    cells = body.cells.take(rows)
+    columns, notes = type_columns(cells, names, context)
+    # A bare array has no totals, and its caller counts on a result for every row.
+    if not options.keep_totals and (body.laid_out or any(body.header)):
+        totals = _totals(columns, worded_only=not body.laid_out)
+        if len(totals):
+            row_notes.append(f"Left out {rows_named(cells.lines[totals])} as totals (--keep-totals keeps them).")
+            rows = np.delete(rows, totals)
+            cells = body.cells.take(rows)
+            columns, notes = type_columns(cells, names, context)
+    all_notes = (*body.notes, *row_notes, *notes)
+    return Table(body.source, _inside_margins(body, columns, wanted), cells.lines, all_notes, body)
+
+
+def unique_names(header: Sequence[str]) -> list[str]:
+    """A tidy name for each column. A repeated name gets a number, and a column with none its position."""
+    wanted = [tidy_cell(cell) or name for cell, name in zip(header, positional_names(len(header)), strict=True)]
+    taken, counts = set(wanted), dict.fromkeys(wanted, 0)
+    names = []
+    for base in wanted:
+        name = base
+        counts[base] += 1
+        while counts[base] > 1 and (name := f"{base} ({counts[base]})") in taken:
+            counts[base] += 1
+        names.append(name)
+    return names
+
+
+def _check_cell_lengths(body: Body) -> None:
+    if any(len(cell) > limits.MAX_CELL_CHARACTERS for cell in body.header):
+        raise limits.long_cell(body.source, max(body.first_data_line - 1, 1))
+    too_long = pl.any_horizontal(False, pl.col(pl.String).str.len_chars() > limits.MAX_CELL_CHARACTERS)
+    rows = body.cells.frame.select(too_long).to_series().arg_true()
+    if len(rows):
+        raise limits.long_cell(body.source, body.cells.lines[rows[0]])
+
+
+def _totals(columns: list[Column], worded_only: bool) -> Counts:
+    numbers = [column.values for column in columns if column.kind == "number"]
+    texts = [column.text for column in columns if column.kind != "number" or column.strays]
+    return np.arange(0) if worded_only and not texts else total_rows(numbers, texts)
+
+
+def _inside_margins(body: Body, columns: list[Column], wanted: frozenset[str]) -> tuple[Column, ...]:
+    """Mark the unnamed columns, and leave out those that are empty: a margin, or a separator at each line's end."""
+    has_header = any(map(tidy_cell, body.header))
+    kept: list[Column] = []
+    for position, (cell, column) in enumerate(zip(body.header, columns, strict=True)):
+        # pandas gives these names to what had none.
+        named = bool(tidy_cell(cell)) and not cell.startswith(("Unnamed: ", "__index_level_"))
+        if named or not body.laid_out or column.name.casefold() in wanted or not _is_empty(column):
+            is_index = position < body.n_index_columns or (has_header and not named and not kept)
+            kept.append(replace(column, named=named, is_index=is_index))
+    return tuple(kept)
+
+
+def _is_empty(column: Column) -> bool:
+    return column.text.count() == 0 and bool(np.isnan(column.values).all())

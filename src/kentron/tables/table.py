@@ -1,12 +1,12 @@
 """A table as the layers above see it: typed columns, and where each row came from."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import polars as pl
 
 from kentron.arrays import Counts, Floats
+from kentron.tables.cells import Body
 
 Kind = Literal["number", "text", "date"]
 
@@ -41,21 +41,16 @@ class Column:
     """Whole numbers written as "007": the mark of a code."""
     categorical: bool = False
     """The source's own type says that the values are categories."""
+    unit: str | None = None
+    """The currency or unit that stood in the cells. 12% is read as 12."""
+    decimal: str = "."
+    """The decimal mark with which `parse_numbers` reads more cells of this column."""
 
     def labels(self) -> pl.Series:
         """Each value as a string for people to read, in a column of any kind, with null for blanks."""
         if len(self.text) == len(self.values):
             return self.text
         return pl.Series(self.name, self.values).fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-
-
-@dataclass(frozen=True, eq=False)
-class Original:
-    """The source's rows below the header, with their cells as they were."""
-
-    cells: pl.DataFrame
-    positions: Counts
-    """For each of the table's rows, its row in `cells`. Totals, units and notes have no row in the table."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +64,8 @@ class Table:
     """Each row's line in a text file, row in a sheet, or position from 1 in anything else."""
     notes: tuple[str, ...]
     """Each guess as a sentence, with the flag that overrides it."""
-    original: Callable[[], Original] = field(repr=False)
-    """Gives the cells as they were. It may parse the source again, so call it only to write them."""
+    body: Body = field(repr=False)
+    """The source's header and all rows below it, totals and remarks too, for `write_table`."""
 
     @property
     def n_rows(self) -> int:

@@ -1,0 +1,243 @@
+"""From cells to typed columns: which hold numbers, how those are written, and what is wrong with them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from kentron.arrays import Floats
+from kentron.tables.cells import Cells
+from kentron.tables.numbers import Readings, parse_numbers, shows_decimal_point, units_of
+from kentron.tables.spellings import BLANK_NUMBER, BLANK_TEXT, DATE, DIGITS, is_blank, is_number, tidy, tidy_cell
+from kentron.tables.table import Column, Kind, Stray
+from kentron.tables.wording import drop_advice, listed, quoted
+
+_NO_TEXT = pl.Series(dtype=pl.String)
+_SAMPLE = 60
+_MISSING_CODES = (-999, -9999, -99999, -999.9, -9999.9, -999.25, -999.99)
+# Meant as numbers, though none can be read: "4,1,," after a bad re-save, or "$1.2M".
+_MANGLED = rf"^-?{DIGITS}[,;]+$|^(?:[$€£]{DIGITS}|[0-9]+\.[0-9]+) ?(?:[kKMB]|bn)$"
+
+
+@dataclass(frozen=True)
+class Context:
+    """What is known about a table before its cells are read."""
+
+    source: str
+    separator: str | None
+    decimal: str | None
+    expected: frozenset[str]
+    """The case-folded names of the columns that must hold numbers."""
+    missing_codes: bool
+    """Whether -999 and its kin may stand for a blank."""
+
+
+def type_columns(cells: Cells, names: Sequence[str], context: Context) -> tuple[list[Column], list[str]]:
+    """A column for each of `names`, and notes on the guesses."""
+    typist = _Typist(cells, context)
+    drafts = [typist.draft(name, series) for name, series in zip(names, cells.frame, strict=True)]
+    columns = [draft if isinstance(draft, Column) else typist.settle(draft) for draft in drafts]
+    notes = [sentence.replace("{}", listed(concerned), 1) for sentence, concerned in typist.notes.items()]
+    return columns, notes
+
+
+@dataclass(frozen=True)
+class _Unsettled:
+    """A column of numbers whose decimal mark may depend on the other columns."""
+
+    name: str
+    text: pl.Series
+    readings: Readings
+    stored: pl.Series | None
+
+
+class _Typist:
+    """Types one column after another, and gathers the decimal marks that they show."""
+
+    def __init__(self, cells: Cells, context: Context) -> None:
+        self.cells, self.context = cells, context
+        self.marks: set[str] = set()
+        self.notes: dict[str, list[str]] = defaultdict(list)
+        self.no_values = np.broadcast_to(np.nan, len(cells.lines))
+
+    def draft(self, name: str, series: pl.Series) -> Column | _Unsettled:
+        stored = self.cells.stored_numbers(series.name)
+        if stored is not None and stored.null_count() == series.null_count():
+            return self._from_type(name, stored)
+        if series.dtype != pl.String:
+            return self._from_type(name, series)
+        if stored is None and (plain := self._from_plain(name, series)):
+            return plain
+        text = tidy(series)
+        required = name.casefold() in self.context.expected
+        if not required and not _may_hold_numbers(text):
+            return self._text(name, text)
+        filled = _without(text, text.str.contains(BLANK_NUMBER))
+        readings = Readings.of(filled if stored is None else _without(filled, stored.is_not_null()))
+        n_numbers = readings.n_numbers + (0 if stored is None else stored.count())
+        if not required and not _holds_numbers(filled, n_numbers):
+            if 5 * n_numbers >= filled.count():
+                self.notes["Read {} as text, because numbers and words are mixed throughout."].append(name)
+            return self._text(name, text)
+        if spelled := set(text.filter(filled.is_null()).drop_nulls().unique()) - {""}:
+            self.notes[f"In {{}}, read {listed(sorted(spelled))} as blank."].append(name)
+        self.marks.update(readings.evident_mark or "")
+        return _Unsettled(name, filled, readings, stored)
+
+    def settle(self, draft: _Unsettled) -> Column:
+        name, readings = draft.name, draft.readings
+        shared = next(iter(self.marks)) if len(self.marks) == 1 else None
+        mark = self.context.decimal or readings.evident_mark or shared
+        if mark is None and (not self.marks or readings.first_ambiguous is None):
+            mark = readings.customary_mark(self.context.separator)
+        values = readings.values[mark or "."]
+        written = readings.cells.filter(~np.isnan(values))
+        unit, problem = self._unit(name, readings.cells, values)
+        if draft.stored is not None:
+            values = np.where(np.isnan(values), draft.stored.to_numpy(), values)
+        if mark is None and readings.first_ambiguous is not None:
+            problem = self._ambiguity(name, readings, readings.first_ambiguous)
+        elif self.context.decimal is None and written.str.contains("," if mark == "." else "[.,]").any():
+            style = "1,234.5 (--decimal , for 1.234,5)" if mark == "." else "1.234,5 (--decimal . for 1,234.5)"
+            self.notes[f"Read the numbers in {{}} in the style of {style}."].append(name)
+        column = self._numbers(name, values, draft.text, draft.text.is_not_null().to_numpy())
+        return replace(column, problem=column.problem or problem, unit=unit, decimal=mark or ".")
+
+    def _from_type(self, name: str, series: pl.Series) -> Column:
+        dtype = series.dtype
+        if dtype.is_temporal():
+            return self._other(name, "date", as_strings(series))
+        if not (dtype.is_numeric() or dtype == pl.Null):
+            if dtype == pl.Boolean and name.casefold() in self.context.expected:
+                return self._from_type(name, series.cast(pl.Int8))
+            column = self._other(name, "text", tidy(as_strings(series)))
+            return replace(column, categorical=dtype in (pl.Boolean, pl.Categorical, pl.Enum))
+        if dtype.is_float() and self.context.separator:
+            self.marks.add(".")
+        values = series.cast(pl.Float64).to_numpy()
+        infinite = np.isinf(values)
+        if infinite.any():
+            return self._numbers(name, np.where(infinite, np.nan, values), series.cast(pl.String), infinite)
+        # Long identifiers have more digits than a float.
+        exact = dtype.is_integer() and np.fmax.reduce(np.abs(values)) >= 1e15
+        return self._numbers(name, values, series.cast(pl.String) if exact else _NO_TEXT, None)
+
+    def _from_plain(self, name: str, series: pl.Series) -> Column | None:
+        """The quick way for a column of bare numbers that can be read in only one way."""
+        if series.cast(pl.Int64, strict=False).null_count() == series.null_count():
+            return self._numbers(name, parse_numbers(series, "."), series, None)
+        numbers = series.cast(pl.Float64, strict=False)
+        if self.context.decimal == "," or numbers.null_count() > series.null_count():
+            return None
+        values = numbers.to_numpy()
+        if np.count_nonzero(np.isfinite(values)) < series.count() or not shows_decimal_point(series.head(_SAMPLE)):
+            return None
+        self.marks.add(".")
+        return self._numbers(name, values, series, None)
+
+    def _numbers(self, name: str, values: Floats, text: pl.Series, filled: np.ndarray | None) -> Column:
+        """A column of numbers. Its strays are the cells that are `filled` and have no value."""
+        rows = np.arange(0) if filled is None else np.flatnonzero(filled & np.isnan(values))
+        strays = tuple(Stray(int(self.cells.lines[row]), text[int(row)]) for row in rows[:10])
+        problem = None
+        if strays:
+            others = f", like {len(rows) - 1:,} more in this column" if len(rows) > 1 else ""
+            problem = (
+                f"{self._place(name, rows[0])}: {quoted(strays[0].value)} is not a number{others}. "
+                f"Correct {'them' if others else 'it'}, or {drop_advice(name)}."
+            )
+        zeros = len(text) > 0 and text.str.contains("^0[0-9]+$").any()
+        values = self._without_missing_code(name, values) if self.context.missing_codes else values
+        return Column(name, "number", values, text, strays, problem, leading_zeros=zeros)
+
+    def _without_missing_code(self, name: str, values: Floats) -> Floats:
+        code = np.fmin.reduce(values)
+        if code not in _MISSING_CODES or np.any((values > code) & (values < code / 10)):
+            return values
+        self.notes[f"In {{}}, read {code:g} as a code for a blank, since no other value is near it."].append(name)
+        return np.where(values == code, np.nan, values)
+
+    def _text(self, name: str, text: pl.Series) -> Column:
+        blank = text.str.contains(BLANK_TEXT)
+        # Among short codes in capitals, NA is Namibia or North America.
+        if blank.any() and text.filter(~blank).str.contains("^[A-Z]{2,4}$").all() and text.n_unique() > 3:
+            blank &= text != "NA"
+        text = _without(text, blank)
+        sample = _sample(text)
+        dated = sample and 5 * sum(cell[-1].isalnum() and bool(re.match(DATE, cell)) for cell in sample) >= 4 * len(
+            sample
+        )
+        return self._other(name, "date" if dated else "text", text)
+
+    def _other(self, name: str, kind: Kind, text: pl.Series) -> Column:
+        return Column(name, kind, self.no_values, text)
+
+    def _unit(self, name: str, cells: pl.Series, values: Floats) -> tuple[str | None, str | None]:
+        """The currency or unit that the cells share, or the problem that they do not."""
+        rows = np.flatnonzero(~np.isnan(values) & (values != 0))
+        cells = cells.gather(rows)
+        if not cells.str.contains(r"[^-+0-9.,eE() ']").any():
+            return None, None
+        units = units_of(cells)
+        named = units.filter(units != "")
+        if named.is_empty():
+            return None, None
+        unit = named.mode().sort()[0]
+        # Beside 12%, a bare 0.3 may be 0.3% or 30%.
+        odd = (units != unit).to_numpy() & ((units != "").to_numpy() | ((unit == "%") & (np.abs(values[rows]) <= 1)))
+        if odd.any():
+            at = int(odd.argmax())
+            return unit, (
+                f"{self._place(name, rows[at])}: {quoted(cells[at])} is not in {unit}, as other cells are. "
+                f"Use one unit, or {drop_advice(name)}."
+            )
+        self.notes[f"In {{}}, read the numbers as written, without the {unit}."].append(name)
+        return unit, None
+
+    def _ambiguity(self, name: str, readings: Readings, row: int) -> str:
+        return (
+            f"{self._place(name, row)}: {quoted(readings.cells[row])} may mean {readings.values['.'][row]:g} or "
+            f"{readings.values[','][row]:g}. Choose the first with --decimal . or the second with --decimal ,"
+        )
+
+    def _place(self, name: str, row: int) -> str:
+        return f"{self.context.source}, row {self.cells.lines[row]}, column {quoted(name)}"
+
+
+def as_strings(series: pl.Series) -> pl.Series:
+    if series.dtype.is_nested() or series.dtype in (pl.Binary, pl.Object, pl.Duration):
+        return pl.Series(series.name, [None if item is None else str(item) for item in series.to_list()], pl.String)
+    return series.cast(pl.String)
+
+
+def _without(text: pl.Series, unwanted: pl.Series) -> pl.Series:
+    return text.set(unwanted.fill_null(False), None) if unwanted.any() else text
+
+
+def _sample(text: pl.Series) -> list[str]:
+    cells = text.drop_nulls()
+    return cells.gather_every(len(cells) // _SAMPLE + 1).to_list()
+
+
+def _may_hold_numbers(text: pl.Series) -> bool:
+    """A glance that spares the columns of names a reading as numbers."""
+    sample = [cell for cell in map(tidy_cell, _sample(text)) if not is_blank(cell)]
+    hopeful = sum(bool(re.search(r"\d", cell) and (is_number(cell) or re.match(_MANGLED, cell))) for cell in sample)
+    return len(sample) < 5 or hopeful > 0
+
+
+def _holds_numbers(filled: pl.Series, n_numbers: int) -> bool:
+    """Whether a column is meant to hold numbers, so that its other cells are mistakes."""
+    n_others = filled.count() - n_numbers
+    if n_others == 0:
+        return True
+    # Tickets such as 17599 and "PC 17599" are codes, though most of them read as numbers.
+    if n_others >= 10 and 10 * n_others > n_numbers:
+        codes = filled.filter(filled.str.contains("^[A-Za-z].*[0-9]"))
+        if 2 * codes.n_unique() > n_others and not filled.str.contains(r"^-?[0-9]*[.,][0-9]+$").any():
+            return False
+    meant = _MANGLED + (rf"|^[<>≤≥~]=? ?-?{DIGITS}$" if n_numbers else "")
+    return 2 * (n_numbers + filled.str.contains(meant).sum()) >= filled.count()

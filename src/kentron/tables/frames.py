@@ -1,0 +1,113 @@
+"""Tables whose columns already have types: DataFrames, Arrow tables, arrays and lists."""
+
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from kentron.errors import InputError
+from kentron.tables import limits
+from kentron.tables.cells import Body, Cells, positional_names
+
+
+def read_object(source: str, table: Any) -> Body:
+    if isinstance(table, pl.LazyFrame):
+        table = table.collect()
+    if isinstance(table, pl.Series) or nw.dependencies.is_pandas_series(table):
+        table = table.to_frame()
+    if nw.dependencies.is_pandas_dataframe(table):
+        return _from_pandas(source, table)
+    if isinstance(table, Mapping):
+        return _from_columns(source, [str(name) for name in table], [np.array(c, object) for c in table.values()])
+    if isinstance(table, Sequence) and table and all(isinstance(row, Mapping) for row in table):
+        names = dict.fromkeys(name for row in table for name in row)
+        return read_object(source, {name: [row.get(name) for row in table] for name in names})
+    frame = nw.from_native(table, eager_only=True, pass_through=True)
+    if isinstance(frame, nw.DataFrame):
+        return _from_columns(source, frame.columns, frame.to_polars().get_columns())
+    return _from_array(source, table)
+
+
+def _from_pandas(source: str, frame: Any) -> Body:
+    """Column by column, which needs no PyArrow and copes with mixed objects and repeated names."""
+    limits.check_width(source, frame.shape[1])
+    index = frame.index
+    counts_rows = index.names == [None] and index.dtype.kind in "iu"
+    levels = [] if counts_rows else [index.get_level_values(level) for level in range(index.nlevels)]
+    columns = [*levels, *(column for _, column in frame.items())]
+    header = [_pandas_name(column.name) for column in columns]
+    return _from_columns(source, header, [_pandas_values(column) for column in columns], len(levels))
+
+
+def _pandas_name(label: object) -> str:
+    parts = label if isinstance(label, tuple) else (label,)
+    return " ".join(str(part) for part in parts if part is not None).strip()
+
+
+def _pandas_values(column: Any) -> np.ndarray | pl.Series:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
+        return column.to_numpy()
+    values = np.where(column.isna(), None, column.astype(object))
+    return _objects(values)[0].cast(pl.Categorical) if column.dtype.name == "category" else values
+
+
+def _from_array(source: str, table: Any) -> Body:
+    if np.ma.isMaskedArray(table):
+        table = np.where(np.ma.getmaskarray(table), None, np.ma.getdata(table))
+    array = np.array(table, object) if isinstance(table, Sequence) else np.asarray(table)
+    if array.ndim == 1 and array.dtype.names:
+        return _from_columns(source, array.dtype.names, [array[name] for name in array.dtype.names])
+    if array.ndim == 0:
+        raise InputError(f"A {type(table).__name__} is not a table. Give a path, a DataFrame or an array.")
+    if array.ndim > 2:
+        raise InputError(f"{source} has {array.ndim} dimensions. Reshape it to a row for each item.")
+    if array.ndim == 1 and array.dtype == object and any(isinstance(row, list | tuple | np.ndarray) for row in array):
+        raise InputError(f"The rows of {source} differ in length. Fill the gaps with None.")
+    array = array[:, None] if array.ndim == 1 else array
+    limits.check_width(source, array.shape[1])
+    return _from_columns(source, [""] * array.shape[1], list(array.T))
+
+
+def _from_columns(
+    source: str, header: Sequence[str], columns: Sequence[np.ndarray | pl.Series], n_index_columns: int = 0
+) -> Body:
+    limits.check_width(source, len(columns))
+    if any(len(column.shape) != 1 or column.shape != columns[0].shape for column in columns):
+        raise InputError(f"The columns of {source} differ in shape. Give each a single value for every row.")
+    series, stored = {}, {}
+    for name, column in zip(positional_names(len(columns)), columns, strict=True):
+        series[name], mixed_in = (column, None) if isinstance(column, pl.Series) else _series(source, column)
+        if mixed_in is not None:
+            stored[name] = mixed_in
+    frame = pl.DataFrame(series)
+    cells = Cells(frame, np.arange(frame.height) + 1, pl.DataFrame(stored) if stored else None)
+    return Body(source, tuple(header), cells, n_index_columns=n_index_columns)
+
+
+def _series(source: str, values: np.ndarray) -> tuple[pl.Series, pl.Series | None]:
+    kind = values.dtype.kind
+    if kind == "c":
+        raise InputError(f"{source} holds complex numbers. Give their real and imaginary parts a column each.")
+    if kind in "Mm":
+        return pl.Series(values.astype(f"{kind}8[us]")), None
+    if kind == "f" and values.dtype != np.float32:
+        return pl.Series(values.astype(np.float64, copy=False)), None
+    if kind in "biuf":
+        return pl.Series(values.astype(values.dtype.newbyteorder("="), copy=False)), None
+    return _objects(values.astype(object, copy=False), typed=True)
+
+
+def _objects(values: np.ndarray, typed: bool = False) -> tuple[pl.Series, pl.Series | None]:
+    """Python objects as strings, and the true numbers among them. With `typed`, numbers alone stay numbers."""
+    items = values.tolist()
+    types = set(map(type, items)) - {type(None)}
+    numeric = {t for t in types if issubclass(t, numbers.Number) and not issubclass(t, bool | complex)}
+    if typed and types == {int} and all(abs(item) < 2**63 for item in items if item is not None):
+        return pl.Series(items, dtype=pl.Int64), None
+    stored = pl.Series([float(i) if type(i) in numeric else None for i in items], dtype=pl.Float64) if numeric else None
+    if typed and stored is not None and numeric == types:
+        return stored, None
+    return pl.Series([None if item is None else str(item) for item in items], dtype=pl.String), stored

@@ -1,0 +1,36 @@
+"""How large a table may be, and the refusals past that."""
+
+from kentron.errors import InputError
+
+MAX_COLUMNS = 50_000
+MAX_CELL_CHARACTERS = 100_000
+MAX_LINE_BYTES = 8_000_000
+MAX_GZIP_BYTES = 1_000_000_000
+MAX_WORKBOOK_BYTES = 500_000_000
+# A sheet's empty cells, and those that pad a short line, take memory but no room in the file.
+MAX_SPANNED_CELLS = 30_000_000
+
+
+def check_width(source: str, n_columns: int) -> None:
+    if n_columns > MAX_COLUMNS:
+        raise InputError(
+            f"{source} has {n_columns:,} columns, over the limit of {MAX_COLUMNS:,}. Keep fewer, or use kentron.KMeans."
+        )
+
+
+def long_cell(source: str, line: int) -> InputError:
+    return InputError(
+        f"{source}, row {line}: a cell is over the limit of {MAX_CELL_CHARACTERS:,} characters. "
+        "Shorten it, or close its quotation mark."
+    )
+
+
+def too_large_unpacked(source: str, limit: int, remedy: str) -> InputError:
+    return InputError(f"{source} unpacks to more than the limit of {limit // 10**6:,} MB. {remedy}")
+
+
+def too_sparse(source: str, n_rows: int, n_columns: int) -> InputError:
+    return InputError(
+        f"{source} spans {n_rows:,} rows by {n_columns:,} columns, over the limit of {MAX_SPANNED_CELLS:,} cells. "
+        "Delete what lies outside the table."
+    )

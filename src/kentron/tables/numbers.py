@@ -1,0 +1,97 @@
+"""Text to numbers. `parse_numbers` applies a decimal mark to any batch of cells; the rest decides on the mark."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from kentron.arrays import Floats
+from kentron.tables.spellings import CURRENCY, DIGITS, NUMBER, with_plain_digits
+
+_OTHER_MARK = {".": ",", ",": "."}
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
+
+
+def parse_numbers(cells: pl.Series, decimal: str) -> Floats:
+    """The value of each tidy cell, with NaN for what is blank or no finite number under this decimal mark."""
+    plain = cells if decimal == "." else cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
+    numbers = plain.cast(pl.Float64, strict=False)
+    values = numbers.to_numpy(writable=True)
+    if numbers.null_count() > cells.null_count():
+        rest = np.flatnonzero(np.isnan(values))
+        values[rest] = _parse_dressed(with_plain_digits(cells.gather(rest)), decimal)
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+def _parse_dressed(cells: pl.Series, decimal: str) -> Floats:
+    """Numbers with thousands marks, a currency or unit, or an accountant's sign."""
+    cell = pl.first()
+    digits = cell.str.extract(DIGITS.replace("[.,]?", r"(?:\B[.,])?", 1), 0)
+    size = digits.str.replace_all(f"[{_OTHER_MARK[decimal]}' ]", "").str.replace(",", ".", literal=True)
+    sign = pl.when(cell.str.contains(r"(?:^|[^eE])-|\(")).then(-1.0).otherwise(1.0)
+    valid = cells.str.contains(NUMBER[decimal]).fill_null(False)
+    values = np.full(len(cells), np.nan)
+    if valid.any():
+        parsed = cells.filter(valid).to_frame().select(size.cast(pl.Float64, strict=False) * sign)
+        values[valid.to_numpy()] = parsed.to_series().to_numpy()
+    # The accounting format of spreadsheets shows a zero as a currency sign and a dash.
+    values[cells.str.contains(f"^(?:{CURRENCY} *-|- *{CURRENCY})$").fill_null(False).to_numpy()] = 0.0
+    return values
+
+
+def units_of(cells: pl.Series) -> pl.Series:
+    """The currency or unit of each cell that is a number: "" for none."""
+    bare = with_plain_digits(cells).str.replace(DIGITS, "").str.replace_all(r"[-+()'. ]", "")
+    return bare.str.replace(r"^(day|month|year|yr|hr|lb)s$", "${1}")
+
+
+def shows_decimal_point(plain_cells: Iterable[str | None]) -> bool:
+    """Whether any of these plain numbers has a point that cannot be a thousands mark."""
+    return any(cell and "." in cell and not _MAYBE_THOUSANDS.fullmatch(cell) for cell in plain_cells)
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """A column's tidy cells, read under each decimal mark."""
+
+    cells: pl.Series
+    values: dict[str, Floats]
+
+    @classmethod
+    def of(cls, cells: pl.Series) -> "Readings":
+        return cls(cells, {mark: parse_numbers(cells, mark) for mark in ".,"})
+
+    @cached_property
+    def n_numbers(self) -> int:
+        return int(np.count_nonzero(~np.isnan(self.values["."]) | ~np.isnan(self.values[","])))
+
+    @cached_property
+    def evident_mark(self) -> str | None:
+        """The mark under which more of the cells are numbers, if there is one."""
+        point, comma = (np.count_nonzero(~np.isnan(self.values[mark])) for mark in ".,")
+        if point == comma:
+            return None
+        return "." if point > comma else ","
+
+    @cached_property
+    def first_ambiguous(self) -> int | None:
+        """The first row whose value depends on the mark, such as 1,850."""
+        rows = np.flatnonzero(np.abs(self.values["."] - self.values[","]) > 0)
+        return int(rows[0]) if len(rows) else None
+
+    def customary_mark(self, separator: str | None) -> str | None:
+        """The mark to take where no cell of the table shows it, or None where both are likely."""
+        if self.first_ambiguous is None:
+            return "."
+        example = self.cells[self.first_ambiguous]
+        if separator == ";":
+            return None
+        if "," in example:
+            return "." if separator == "," or re.search("[$£]", example) else None
+        # Whoever writes 980 without decimals does not write 2.400 for 2.4.
+        whole = self.cells.str.contains(r"^-?[1-9][0-9]{1,2}$").any()
+        return None if whole and self.cells.str.contains(r"\.[0-9]{2}0$").any() else "."

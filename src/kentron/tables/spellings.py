@@ -1,0 +1,90 @@
+"""How people write numbers, dates and "missing". The patterns mean the same to Python and to Polars."""
+
+import re
+import unicodedata
+
+import polars as pl
+
+CURRENCY = (
+    r"(?:[A-Z]{0,2}[$€£¥￥₹₩₽₺₪₫₱₦₴฿¢]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|kr\.?|zł|Kč|Rs\.?)"
+)
+UNIT = (
+    r"(?:[%‰]|[°º] ?[CF]?|[kmµμ]?g|[kcmµμn]?m[²³]?|[mcd]?[lL]|m?s|sec|min|h|hrs?|days?|months?|years?|yrs?|lbs?|oz|ft|in"
+    r"|mi|mph|km/h|m/s|k?cal|kJ|[kM]?Wh?|[kMG]?Hz|[KMGT]B|[hkM]?Pa|bar|psi|ppm|rpm|bpm|mmHg|dB|hp|cc|ha|pcs)"
+)
+DIGITS = r"[.,]?[0-9](?:[0-9.,' ]*[0-9])?(?:[eE][-+]?[0-9]+)?"
+
+# Superscripts and fractions are left alone on purpose: full Unicode folding reads a footnoted 12¹ as 121.
+LOOKALIKES = dict(
+    zip(
+        "０１２３４５６７８９．，－＋％＄（）−–‒‐‑’\u00a0\u202f\u2009\u2007",
+        "0123456789.,-+%$()-----'    ",
+        strict=True,
+    )
+)
+PADDING = " \t\r\n\x00\x1a\u00a0\u202f\u2009\u2007\u3000\u200b\u200e\u200f\ufeff"
+
+BLANK_TEXT = r"^(?:|NA|<NA>|NaT|[nN]/[aA]|NaN|nan|NULL|null|\\N|\?|#N/A)$"
+BLANK_NUMBER = (
+    r"(?i)^(?:[-–—−_.…?:=+/]*|n[./]? ?[ad]\.?|k\. ?a\.|<na>|nat|-?nan|\(?(?:null|none|blank|empty|missing)\)?|nil|\\n"
+    r"|unknown|undefined|no data|not (?:available|applicable)"
+    r"|#(?:n/a|nv|div/0!|value!|wert!|ref!|num!|name\?|null!))$"
+)
+
+_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
+_DAY = (
+    r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:[0-9]{4}|[0-9]{2})"
+    r"|[12][0-9]{3}[-/][01][0-9]|[01]?[0-9]/[12][0-9]{3}"
+    rf"|(?:[0-9]{{1,2}}\.?[- ]?)?{_MONTH}[- ]?(?:[0-9]{{1,2}},? )?[0-9]{{2,4}}"
+)
+_TIME = r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|[-+][0-9]{2}:?[0-9]{2}))?"
+DATE = rf"(?i)^(?:(?:{_DAY})(?:,?[T ]{_TIME})?|{_TIME})$"
+
+
+def _number_pattern(decimal: str, thousands: str) -> str:
+    grouped = rf"[1-9][0-9]{{0,2}}(?:(?:[{thousands}][0-9]{{3}})+|(?:[ '][0-9]{{3}})+)"
+    lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if thousands == "," else ""
+    digits = rf"(?:(?:{grouped}{lakhs}|[0-9]+)(?:[{decimal}][0-9]+)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+    before, after = rf"(?:{CURRENCY} *)?", rf"(?: *(?:{CURRENCY}|{UNIT}))?"
+    signed = rf"(?:[-+] ?{before}|{before}[-+]?){digits}{after}"
+    return rf"^'?(?:{signed}|{before}{digits} ?-{after}|{before}\( *{before}{digits}{after} *\){after})$"
+
+
+NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+ANY_NUMBER = rf"{NUMBER['.']}|{NUMBER[',']}|^[-+]?[0-9]+\.$"
+
+_PLAIN = re.compile(r"-?[0-9]+(?:[.,][0-9]+)?")
+_TRANSLATION = str.maketrans(LOOKALIKES)
+
+
+def is_number(cell: str) -> bool:
+    """Whether a tidy cell is a number under either decimal mark."""
+    if _PLAIN.fullmatch(cell):
+        return True
+    cell = cell.translate(_TRANSLATION)
+    # Most words end here, which spares a clean file the compiling of the long pattern.
+    return bool(re.match(r"[^0-9]{0,7}[0-9]", cell) and re.match(ANY_NUMBER, cell))
+
+
+def is_blank(cell: str) -> bool:
+    return bool(re.match(BLANK_NUMBER, cell))
+
+
+def tidy_cell(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", cell).strip(PADDING).split())
+
+
+def tidy(cells: pl.Series) -> pl.Series:
+    """Trim the cells, and give one spelling to what looks the same on a screen."""
+    cells = cells.str.strip_chars(PADDING)
+    if not _is_ascii(cells):
+        cells = cells.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
+    return cells
+
+
+def with_plain_digits(cells: pl.Series) -> pl.Series:
+    return cells if _is_ascii(cells) else cells.str.replace_many(LOOKALIKES)
+
+
+def _is_ascii(cells: pl.Series) -> bool:
+    return not cells.str.contains(r"[^\x00-\x7f]").any()
