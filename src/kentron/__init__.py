@@ -4,10 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kentron.api.choose_k import choose_k as choose_k
     from kentron.api.cluster import Grouping as Grouping
     from kentron.api.cluster import cluster as cluster
+    from kentron.api.explore import explore as explore
     from kentron.api.model import FarRowsWarning as FarRowsWarning
     from kentron.api.model import load as load
+    from kentron.api.steps import steps as steps
     from kentron.errors import InputError as InputError
 
 # Each name loads on first use, so that the command line never pays for scikit-learn.
@@ -15,7 +18,10 @@ _HOMES = {
     "cluster": "kentron.api.cluster",
     "Grouping": "kentron.api.cluster",
     "load": "kentron.api.model",
+    "choose_k": "kentron.api.choose_k",
     "FarRowsWarning": "kentron.api.model",
+    "steps": "kentron.api.steps",
+    "explore": "kentron.api.explore",
     "InputError": "kentron.errors",
 }
 __all__ = list(_HOMES)

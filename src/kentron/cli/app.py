@@ -10,7 +10,10 @@ from typing import Annotated, NoReturn
 import typer
 
 from kentron.cli.cluster import cluster
+from kentron.cli.elbow import elbow
+from kentron.cli.explore import explore
 from kentron.cli.predict import predict
+from kentron.cli.steps import steps
 from kentron.errors import InputError
 from kentron.views.text import printable
 
@@ -25,6 +28,9 @@ app = typer.Typer(
 )
 app.command()(cluster)
 app.command()(predict)
+app.command()(elbow)
+app.command()(steps)
+app.command()(explore)
 
 
 @app.callback(invoke_without_command=True)

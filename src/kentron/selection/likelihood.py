@@ -1,7 +1,7 @@
 """How well a partition describes its rows: the classification likelihood, less BIC's price for each parameter.
 
-Each group is a Student t distribution, so that a heavy tail earns no group of its own, and the best of three shapes
-counts, so that a long group earns no second one.
+Each group is a Student t distribution, so that a heavy tail earns no group of its own, and the best of four shapes
+counts (round, one shared ellipsoid, one long axis each, an ellipsoid each), so that a long group earns no second one.
 """
 
 from collections.abc import Iterator
@@ -52,16 +52,17 @@ def _shapes(groups: Partition, variance: float) -> Iterator[tuple[Floats, float,
     if not can_estimate_shape(groups.values):
         return
     entries = columns * (columns + 1) // 2
-    yield *_ellipsoid(groups.residuals, variance), entries
-    if groups.k * entries < rows:
-        distances, log_volumes = zip(
-            *(_ellipsoid(groups.residuals[own], variance) for own in groups.members), strict=True
-        )
-        yield np.concatenate(distances), sum(log_volumes), groups.k * entries
+    yield *_ellipsoid(groups.residuals, variance, columns - 1), entries
+    shapes = {1: columns + 1} | ({columns - 1: entries} if groups.k * entries < rows else {})
+    for long_axes, parameters in shapes.items():
+        fitted = [_ellipsoid(groups.residuals[own], variance, long_axes) for own in groups.members]
+        yield np.concatenate([each[0] for each in fitted]), sum(each[1] for each in fitted), groups.k * parameters
 
 
-def _ellipsoid(residuals: Floats, variance: float) -> tuple[Floats, float]:
+def _ellipsoid(residuals: Floats, variance: float, long_axes: int) -> tuple[Floats, float]:
+    """The longest axes get their own spreads, and the others share one."""
     rows, columns = residuals.shape
     prior = columns + 2
     spreads, axes = np.linalg.eigh((residuals.T @ residuals + prior * variance * np.eye(columns)) / (rows + prior))
+    spreads[:-long_axes] = spreads[:-long_axes].mean()
     return (residuals @ axes) ** 2 @ (1 / spreads), rows * np.log(spreads).sum()

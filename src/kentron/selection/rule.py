@@ -13,9 +13,9 @@ ELBOW_RANGE = 10
 """The elbow of a smooth curve moves with the range drawn, so it is always read over the same one."""
 
 # Evidence of a valley, in standard errors.
-PLAUSIBLE = 0.7
+HINTED = 1.0
 LIKELY = 1.5
-STRONG = 3.0
+STRONG = 2.8
 CERTAIN = 4.0
 
 
@@ -52,11 +52,11 @@ def decide(candidates: Sequence[Candidate], wcss: Sequence[float]) -> Decision:
 
 
 def _plausible(splits: Sequence[Candidate]) -> list[Candidate]:
-    """The candidates with a valley at every border. Of those that differ only in strays, the smallest stays."""
+    """The candidates with no border on a ridge. Of those that differ only in strays, the smallest stays."""
     by_groups: dict[int, Candidate] = {}
     for each in splits:
         # Among many real borders, one looks weak by chance.
-        least = PLAUSIBLE - 0.4 * log(max(len(each.borders) / 4, 1))
+        least = -0.3 * log(max(len(each.borders) / 4, 1))
         if each.weakest >= least and each.stray_rows <= max(1, each.rows / 10):
             by_groups.setdefault(each.groups, each)
     return list(by_groups.values())
@@ -65,7 +65,7 @@ def _plausible(splits: Sequence[Candidate]) -> list[Candidate]:
 def _is_clear(candidate: Candidate, whole: Candidate) -> bool:
     """A valley must cut the rows in two. A shallow one will do where the groups describe the rows far better."""
     far_better = candidate.likelihood - whole.likelihood >= 6 + 0.05 * whole.rows
-    return candidate.parts(LIKELY if far_better else STRONG) > 1
+    return candidate.parts(LIKELY if far_better and candidate.weakest >= HINTED else STRONG) > 1
 
 
 def _runner_up(best: Candidate, plausible: Sequence[Candidate], splits: Sequence[Candidate]) -> int | None:

@@ -10,7 +10,6 @@ from kentron.selection.partition import Partition, squared_gaps
 from kentron.selection.samples import drawn
 from kentron.selection.sweep import Point
 
-LOWER_IS_BETTER = ("davies_bouldin", "bic")
 SILHOUETTE_ROWS = 3000
 BLOCK_ROWS = 128
 

@@ -1,0 +1,61 @@
+"""`kentron elbow`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Context, Option
+
+from kentron.cli import options as shared
+from kentron.cli.progress import print_notes, progress_bar, text_width
+
+
+def elbow(
+    context: Context,
+    file: shared.File = None,
+    example: shared.Example = None,
+    k_max: shared.KMax = None,
+    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the elbow plot: .png, .svg, .pdf or .jpg.")] = None,
+    gap: Annotated[bool, Option("--gap", help="Add the gap statistic, which takes longer.")] = False,
+    as_json: shared.Json = False,
+    columns: shared.Columns = None,
+    drop: shared.Drop = None,
+    name: shared.Name = None,
+    scale: shared.Scale = "z",
+    blank: shared.Blank = "auto",
+    log: shared.Log = None,
+    seed: shared.Seed = 0,
+    sheet: shared.Sheet = None,
+    header_row: shared.HeaderRow = None,
+    sep: shared.Sep = None,
+    decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
+    keep_totals: shared.KeepTotals = False,
+) -> None:
+    """Score each number of groups, and choose one."""
+    from kentron.api.cluster import prepare_request
+    from kentron.api.request import Request
+    from kentron.outputs import check_outputs
+    from kentron.selection import choose
+    from kentron.views.elbow_plot import check_picture_path, save_elbow
+    from kentron.views.elbow_table import elbow_record, elbow_text
+
+    own = ("file", "plot", "gap", "as_json")
+    request = Request.of(file, **{key: value for key, value in context.params.items() if key not in own})
+    if plot is not None:
+        check_outputs([plot], [file])
+        check_picture_path(plot)
+    prepared = prepare_request(file, request)
+    print_notes(prepared.notes)
+    batch = prepared.batch
+    with progress_bar() as progress:
+        missing = "ignore" if batch.has_blanks else "error"
+        choice = choose(batch.scaled, k_max, seed=seed, missing=missing, gap=gap, progress=progress)
+    if plot is not None:
+        save_elbow(choice, plot)
+    if as_json:
+        table = {"rows": len(batch.used), "columns": prepared.preparation.names, "notes": prepared.notes}
+        print(json.dumps(elbow_record(choice) | table, allow_nan=False), flush=True)
+    else:
+        print(elbow_text(choice, text_width()), flush=True)
+    print_notes([f"Wrote {plot}"] if plot else [], after_result=True)
