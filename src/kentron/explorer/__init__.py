@@ -1,1 +1,1 @@
-"""The step-by-step explorer: its runs, its server and its page."""
+"""The step-by-step explorer: its data sets, its runs, its server and its page."""

@@ -1,0 +1,40 @@
+"""`kentron.steps`: the loop that every fit ends in, watched."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kentron import search
+from kentron.arrays import Floats
+from kentron.errors import InputError
+from kentron.rows import as_rows
+
+
+def steps(X: ArrayLike, centers: ArrayLike) -> Iterator[search.Step]:
+    """Each half-step of Lloyd's algorithm from these centers, up to the assignment that changes nothing.
+
+    A flat list is one column. Labels count from 0, and a center that has no rows stays where it is.
+
+    >>> [step.wcss for step in steps([0, 2, 3, 4, 5, 10, 16, 18, 20], [0, 2, 3])][-1]
+    61.0
+    """
+    values, start = _table_of(X, "X"), _table_of(centers, "centers").copy()
+    if start.shape[1] != values.shape[1]:
+        raise InputError(
+            f"X has {values.shape[1]} columns and centers has {start.shape[1]}. "
+            "Give each center as a row with one value for each column of X."
+        )
+    return search.steps(as_rows(values), start)
+
+
+def _table_of(values: ArrayLike, name: str) -> Floats:
+    try:
+        table = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} is no table of numbers ({error}). Give rows of equal length.") from error
+    if table.ndim not in (1, 2) or table.size == 0:
+        raise InputError(f"{name} has the shape {table.shape}. Give one or more rows of numbers.")
+    if not np.isfinite(table).all():
+        raise InputError(f"{name} holds NaN or infinity. Leave those rows out, or fill them in.")
+    return table.reshape(len(table), -1)

@@ -1,0 +1,93 @@
+"""The local server: one page and three questions, on loopback only. It reads no file on request."""
+
+import os
+import socket
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.routing import Route
+
+from kentron.errors import InputError
+from kentron.explorer.page import Lesson, served_page
+from kentron.explorer.requests import MOST_REQUEST_BYTES, Fields, read_choice, read_fields, read_start
+from kentron.explorer.scene import Scene
+
+_LOOPBACK = "127.0.0.1"
+
+
+class LocalServer:
+    """Listens from the moment it is made, so that a browser may be sent to `url` before `run` is called."""
+
+    def __init__(self, lesson: Lesson, port: int = 0) -> None:
+        config = uvicorn.Config(application(lesson), log_config=None, log_level="warning", lifespan="off", ws="none")
+        self._server = uvicorn.Server(config)
+        try:
+            self._socket = socket.create_server((_LOOPBACK, port))
+        except (OSError, OverflowError) as error:
+            cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else "no such port"
+            raise InputError(f"Cannot listen on port {port}: {cause}. Name another with --port.") from error
+        self.url = f"http://{_LOOPBACK}:{self._socket.getsockname()[1]}/"
+
+    def run(self) -> None:
+        with self._socket:
+            self._server.run([self._socket])
+
+    def stop(self) -> None:
+        self._server.should_exit = True
+
+
+def application(lesson: Lesson) -> Starlette:
+    datasets = {dataset.key: dataset for dataset in lesson.datasets}
+    page = served_page(lesson)
+    scene_for = lru_cache(maxsize=8)(Scene)
+
+    async def show_page(request: Request) -> Response:
+        return HTMLResponse(page, headers={"Cache-Control": "no-store"})
+
+    def question(path: str, answer: Callable[[Scene, Fields], Any]) -> Route:
+        def respond(body: bytes) -> Response:
+            try:
+                fields = read_fields(body)
+                return JSONResponse(answer(scene_for(read_choice(fields, datasets)), fields))
+            except InputError as error:
+                raise HTTPException(400, str(error)) from error
+
+        async def endpoint(request: Request) -> Response:
+            return await run_in_threadpool(respond, await _read_body(request))
+
+        return Route(path, endpoint, methods=["POST"])
+
+    return Starlette(
+        routes=[
+            Route("/", show_page),
+            question("/scene", lambda scene, _: scene.describe()),
+            question("/best", lambda scene, _: scene.describe_best()),
+            question("/run", lambda scene, fields: scene.run(read_start(fields, scene))),
+        ],
+        # Another site could otherwise point its own name at 127.0.0.1 and read the user's table.
+        middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[_LOOPBACK, "localhost"])],
+    )
+
+
+async def _read_body(request: Request) -> bytes:
+    # A browser lets another site send this type only with the server's consent, which is never given.
+    if request.headers.get("content-type", "").partition(";")[0] != "application/json":
+        raise HTTPException(415, "The request must be sent as application/json.")
+    body = b""
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MOST_REQUEST_BYTES:
+                raise HTTPException(413, f"The request is over the limit of {MOST_REQUEST_BYTES:,} bytes.")
+    except ClientDisconnect as error:
+        raise HTTPException(400, "The request was cut short.") from error
+    return body

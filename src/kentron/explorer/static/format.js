@@ -1,0 +1,43 @@
+// Numbers and lists as people read them.
+
+const formats = new Map();
+
+function formatted(value, options) {
+  const key = JSON.stringify(options);
+  if (!formats.has(key)) {
+    formats.set(key, new Intl.NumberFormat("en-US", { useGrouping: "min2", signDisplay: "negative", ...options }));
+  }
+  return formats.get(key).format(value);
+}
+
+const decimalsFor = (size) => (size >= 1e4 ? 0 : Math.max(2, 2 - Math.floor(Math.log10(size || 1))));
+
+/** With as many decimals as numbers of about this size need; `padded` keeps trailing zeros, for columns. */
+export function number(value, size = Math.abs(value), padded = false) {
+  const decimals = decimalsFor(size);
+  if (decimals > 12 || Math.abs(value) >= 1e15) return value.toExponential(3);
+  return formatted(value, { minimumFractionDigits: padded ? decimals : 0, maximumFractionDigits: decimals });
+}
+
+/** A sum of squares, which Python sends with seven digits. */
+export const cost = (value) => (value >= 1e7 ? value.toExponential(4) : number(value));
+
+/** Short enough for an axis whose ticks are `step` apart. */
+export function tick(value, step) {
+  if (value !== 0 && (step < 1e-6 || step >= 1e13)) return value.toExponential(1);
+  if (step >= 1e4 && Math.abs(value) < step * 100) return formatted(value, { notation: "compact", maximumSignificantDigits: 3 });
+  return formatted(value, { maximumFractionDigits: Math.min(20, Math.max(0, -Math.floor(Math.log10(step)))) });
+}
+
+export const count = (amount, noun) => `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+
+export const list = (items) => new Intl.ListFormat("en-GB").format(items.map(String));
+
+export const sizeList = (sizes) => list(sizes.toSorted((a, b) => b - a));
+
+export function coordinates(point, spans) {
+  const text = point.map((value, axis) => number(value, spans[axis])).join(", ");
+  return point.length > 1 ? `(${text})` : text;
+}
+
+export const shortened = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);

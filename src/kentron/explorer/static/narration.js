@@ -1,0 +1,65 @@
+// The words that go with the picture: the live region that tells each step, and the line beneath the plot.
+
+import { byId, changeDetector, html } from "kentron/dom.js";
+import { coordinates, cost, count, list, number } from "kentron/format.js";
+import { squaredDistance } from "kentron/geometry.js";
+
+export function startName({ start, number }) {
+  const fixed = { preset: "The example's start", placed: "Your own start", best: "The best grouping known" };
+  return fixed[start] ?? `${start === "random" ? "Random" : "K-means++"} start ${number + 1}`;
+}
+
+export function connectNarration(session) {
+  const isNewFrame = changeDetector();
+  byId("proportions").addEventListener("change", () => showHint(session));
+  session.watch(({ frame, run }) => {
+    showHint(session);
+    if (!isNewFrame(frame)) return;
+    const [headline, detail] = story(frame, run);
+    byId("status").replaceChildren(html("strong", {}, headline), ` ${detail}`);
+  });
+}
+
+function story(frame, run) {
+  const { kind, iteration, changed, sizes, due } = frame;
+  if (kind === "start") {
+    const placed = `${count(run.k, "centre")}, the numbered squares, and no point has a cluster yet.`;
+    return [`${startName(run.origin)}.`, `There are ${placed} Next, assign each point to the nearest.`];
+  }
+  const empty = sizes.flatMap((size, cluster) => (size ? [] : [cluster + 1]));
+  const [cluster, is, keeps] = empty.length > 1 ? ["Clusters", "are", "keep their centres"] : ["Cluster", "is", "keeps its centre"];
+  const emptyNote = empty.length ? ` ${cluster} ${list(empty)} ${is} empty and ${keeps}.` : "";
+  const ending = `${emptyNote} The sum of squares is ${cost(frame.wcss)}.`;
+  if (!due) {
+    const headline = run.origin.start === "best" ? `${startName(run.origin)}.` : `Converged in iteration ${iteration}.`;
+    return [headline, `No point changed cluster, so the grouping is stable and k-means stops.${ending}`];
+  }
+  const headline = `Iteration ${iteration}, ${kind}.`;
+  if (kind === "move") return [headline, `Each centre moved to the mean of its points.${ending}`];
+  if (iteration === 1) return [headline, `Each point joined its nearest centre.${ending}`];
+  return [headline, `${count(changed.length, "point")} changed cluster for a nearer centre, marked in the picture.${ending}`];
+}
+
+function showHint(session) {
+  const text = session.picked === null ? advice(session) : aboutPoint(session, session.picked);
+  if (byId("hint").textContent !== text) byId("hint").textContent = text;
+}
+
+function advice({ scene, source }) {
+  const dimensions = scene.spans.length;
+  return [
+    dimensions > 1 && !byId("proportions").checked && "The axes have different scales, so what looks nearest may not be.",
+    dimensions === 3 && "Drag, or use the arrow keys, to turn the view. No distance changes.",
+    "Pick a point to see its squared distances.",
+    source.isLive && "Drag a centre to start from somewhere else.",
+  ].filter(Boolean).join(" ");
+}
+
+function aboutPoint(session, index) {
+  const { scene, frame } = session;
+  const point = scene.points[index];
+  const distances = list(frame.centers.map((center) => number(squaredDistance(point, center))));
+  const membership = frame.position ? `is in cluster ${frame.labels[index] + 1}` : "has no cluster yet";
+  const subject = `Point ${session.nameOf(index)}, at ${coordinates(point, scene.spans)},`;
+  return `${subject} ${membership}. Its squared distances to the centres are ${distances}.`;
+}

@@ -1,0 +1,117 @@
+// The two tables: the centers with their counts, and every point with its distances.
+
+import { byId, changeDetector, html } from "kentron/dom.js";
+import { number } from "kentron/format.js";
+import { squaredDistance } from "kentron/geometry.js";
+import { badge, mark } from "kentron/marks.js";
+
+const PAGE_ROWS = 120;
+
+const cell = (text = "") => html("td", {}, text);
+const coordinateCells = (point, spans) => point.map((value, axis) => cell(number(value, spans[axis], true)));
+
+function setHead(table, names) {
+  table.tHead.replaceChildren(html("tr", {}, ...names.map((name) => html("th", { scope: "col", title: name }, name))));
+}
+
+export function connectCentersTable(session) {
+  const table = byId("centers-table");
+  const isNew = changeDetector();
+  session.watch(({ frame, scene }) => {
+    if (!isNew(frame)) return;
+    setHead(table, ["Centre", ...scene.columnNames, "Points"]);
+    const rows = frame.centers.map((center, cluster) => {
+      const name = html("th", { scope: "row" }, badge(cluster), mark(cluster));
+      return html("tr", {}, name, ...coordinateCells(center, scene.spans), cell(frame.position ? `${frame.sizes[cluster]}` : "–"));
+    });
+    table.tBodies[0].replaceChildren(...rows);
+  });
+}
+
+export class PointsTable {
+  #table = byId("points-table");
+  #first = 0;
+  #isNew = { scene: changeDetector(), rows: changeDetector(), frame: changeDetector(), pick: changeDetector() };
+
+  constructor(session) {
+    this.session = session;
+    this.#table.tBodies[0].addEventListener("click", ({ target }) => {
+      const point = this.#first + target.closest("tr").sectionRowIndex;
+      session.pick(point === session.picked ? null : point);
+    });
+    this.#table.tBodies[0].addEventListener("keydown", (event) => this.#walk(event));
+    byId("earlier").addEventListener("click", () => this.#turnPage(-1));
+    byId("later").addEventListener("click", () => this.#turnPage(1));
+    session.watch(() => this.#update());
+  }
+
+  /** The table is one stop for the Tab key, and the arrow keys go from row to row. */
+  #walk(event) {
+    const stride = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (!stride) return;
+    event.preventDefault();
+    const point = this.#first + event.target.closest("tr").sectionRowIndex + stride;
+    if (!this.session.scene.points[point]) return;
+    this.session.pick(point);
+    this.#table.querySelector("[aria-current] button").focus();
+  }
+
+  #turnPage(direction) {
+    const pages = Math.ceil(this.session.scene.points.length / PAGE_ROWS);
+    this.#first = ((this.#first / PAGE_ROWS + direction + pages) % pages) * PAGE_ROWS;
+    this.#update();
+    this.#table.parentElement.scrollTop = 0;
+  }
+
+  #update() {
+    const { scene, run, frame, picked } = this.session;
+    const isNewPick = this.#isNew.pick(picked, scene);
+    if (this.#isNew.scene(scene)) this.#first = 0;
+    if (isNewPick && picked !== null) this.#first = picked - (picked % PAGE_ROWS);
+    if (this.#isNew.rows(scene, run.k, this.#first)) this.#build();
+    if (this.#isNew.frame(frame, this.#first)) this.#fill();
+    this.#markPicked(isNewPick);
+  }
+
+  #build() {
+    const { scene, frame } = this.session;
+    const { length } = scene.points;
+    setHead(this.#table, ["Point", ...scene.columnNames, ...frame.centers.map((_, cluster) => `d² to ${cluster + 1}`), "Cluster"]);
+    const rows = scene.points.slice(this.#first, this.#first + PAGE_ROWS).map((point, row) => {
+      const name = html("th", { scope: "row" }, html("button", {}, this.session.nameOf(this.#first + row)));
+      return html("tr", {}, name, ...coordinateCells(point, scene.spans), ...frame.centers.map(() => cell()), cell());
+    });
+    this.#table.tBodies[0].replaceChildren(...rows);
+    byId("pager").hidden = length <= PAGE_ROWS;
+    byId("pager").querySelector("span").textContent = `${this.#first + 1} to ${this.#first + rows.length} of ${length.toLocaleString("en-US")}`;
+  }
+
+  #fill() {
+    const { scene, frame } = this.session;
+    const size = Math.max(...scene.spans) ** 2 / 100;
+    [...this.#table.tBodies[0].rows].forEach(({ cells }, row) => {
+      const [point, label] = [scene.points[this.#first + row], frame.labels[this.#first + row]];
+      const distances = frame.centers.map((center) => squaredDistance(point, center));
+      distances.forEach((distance, cluster) => {
+        const target = cells[1 + point.length + cluster];
+        target.textContent = number(distance, Math.max(size, Math.min(1, 100 * size)), true);
+        target.classList.toggle("nearest", distance === Math.min(...distances));
+      });
+      cells[cells.length - 1].replaceChildren(...(frame.position ? [`${label + 1}`, mark(label)] : ["–"]));
+    });
+  }
+
+  #markPicked(scrolls) {
+    const rows = [...this.#table.tBodies[0].rows];
+    const current = this.session.picked === null ? undefined : rows[this.session.picked - this.#first];
+    for (const row of rows) {
+      row.ariaCurrent = row === current ? "true" : null;
+      row.querySelector("button").tabIndex = row === (current ?? rows[0]) ? 0 : -1;
+    }
+    if (!current || !scrolls) return;
+    // Only the table's own box scrolls: the page must stay where the learner is looking.
+    const box = this.#table.parentElement;
+    const offset = current.offsetTop - box.scrollTop;
+    if (offset < current.offsetHeight || offset > box.clientHeight - current.offsetHeight) box.scrollTop = current.offsetTop - box.clientHeight / 2;
+  }
+}
