@@ -1,7 +1,7 @@
 """From cells to typed columns: which hold numbers, how those are written, and what is wrong with them."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,8 +10,8 @@ import polars as pl
 
 from kentron.arrays import Floats
 from kentron.tables.cells import Cells
-from kentron.tables.numbers import Readings, parse_numbers, shows_decimal_point, units_of
-from kentron.tables.spellings import BLANK_NUMBER, BLANK_TEXT, DATE, DIGITS, is_blank, is_number, tidy, tidy_cell
+from kentron.tables.numbers import Readings, bare_numbers, shown_mark, units_of
+from kentron.tables.spellings import BLANK_NUMBER, BLANK_TEXT, DATE, DIGITS, is_blank, is_number, tidy
 from kentron.tables.table import Column, Kind, Stray
 from kentron.tables.wording import drop_advice, listed, quoted
 
@@ -59,7 +59,7 @@ class _Typist:
 
     def __init__(self, cells: Cells, context: Context) -> None:
         self.cells, self.context = cells, context
-        self.marks: set[str] = set()
+        self.marks: Counter[str] = Counter()
         self.notes: dict[str, list[str]] = defaultdict(list)
         self.no_values = np.broadcast_to(np.nan, len(cells.lines))
 
@@ -89,10 +89,7 @@ class _Typist:
 
     def settle(self, draft: _Unsettled) -> Column:
         name, readings = draft.name, draft.readings
-        shared = next(iter(self.marks)) if len(self.marks) == 1 else None
-        mark = self.context.decimal or readings.evident_mark or shared
-        if mark is None and (not self.marks or readings.first_ambiguous is None):
-            mark = readings.customary_mark(self.context.separator)
+        mark = self.context.decimal or self._mark_for(readings)
         values = readings.values[mark or "."]
         written = readings.cells.filter(~np.isnan(values))
         unit, problem = self._unit(name, readings.cells, values)
@@ -100,11 +97,22 @@ class _Typist:
             values = np.where(np.isnan(values), draft.stored.to_numpy(), values)
         if mark is None and readings.first_ambiguous is not None:
             problem = self._ambiguity(name, readings, readings.first_ambiguous)
-        elif self.context.decimal is None and written.str.contains("," if mark == "." else "[.,]").any():
-            style = "1,234.5 (--decimal , for 1.234,5)" if mark == "." else "1.234,5 (--decimal . for 1,234.5)"
-            self.notes[f"Read the numbers in {{}} in the style of {style}."].append(name)
+        elif mark and written.str.contains("," if mark == "." else "[.,]").any():
+            self._note_style(name, mark)
         column = self._numbers(name, values, draft.text, draft.text.is_not_null().to_numpy())
         return replace(column, problem=column.problem or problem, unit=unit, decimal=mark or ".")
+
+    def _mark_for(self, readings: Readings) -> str | None:
+        """The column's own evidence, else the table's, else custom. None where that leaves its values open."""
+        own = readings.evident_mark
+        if readings.first_ambiguous is None:
+            return own or "."
+        # One mistyped 2,5 among 1.850 and 2.125 must not multiply them by 1,000 against the rest of the table.
+        if own and abs(readings.lead_of_point) == 1 and self.marks[own] == 1 and len(self.marks) == 2:
+            return next(mark for mark in self.marks if mark != own)
+        if own or len(self.marks) == 1:
+            return own or next(iter(self.marks))
+        return None if self.marks else readings.customary_mark(readings.first_ambiguous, self.context.separator)
 
     def _from_type(self, name: str, series: pl.Series) -> Column:
         dtype = series.dtype
@@ -116,7 +124,7 @@ class _Typist:
             column = self._other(name, "text", tidy(as_strings(series)))
             return replace(column, categorical=dtype in (pl.Boolean, pl.Categorical, pl.Enum))
         if dtype.is_float() and self.context.separator:
-            self.marks.add(".")
+            self.marks["."] += 1
         values = series.cast(pl.Float64).to_numpy()
         infinite = np.isinf(values)
         if infinite.any():
@@ -128,15 +136,22 @@ class _Typist:
     def _from_plain(self, name: str, series: pl.Series) -> Column | None:
         """The quick way for a column of bare numbers that can be read in only one way."""
         if series.cast(pl.Int64, strict=False).null_count() == series.null_count():
-            return self._numbers(name, parse_numbers(series, "."), series, None)
-        numbers = series.cast(pl.Float64, strict=False)
-        if self.context.decimal == "," or numbers.null_count() > series.null_count():
+            return self._numbers(name, bare_numbers(series, ".").to_numpy(), series, None)
+        mark = shown_mark(series.head(_SAMPLE))
+        if mark is None or self.context.decimal not in (None, mark):
             return None
-        values = numbers.to_numpy()
-        if np.count_nonzero(np.isfinite(values)) < series.count() or not shows_decimal_point(series.head(_SAMPLE)):
+        values = bare_numbers(series, mark).to_numpy()
+        if np.count_nonzero(np.isfinite(values)) < series.count():
             return None
-        self.marks.add(".")
-        return self._numbers(name, values, series, None)
+        self.marks[mark] += 1
+        if mark == ",":
+            self._note_style(name, mark)
+        return replace(self._numbers(name, values, series, None), decimal=mark)
+
+    def _note_style(self, name: str, mark: str) -> None:
+        if self.context.decimal is None:
+            style = "1,234.5 (--decimal , for 1.234,5)" if mark == "." else "1.234,5 (--decimal . for 1,234.5)"
+            self.notes[f"Read the numbers in {{}} in the style of {style}."].append(name)
 
     def _numbers(self, name: str, values: Floats, text: pl.Series, filled: np.ndarray | None) -> Column:
         """A column of numbers. Its strays are the cells that are `filled` and have no value."""
@@ -163,13 +178,17 @@ class _Typist:
     def _text(self, name: str, text: pl.Series) -> Column:
         blank = text.str.contains(BLANK_TEXT)
         # Among short codes in capitals, NA is Namibia or North America.
-        if blank.any() and text.filter(~blank).str.contains("^[A-Z]{2,4}$").all() and text.n_unique() > 3:
+        if (
+            blank.any()
+            and text.filter(~blank).str.contains("^[A-Z]{2,4}$").all()
+            and text.filter(~blank).n_unique() > 1
+        ):
             blank &= text != "NA"
         text = _without(text, blank)
         sample = _sample(text)
-        dated = sample and 5 * sum(cell[-1].isalnum() and bool(re.match(DATE, cell)) for cell in sample) >= 4 * len(
-            sample
-        )
+        dated = sample and 5 * sum(
+            bool(re.search("[0-9]", cell) and re.match(DATE, cell)) for cell in sample
+        ) >= 4 * len(sample)
         return self._other(name, "date" if dated else "text", text)
 
     def _other(self, name: str, kind: Kind, text: pl.Series) -> Column:
@@ -224,9 +243,9 @@ def _sample(text: pl.Series) -> list[str]:
 
 def _may_hold_numbers(text: pl.Series) -> bool:
     """A glance that spares the columns of names a reading as numbers."""
-    sample = [cell for cell in map(tidy_cell, _sample(text)) if not is_blank(cell)]
-    hopeful = sum(bool(re.search(r"\d", cell) and (is_number(cell) or re.match(_MANGLED, cell))) for cell in sample)
-    return len(sample) < 5 or hopeful > 0
+    sample = [cell for cell in _sample(text) if not is_blank(cell)]
+    with_digits = (cell for cell in sample if re.search(r"\d", cell))
+    return len(sample) < 5 or any(is_number(cell) or re.match(_MANGLED, cell) for cell in with_digits)
 
 
 def _holds_numbers(filled: pl.Series, n_numbers: int) -> bool:

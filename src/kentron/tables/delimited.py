@@ -13,10 +13,10 @@ from kentron.errors import InputError
 from kentron.tables import limits
 from kentron.tables.cells import Body, Cells, positional_names
 from kentron.tables.layout import Layout, Record, find_layout
-from kentron.tables.numbers import shows_decimal_point
+from kentron.tables.numbers import shown_mark
 from kentron.tables.options import ReadOptions
 from kentron.tables.records import find_separator, head_of, pads_quotes, records
-from kentron.tables.spellings import is_blank, is_number, tidy_cell
+from kentron.tables.spellings import REMARK_WITH_NUMBER, is_blank, is_number, tidy_cell
 
 TYPED_FROM_BYTES = 200_000
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -186,14 +186,9 @@ class _Text:
         named = max((at + 1 for at, name in enumerate(self.layout.header) if name.strip()), default=self.width)
         if not padding and not any(cells[named:]):
             return record.cells[: self.width]
-        if not cells or cells[0].startswith("#") or 3 * sum(map(is_number, cells)) < min(len(cells), self.width):
-            if not padding and self.separator != " " and sum(map(is_number, cells)) and ":" not in cells[0]:
-                raise self._uneven(record)
+        if not any(map(is_number, cells)) or re.match(REMARK_WITH_NUMBER, " ".join(cells[: 1 + bool(padding)])):
             return [self.separator.join(record.cells)] + [""] * (self.width - 1)
-        raise self._uneven(record)
-
-    def _uneven(self, record: Record) -> InputError:
-        return InputError(
+        raise InputError(
             f"{self.source}, row {record.line} has {len(record.cells)} cells where the table has {self.width}. Put "
             "quotation marks around a cell that holds the separator, or correct the guess with --sep or --header-row."
         )
@@ -204,4 +199,4 @@ def _plain_type(cells: set[str], decimal: str | None) -> pl.DataType | None:
     if cells and all(re.fullmatch(r"-?(?:0|[1-9][0-9]{0,17})", cell) for cell in cells):
         return pl.Int64()
     plain = all(re.fullmatch(r"-?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?", cell) for cell in cells)
-    return pl.Float64() if plain and decimal != "," and shows_decimal_point(cells) else None
+    return pl.Float64() if plain and decimal != "," and shown_mark(cells) else None

@@ -50,13 +50,14 @@ def _pandas_name(label: object) -> str:
 def _pandas_values(column: Any) -> np.ndarray | pl.Series:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
         return column.to_numpy()
-    values = np.where(column.isna(), None, column.astype(object))
+    values = np.array(column.astype(object))
+    values[np.asarray(column.isna())] = None
     return _objects(values)[0].cast(pl.Categorical) if column.dtype.name == "category" else values
 
 
 def _from_array(source: str, table: Any) -> Body:
     if np.ma.isMaskedArray(table):
-        table = np.where(np.ma.getmaskarray(table), None, np.ma.getdata(table))
+        table = table.tolist()
     array = np.array(table, object) if isinstance(table, Sequence) else np.asarray(table)
     if array.ndim == 1 and array.dtype.names:
         return _from_columns(source, array.dtype.names, [array[name] for name in array.dtype.names])

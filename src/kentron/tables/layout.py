@@ -74,7 +74,8 @@ def find_layout(source: str, head: Sequence[Record], header_row: int | None, exp
     elif at > 0 or len(rows[at].numbers) > len(rows[at].words):
         skipped = " and skipped the rows above it" if at else ""
         notes.append(f"Took row {line} as the column names{skipped} (--header-row N for another, 0 for none).")
-    return _below(rows, at, header, shape, notes)
+    # NumPy writes its header as a comment.
+    return _below(rows, at, [re.sub(r"^# (?=\S+$)", "", header[0]), *header[1:]], shape, notes)
 
 
 def _below(rows: list[_Row], at: int, header: list[str], shape: "_Shape", notes: list[str]) -> Layout:
@@ -108,7 +109,7 @@ def _joined_with_above(rows: list[_Row], at: int) -> list[str]:
         return lower.record.cells
     pairs = list(zip_longest(upper.cells, lower.cells, fillvalue=""))[: len(lower.cells)]
     if lower.repeats():
-        groups = accumulate((above for above, _ in pairs), lambda left, above: above or left)
+        groups = accumulate([above for above, _ in pairs], lambda left, above: above or left)
         return [f"{group} {name}".strip() if name else own for group, (own, name) in zip(groups, pairs, strict=True)]
     return [written if name else above for written, (above, name) in zip(lower.record.cells, pairs, strict=True)]
 
@@ -136,7 +137,7 @@ class _Shape:
         """The fullest row of names near the top, and the lowest of those that stand together."""
         if not self.numeric:
             return next((at for at, row in enumerate(self.rows) if self.is_wide(row)), 0)
-        best, data_rows = None, 0
+        best, data_rows, full_rows = None, 0, 0
         for at, row in enumerate(self.rows):
             if not self.is_wide(row):
                 continue
@@ -145,7 +146,9 @@ class _Shape:
                     best, data_rows = at, 0
             elif row.numbers:
                 data_rows += 1
-                if data_rows == 3:
+                # Pairs such as "Rate,50" may be an instrument's settings above a wider table.
+                full_rows += len(row.filled) > 2 or len(self.used) <= 2 or 3 * at > 2 * len(self.rows)
+                if data_rows >= 3 and full_rows:
                     break
         return best
 
@@ -197,15 +200,25 @@ class _Shape:
             return not any(_are_years(_values(other, row.numbers)) for other in others)
         if row.words & self.numeric:
             return len(series) >= 2
-        if len(series) < 3 or not _is_even(series) or any(_is_even(_series(other)) for other in others):
+        if not _is_even(series) or any(len(other.numbers) > 2 and _is_even(_series(other)) for other in others[:1]):
             return False
-        below = [value for other in others for value in _values(other, row.numbers)]
-        counts_columns = series[:2] in ([0, 1], [1, 2]) and any(value % 1 for value in below)
-        return counts_columns or len(series) >= 6
+        return len(series) >= 6 or _counts_columns(row, series, others)
+
+
+def _counts_columns(row: _Row, series: list[float], others: list[_Row]) -> bool:
+    """Whether a short row reads 0, 1, 2, as pandas names columns, above values of another sort."""
+    if series[:2] not in ([0, 1], [1, 2]):
+        return False
+    if series[0] == 0 and (len(series) >= 4 or (not row.cells[0] and all(other.cells[0] for other in others))):
+        return True
+    unlike = [value % 1 != 0 or abs(value) > 10 for other in others for value in _values(other, row.numbers)]
+    if len(series) == 2:
+        return series[0] == 0 and all(value % 1 for other in others[:3] for value in _values(other, row.numbers))
+    return 2 * sum(unlike) >= len(unlike) if series[0] else any(unlike)
 
 
 def _is_comment(row: _Row) -> bool:
-    return row.cells[0].startswith(("# ", "##", "//", "% ")) or row.cells[0] == "#" and len(row.filled) == 1
+    return row.cells[0].startswith(("# ", "##", "//", "% ")) or (row.cells[0] == "#" and len(row.filled) == 1)
 
 
 def _values(row: _Row, positions: set[int]) -> list[float]:

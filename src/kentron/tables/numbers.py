@@ -12,19 +12,25 @@ from kentron.arrays import Floats
 from kentron.tables.spellings import CURRENCY, DIGITS, NUMBER, with_plain_digits
 
 _OTHER_MARK = {".": ",", ",": "."}
-_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 def parse_numbers(cells: pl.Series, decimal: str) -> Floats:
     """The value of each tidy cell, with NaN for what is blank or no finite number under this decimal mark."""
-    plain = cells if decimal == "." else cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
-    numbers = plain.cast(pl.Float64, strict=False)
+    numbers = bare_numbers(cells, decimal)
     values = numbers.to_numpy(writable=True)
     if numbers.null_count() > cells.null_count():
         rest = np.flatnonzero(np.isnan(values))
         values[rest] = _parse_dressed(with_plain_digits(cells.gather(rest)), decimal)
     values[np.isinf(values)] = np.nan
     return values
+
+
+def bare_numbers(cells: pl.Series, decimal: str) -> pl.Series:
+    """The cells that are no more than digits, a sign and this decimal mark, with null for the rest."""
+    if decimal == ",":
+        cells = cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
+    return cells.cast(pl.Float64, strict=False)
 
 
 def _parse_dressed(cells: pl.Series, decimal: str) -> Floats:
@@ -49,9 +55,10 @@ def units_of(cells: pl.Series) -> pl.Series:
     return bare.str.replace(r"^(day|month|year|yr|hr|lb)s$", "${1}")
 
 
-def shows_decimal_point(plain_cells: Iterable[str | None]) -> bool:
-    """Whether any of these plain numbers has a point that cannot be a thousands mark."""
-    return any(cell and "." in cell and not _MAYBE_THOUSANDS.fullmatch(cell) for cell in plain_cells)
+def shown_mark(cells: Iterable[str | None]) -> str | None:
+    """The first decimal mark among bare numbers that cannot be a thousands mark."""
+    telling = (cell for cell in cells if cell and not _MAYBE_THOUSANDS.fullmatch(cell))
+    return next((mark for cell in telling for mark in ".," if mark in cell), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +77,15 @@ class Readings:
         return int(np.count_nonzero(~np.isnan(self.values["."]) | ~np.isnan(self.values[","])))
 
     @cached_property
+    def lead_of_point(self) -> int:
+        """How many more of the cells are numbers with a decimal point than with a decimal comma."""
+        return int(np.isnan(self.values[","]).sum() - np.isnan(self.values["."]).sum())
+
+    @property
     def evident_mark(self) -> str | None:
-        """The mark under which more of the cells are numbers, if there is one."""
-        point, comma = (np.count_nonzero(~np.isnan(self.values[mark])) for mark in ".,")
-        if point == comma:
+        if self.lead_of_point == 0:
             return None
-        return "." if point > comma else ","
+        return "." if self.lead_of_point > 0 else ","
 
     @cached_property
     def first_ambiguous(self) -> int | None:
@@ -83,11 +93,9 @@ class Readings:
         rows = np.flatnonzero(np.abs(self.values["."] - self.values[","]) > 0)
         return int(rows[0]) if len(rows) else None
 
-    def customary_mark(self, separator: str | None) -> str | None:
+    def customary_mark(self, ambiguous_row: int, separator: str | None) -> str | None:
         """The mark to take where no cell of the table shows it, or None where both are likely."""
-        if self.first_ambiguous is None:
-            return "."
-        example = self.cells[self.first_ambiguous]
+        example = self.cells[ambiguous_row]
         if separator == ";":
             return None
         if "," in example:

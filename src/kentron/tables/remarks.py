@@ -7,11 +7,19 @@ import polars as pl
 
 from kentron.arrays import Counts
 from kentron.tables.cells import Body
-from kentron.tables.spellings import ANY_NUMBER, BLANK_NUMBER, is_blank, is_number, tidy, tidy_cell
+from kentron.tables.spellings import (
+    ANY_NUMBER,
+    BLANK_NUMBER,
+    REMARK,
+    REMARK_WITH_NUMBER,
+    is_blank,
+    is_number,
+    tidy,
+    tidy_cell,
+)
 from kentron.tables.wording import rows_named
 
 _FOOTER_ROWS = 100
-_REMARK = r"(?i)[#*©†¹²³(]|```|[0-9a-z]\) |(?:sources?|notes?|quelle|copyright|generated|exported|end of)\b|.*:(?: |$)"
 
 
 def item_rows(body: Body) -> tuple[Counts, list[str]]:
@@ -64,25 +72,19 @@ def _without_numbers(numeric: list[pl.Series], n_rows: int) -> Counts:
 
 
 def _footer_length(frame: pl.DataFrame, rows: Counts, numeric: set[str]) -> int:
-    """How many of the last rows are remarks. Each is thin, and the first shows by its wording or a gap what it is."""
-    width = sum(column.null_count() < frame.height for column in frame)
+    """How many of the last rows are remarks. The first of them shows by its wording, or a gap above, what it is."""
     length = 0
-    for count, at in enumerate(range(len(rows) - 1, max(0, len(rows) - _FOOTER_ROWS), -1), 1):
-        row = {
-            name: tidy_cell(str(cell))
-            for name, cell in frame.row(int(rows[at]), named=True).items()
-            if cell is not None
-        }
-        cells = {name: cell for name, cell in row.items() if cell}
-        name, first = next(iter(cells.items()), ("", ""))
-        numbers = sum(map(is_number, cells.values()))
-        worded = bool(re.match(_REMARK, first)) and not (is_number(first) or is_blank(first))
-        if numbers and not (worded and numbers == 1 and (2 * len(cells) <= width or ":" in first) and width > 2):
+    for at in range(len(rows) - 1, max(0, len(rows) - _FOOTER_ROWS), -1):
+        row = ["" if cell is None else tidy_cell(str(cell)) for cell in frame.row(int(rows[at]))]
+        cells = [cell for cell in row if cell]
+        first, n_numbers = next(iter(cells), ""), sum(map(is_number, cells))
+        if n_numbers > 1 or (n_numbers and not re.match(REMARK_WITH_NUMBER, first)):
             break
-        after_gap = rows[at] > rows[at - 1] + 1 and (width > 1 or " " in first)
-        alone = len(cells) == 1 and (
-            len(first.split()) >= 4 or (name in numeric and name == frame.columns[0] and width > 1)
-        )
-        if worded or after_gap or alone:
-            length = count
+        # In a table of one column, a single word may be a mistyped value.
+        may_be_value = frame.width == 1 and " " not in first
+        after_gap = rows[at] > rows[at - 1] + 1
+        misplaced = frame.width > 1 and frame.columns[0] in numeric and first == row[0] and not is_blank(first)
+        alone = len(cells) == 1 and (len(first.split()) >= 4 or misplaced)
+        if first.startswith("```") or (not may_be_value and (re.match(REMARK, first) or after_gap or alone)):
+            length = len(rows) - at
     return length

@@ -57,7 +57,7 @@ def _check_size(source: str, data: bytes) -> None:
             with archive.open(part) as stream:
                 content = stream.read(part.file_size + 1)
             # Up to column Z, even a sheet with every row is under the limit.
-            if re.search(rb' r="[A-Z]{2}', content):
+            if re.search(rb' r="[A-Z](?:[A-Z]|[0-9]{8})', content):
                 _check_span(source, content)
 
 

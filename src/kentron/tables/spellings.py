@@ -1,4 +1,4 @@
-"""How people write numbers, dates and "missing". The patterns mean the same to Python and to Polars."""
+"""How people write numbers, dates, remarks and "missing". The patterns mean the same to Python and to Polars."""
 
 import re
 import unicodedata
@@ -9,8 +9,8 @@ CURRENCY = (
     r"(?:[A-Z]{0,2}[$€£¥￥₹₩₽₺₪₫₱₦₴฿¢]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|kr\.?|zł|Kč|Rs\.?)"
 )
 UNIT = (
-    r"(?:[%‰]|[°º] ?[CF]?|[kmµμ]?g|[kcmµμn]?m[²³]?|[mcd]?[lL]|m?s|sec|min|h|hrs?|days?|months?|years?|yrs?|lbs?|oz|ft|in"
-    r"|mi|mph|km/h|m/s|k?cal|kJ|[kM]?Wh?|[kMG]?Hz|[KMGT]B|[hkM]?Pa|bar|psi|ppm|rpm|bpm|mmHg|dB|hp|cc|ha|pcs)"
+    r"(?:[%‰]|[°º] ?[CF]?|[kmµμ]?g|[kcmµμn]?m[²³]?|[mcd]?[lL]|m?s|sec|min|h|hrs?|days?|months?|years?|yrs?|lbs?|oz|ft"
+    r"|in|mi|mph|km/h|m/s|k?cal|kJ|[kM]?Wh?|[kMG]?Hz|[KMGT]B|[hkM]?Pa|bar|psi|ppm|rpm|bpm|mmHg|dB|hp|cc|ha|pcs)"
 )
 DIGITS = r"[.,]?[0-9](?:[0-9.,' ]*[0-9])?(?:[eE][-+]?[0-9]+)?"
 
@@ -31,6 +31,11 @@ BLANK_NUMBER = (
     r"|#(?:n/a|nv|div/0!|value!|wert!|ref!|num!|name\?|null!))$"
 )
 
+_OPENING = r"(?:sources?|notes?|quelle|copyright|generated|exported|printed|end of)\b"
+REMARK = rf"(?i)[#*©†¹²³(]|```|[0-9a-z]\) |{_OPENING}|.*:(?: |$)"
+# A row with a number in it may be an item called "Star Wars: A New Hope", so it takes more to be a remark.
+REMARK_WITH_NUMBER = rf"(?i)# |©|{_OPENING}.*(?::| on\b| at\b)|.*:$"
+
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
 _DAY = (
     r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:[0-9]{4}|[0-9]{2})"
@@ -41,17 +46,23 @@ _TIME = r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?(?: ?[ap]m)?(?: ?(?:z|
 DATE = rf"(?i)^(?:(?:{_DAY})(?:,?[T ]{_TIME})?|{_TIME})$"
 
 
-def _number_pattern(decimal: str, thousands: str) -> str:
+def _digits_pattern(decimal: str, thousands: str) -> str:
     grouped = rf"[1-9][0-9]{{0,2}}(?:(?:[{thousands}][0-9]{{3}})+|(?:[ '][0-9]{{3}})+)"
     lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if thousands == "," else ""
-    digits = rf"(?:(?:{grouped}{lakhs}|[0-9]+)(?:[{decimal}][0-9]+)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
-    before, after = rf"(?:{CURRENCY} *)?", rf"(?: *(?:{CURRENCY}|{UNIT}))?"
-    signed = rf"(?:[-+] ?{before}|{before}[-+]?){digits}{after}"
-    return rf"^'?(?:{signed}|{before}{digits} ?-{after}|{before}\( *{before}{digits}{after} *\){after})$"
+    return rf"(?:(?:{grouped}{lakhs}|[0-9]+)(?:[{decimal}][0-9]+)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 
-NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
-ANY_NUMBER = rf"{NUMBER['.']}|{NUMBER[',']}|^[-+]?[0-9]+\.$"
+_BEFORE, _AFTER = rf"(?:{CURRENCY} *)?", rf"(?: *(?:{CURRENCY}|{UNIT}))?"
+_DIGITS_WITH = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
+NUMBER = {
+    mark: (
+        rf"^'?(?:(?:[-+] ?{_BEFORE}|{_BEFORE}[-+]?){digits}{_AFTER}|{_BEFORE}{digits} ?-{_AFTER}"
+        rf"|{_BEFORE}\( *{_BEFORE}{digits}{_AFTER} *\){_AFTER})$"
+    )
+    for mark, digits in _DIGITS_WITH.items()
+}
+# For telling numbers from words, under either mark. It is lax about signs, which makes it far quicker to compile.
+ANY_NUMBER = rf"^'?[-+(]? ?{_BEFORE}[-+(]? *(?:{'|'.join(_DIGITS_WITH.values())}|[0-9]+\.)(?: ?[-)])?{_AFTER}\)?$"
 
 _PLAIN = re.compile(r"-?[0-9]+(?:[.,][0-9]+)?")
 _TRANSLATION = str.maketrans(LOOKALIKES)
@@ -62,8 +73,7 @@ def is_number(cell: str) -> bool:
     if _PLAIN.fullmatch(cell):
         return True
     cell = cell.translate(_TRANSLATION)
-    # Most words end here, which spares a clean file the compiling of the long pattern.
-    return bool(re.match(r"[^0-9]{0,7}[0-9]", cell) and re.match(ANY_NUMBER, cell))
+    return bool(re.search("[0-9]", cell) and re.match(ANY_NUMBER, cell))
 
 
 def is_blank(cell: str) -> bool:
@@ -71,6 +81,8 @@ def is_blank(cell: str) -> bool:
 
 
 def tidy_cell(cell: str) -> str:
+    if cell.isascii() and cell.isprintable() and " " not in cell:
+        return cell
     return " ".join(unicodedata.normalize("NFC", cell).strip(PADDING).split())
 
 

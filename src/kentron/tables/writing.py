@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,7 +16,7 @@ from kentron.errors import InputError
 from kentron.outputs import written_whole
 from kentron.tables.cells import Cells
 from kentron.tables.columns import as_strings
-from kentron.tables.numbers import parse_numbers
+from kentron.tables.numbers import parse_numbers, units_of
 from kentron.tables.reading import unique_names
 from kentron.tables.spellings import ANY_NUMBER, BLANK_NUMBER, tidy
 from kentron.tables.table import Column, Table
@@ -63,7 +64,10 @@ def write_table(
             _write_sheet(outputs, draft)
         else:
             try:
-                _write_parquet(outputs, draft) if suffix == ".parquet" else _write_text(outputs, table, draft)
+                if suffix == ".parquet":
+                    _write_parquet(outputs, draft)
+                else:
+                    _write_text(outputs, table, draft)
             except pl.exceptions.ComputeError as error:
                 raise OSError(str(error).splitlines()[0]) from error
     return notes
@@ -83,14 +87,13 @@ def _numbers(cells: Cells, series: pl.Series, column: Column | None) -> pl.Serie
     stored = cells.stored_numbers(series.name)
     if stored is not None or series.dtype != pl.String or column is None or column.kind != "number":
         return stored
-    if column.leading_zeros or column.unit or (column.problem and not column.strays):
-        return None
     text = tidy(series)
-    return (
-        None
-        if text.str.contains("^-?[0-9]{16,}$").any()
-        else pl.Series(parse_numbers(text, column.decimal)).fill_nan(None)
-    )
+    if column.leading_zeros or (column.problem and not column.strays) or text.str.contains("^-?[0-9]{16,}$").any():
+        return None
+    values = parse_numbers(text, column.decimal)
+    if column.unit:
+        values[(units_of(text) != "").fill_null(False).to_numpy()] = np.nan
+    return pl.Series(values, nan_to_null=True)
 
 
 def _renamed(own: list[_Output], added: set[str]) -> tuple[list[_Output], tuple[str, ...]]:
@@ -109,8 +112,8 @@ def _renamed(own: list[_Output], added: set[str]) -> tuple[list[_Output], tuple[
 
 def _spread(values: ArrayLike | pl.Series, table: Table, cells: Cells) -> pl.Series:
     """Place a value for each of the table's rows among all the source's rows."""
-    is_objects = isinstance(values, np.ndarray) and values.dtype == object
-    series = _narrowed(pl.Series("", np.asarray(values).tolist() if is_objects else values, strict=False))
+    items: Any = values.tolist() if isinstance(values, np.ndarray) and values.dtype == object else values
+    series = _narrowed(pl.Series("", items, strict=False))
     if len(series) != table.n_rows:
         raise ValueError(f"An added column has {len(series)} values for {table.n_rows} rows.")
     if len(series) == len(cells.lines):
@@ -214,7 +217,8 @@ def _sheet_values(output: _Output) -> list[object]:
     iso = text.str.extract(r"^((?:19|2[0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}(?: [0-9:]{8})?)(?:\.0+)?$")
     days = iso.str.to_date("%Y-%m-%d", strict=False)
     moments = iso.str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False)
-    choices = [days, moments] if output.numbers is None else [days, moments, output.numbers]
+    truths = text.replace_strict({"true": True, "false": False}, default=None, return_dtype=pl.Boolean)
+    choices = [days, moments, truths, *([] if output.numbers is None else [output.numbers])]
     values = text.to_list()
     for choice in choices:
         for row, value in zip(choice.is_not_null().arg_true(), choice.drop_nulls().to_list(), strict=True):

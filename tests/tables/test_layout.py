@@ -1,0 +1,171 @@
+"""Separators, headers, and what people put around a table."""
+
+import gzip
+
+import pytest
+
+from kentron.errors import InputError
+from tests.tables.plain import contents
+
+HEADER = "name,height,weight\n"
+ROWS = "Ann,1.5,60\nBo b,1.75,82\nCy,1.25,41\nDi,2.5,77\n"
+CLEAN = HEADER + ROWS
+TABLE = {"name": ["Ann", "Bo b", "Cy", "Di"], "height": [1.5, 1.75, 1.25, 2.5], "weight": [60, 82, 41, 77]}
+
+FORMS = {
+    "clean": CLEAN,
+    "gzip": gzip.compress(CLEAN.encode()),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "byte order mark": CLEAN.encode("utf-8-sig"),
+    "carriage returns": CLEAN.replace("\n", "\r"),
+    "doubled carriage returns": CLEAN.replace("\n", "\r\r\n"),
+    "end-of-file character": CLEAN + "\x1a",
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs and decimal commas": CLEAN.replace(",", "\t").replace(".", ","),
+    "aligned by spaces": CLEAN.replace("Bo b", '"Bo b"').replace(",", "    "),
+    "spaces and decimal commas": CLEAN.replace("Bo b", '"Bo b"').replace(",", " ").replace(".", ","),
+    "declared separator": "sep=;\n" + CLEAN.replace(",", ";"),
+    "padded quotes": "".join(", ".join(f'"{c}"' for c in line.split(",")) + "\n" for line in CLEAN.splitlines()),
+    "markdown": "| name | height | weight |\n|:--|--:|---|\n"
+    + "".join(f"| {line.replace(',', ' | ')} |\n" for line in ROWS.splitlines()),
+    "psql": HEADER.replace(",", " | ") + "----+----+----\n" + ROWS.replace(",", " | ") + "(4 rows)\n",
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "title": "Survey of 2024\n\n" + CLEAN,
+    "title with commas": "Survey, by name, 2024\n\n" + CLEAN,
+    "title wider than the table": "Survey, by name, town, age, and so on\n" + CLEAN,
+    "titles with commas above semicolons": "A, 1\nB, 2\n" + CLEAN.replace(",", ";").replace(".", ","),
+    "title with a lone quote": 'People over 4" tall\n' + CLEAN,
+    "keys and values": "Device,X1\nSerial,4711\nRate,50\nGain,2\nChannels,3\n\n" + CLEAN,
+    "comments": "# made by a, b, c\n# on 2024-01-01\n" + CLEAN.replace("Cy", "# checked, twice\nCy") + "# end\n",
+    "numbered columns above": "1,2,3\n" + CLEAN,
+    "groups above": "Person,Body,\n" + CLEAN,
+    "repeated groups above": "Person,Body,Body\n" + CLEAN,
+    "name merged over two rows": "name,Body,\n,height,weight\n" + ROWS,
+    "units": HEADER + ",m,kg\n" + ROWS,
+    "units in brackets": HEADER + "(text),[ell],[stone]\n" + ROWS,
+    "types": HEADER + "string,double,double\n" + ROWS,
+    "questions": HEADER + "What is your name?,How tall are you?,How much do you weigh?\n" + ROWS,
+    "blank lines": "\n\n" + CLEAN.replace("\n", "\n  \n"),
+    "separator after rows only": HEADER + ROWS.replace("\n", ",\n"),
+    "separator after header only": HEADER.replace("\n", ",\n") + ROWS,
+    "margins": "".join(f",,{line},,\n" for line in CLEAN.splitlines()),
+    "header repeated": CLEAN.replace("Cy", HEADER + "Cy"),
+    "source below": CLEAN + "Source: census, 2020\n",
+    "remarks below": CLEAN + "\nProvisional\nSee a, b, c, d and e\n",
+    "row count below": CLEAN + "Rows:,4\n",
+    "total": CLEAN + "Total,7,260\n",
+    "total first": HEADER + "Total,7,260\n" + ROWS,
+    "total of one column": CLEAN + "TOTAL:,,260\n\nSource: us\n",
+    "total gone stale": CLEAN + "Grand Total,9,300\n",
+    "total with no word": CLEAN + ",7,260\n",
+    "total by another name": CLEAN.replace("Cy", "World,7,260\nCy"),
+    "subtotals": CLEAN.replace("Cy", "North total,3.25,142\nCy") + "South total,3.75,118\nGrand total,7,260\n",
+    "average": CLEAN + "Average,1.75,65\n",
+    "statistics": CLEAN + "Min,1.25,41\nMax,2.5,82\nMedian,1.6,68.5\n",
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_clean_table(read, form):
+    assert contents(read(FORMS[form])) == TABLE
+
+
+@pytest.mark.parametrize(
+    ("text", "table"),
+    [
+        ("1,2\n3,9\n4,1\n", {"column 1": [1, 3, 4], "column 2": [2, 9, 1]}),
+        ("1,2,3\n4,7,2\n", {"column 1": [1, 4], "column 2": [2, 7], "column 3": [3, 2]}),
+        ("1,5;2,5\n3,5;1\n", {"column 1": [1.5, 3.5], "column 2": [2.5, 1]}),
+        ("a,?,1\nb,2,3\n", {"column 1": ["a", "b"], "column 2": [None, 2], "column 3": [1, 3]}),
+        ("1990,2001\n1985,1999\n", {"column 1": [1990, 1985], "column 2": [2001, 1999]}),
+        ("My points\n1,2.5\n3,4\n", {"column 1": [1, 3], "column 2": [2.5, 4]}),
+        ("land,2019,2020\nA,5,6\nB,7,1\n", {"land": ["A", "B"], "2019": [5, 7], "2020": [6, 1]}),
+        (",GDP,\nland,2019,2020\nA,5,6\nB,7,1\n", {"land": ["A", "B"], "2019": [5, 7], "2020": [6, 1]}),
+        ("a,b,c\nA,2019,2020\nB,7,1\n", {"a": ["A", "B"], "b": [2019, 7], "c": [2020, 1]}),
+        ("id,400,450\n1,0.5,0.2\n2,0.1,0.7\n", {"id": [1, 2], "400": [0.5, 0.1], "450": [0.2, 0.7]}),
+        ("0,1,2\n0.5,0.1,3\n2,1,4\n", {"0": [0.5, 2], "1": [0.1, 1], "2": [3, 4]}),
+        ("0,1\n0.5,0.1\n2.5,1.5\n", {"0": [0.5, 2.5], "1": [0.1, 1.5]}),
+        ("0,1\n0.5,0.1\n2,7\n", {"column 1": [0, 0.5, 2], "column 2": [1, 0.1, 7]}),
+        (",0,1\n0,5,6\n1,7,2\n", {"column 1": [0, 1], "0": [5, 7], "1": [6, 2]}),
+        ("x\n1\n2.5\n", {"x": [1, 2.5]}),
+        ("Na,K\n1,2\n3,4\n", {"Na": [1, 3], "K": [2, 4]}),
+        ("x\n1,5\n2\n3,25\n", {"x": [1.5, 2, 3.25]}),
+        ("body mass\n1\n2\n", {"body mass": [1, 2]}),
+        ("x^2,y\n1,2\n", {"x^2": [1], "y": [2]}),
+        ("a,a,a (2)\n1,2,3\n", {"a": [1], "a (3)": [2], "a (2)": [3]}),
+        ('"body\nmass",b\n1,2\n', {"body mass": [1], "b": [2]}),
+        ("# x y\n1.5 2\n3 4\n", {"x": [1.5, 3], "y": [2, 4]}),
+        ("# x,y\n1.5,2\n3,4\n", {"x": [1.5, 3], "y": [2, 4]}),
+        ("# of rooms,y\n1,2\n3,4\n", {"# of rooms": [1, 3], "y": [2, 4]}),
+        ("1\t2\n3\t\t4\n5\t6\n", {"column 1": [1, 3, 5], "column 2": [2, 4, 6]}),
+        ("a\tb\tc\n1\t\t2\n3\t4\t5\n", {"a": [1, 3], "b": [None, 4], "c": [2, 5]}),
+        ('"x" "y"\n"a" 1 2\n"b" 3 4\n', {"column 1": ["a", "b"], "x": [1, 3], "y": [2, 4]}),
+        ("tags,x\n1;2;3,5\n4;5;6,7\n", {"tags": ["1;2;3", "4;5;6"], "x": [5, 7]}),
+        ('size,x\n5" disk,1\n3" disk,2\n', {"size": ['5" disk', '3" disk'], "x": [1, 2]}),
+        ("color,x\n#ff0000,1\n#00ff00,2\n", {"color": ["#ff0000", "#00ff00"], "x": [1, 2]}),
+        ("n,x,y\na,1,2\nb,,\nc,3\nd,,\n", {"n": [*"abcd"], "x": [1, None, 3, None], "y": [2, None, None, None]}),
+        ("A,,B,\nlo,hi,lo,hi\n1,2,3,4\n", {"A lo": [1], "A hi": [2], "B lo": [3], "B hi": [4]}),
+        ("id,x,y\n1,5,6\n2,7,1\n3,1,1\nTotal,13,8\nDraft\n", {"id": [1, 2, 3], "x": [5, 7, 1], "y": [6, 1, 1]}),
+    ],
+)
+def test_headers_and_shapes(read, text, table):
+    assert contents(read(text)) == table
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Shell,9,4\nTotal,7,5\nBP,8,3\n",
+        "Up,9,4\nHeat,7,5\nTotal Recall,8,3\n",
+        "Ann,9,4\nBo,7,5\nMax,8,3\n",
+        "Good,9,4\nAverage,1,5\nPoor,8,3\nAverage,2,2\n",
+        "a,1,1\nb,1,1\nc,2,2\n",
+        "a,9,4\nb,7,5\nStar Wars: A New Hope,8,\n",
+    ],
+)
+def test_items_that_resemble_totals_or_remarks_stay(read, rows):
+    assert read("name,x,y\n" + rows).n_rows == rows.count("\n")
+
+
+def test_totals_can_be_kept(read):
+    assert "--keep-totals" in read(FORMS["total"]).notes[0]
+    assert read(FORMS["total"], keep_totals=True).n_rows == 5
+
+
+def test_flags_override_the_guesses(read):
+    assert contents(read("1,2\n3,4\n", header_row=1)) == {"1": [3], "2": [4]}
+    assert contents(read("A,2019,2020\nB,7,1\n", header_row=0))["column 2"] == [2019, 7]
+    assert contents(read("a,b\n\nc,d\n3,4\n", header_row=3)) == {"c": [3], "d": [4]}
+    assert contents(read("a:b\n1:2\n", sep=":")) == {"a": [1], "b": [2]}
+    assert contents(read("вес\n1\n".encode("cp1251"), encoding="cp1251")) == {"вес": [1]}
+
+
+def test_lines_count_titles_gaps_and_broken_cells(read):
+    assert read('Title\n\nname,x\n"a\nb",1\n\nc,2\n').lines.tolist() == [4, 7]
+
+
+def test_an_unnamed_first_column_is_an_index(read):
+    index, x = read(",x\n0,1.5\n1,2.5\n").columns
+    assert (index.is_index, index.named, x.is_index, x.named) == (True, False, False, True)
+
+
+def test_expected_names_settle_a_file_of_one_row(read):
+    assert contents(read("5,7\n1,\n", expected=["7", "5"])) == {"5": [1], "7": [None]}
+    assert contents(read("name,x,y\nTotal,NA,2\n", expected=["x", "y"])) == {"name": ["Total"], "x": [None], "y": [2]}
+    assert '"abc" is not a number' in read("x,y\nabc,2\n", expected=["x", "y"]).columns[0].problem
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("82", "1,082"), "row 3 has 4 cells where the table has 3"),
+        (CLEAN.replace("Bo b", "Bo, b"), "row 3 has 4 cells"),
+        (CLEAN.replace("Bo b", "Bo: b, c"), "row 3 has 4 cells"),
+        (CLEAN.replace("Bo b", '"Bo b'), "row 3: a quotation mark is never closed"),
+        ("name,x\na,1,5\nb,2,5\nc,3,5\n", "row 2 has 3 cells"),
+        ("a b c\n1 2 3\n4 5\n6 7 8\n", "row 3 has 2 cells"),
+    ],
+)
+def test_rows_whose_cells_may_have_slipped_are_refused(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)

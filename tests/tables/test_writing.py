@@ -1,0 +1,98 @@
+import csv
+import io
+import zipfile
+from datetime import date, datetime
+
+import numpy as np
+import polars as pl
+import pytest
+
+from kentron.errors import InputError
+from kentron.tables import check_table_output, delimited, read_table, write_table
+from tests.tables.plain import contents, workbook
+
+
+@pytest.fixture
+def written(tmp_path):
+    def write(table, suffix=".csv"):
+        path = tmp_path / f"out{suffix}"
+        write_table(table, {"group": np.arange(table.n_rows) + 1.0}, path)
+        return path
+
+    return write
+
+
+def rows_of(path, separator=","):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file, delimiter=separator))
+
+
+@pytest.mark.parametrize("typed_from", [0, 10**6])
+def test_every_row_keeps_its_cells(read, written, monkeypatch, typed_from):
+    monkeypatch.setattr(delimited, "TYPED_FROM_BYTES", typed_from)
+    table = read('Title\n,id ,x,y\n a ,007,1.50,"$1,200"\n\nb,008,NA,$5\n,,,\nc,009,2e0,$6\nTotal,,3.5,"$1,211"\n')
+    assert rows_of(written(table)) == [
+        ["", "id ", "x", "y", "group"],
+        [" a ", "007", "1.50", "$1,200", "1"],
+        ["b", "008", "NA", "$5", "2"],
+        ["", "", "", "", ""],
+        ["c", "009", "2e0", "$6", "3"],
+        ["Total", "", "3.5", "$1,211", ""],
+    ]
+
+
+def test_a_semicolon_file_stays_one(read, written):
+    path = written(read("name;x\nCrème;1,5\n".encode("cp1252")))
+    assert path.read_bytes() == "name;x;group\nCrème;1,5;1\n".encode("utf-8-sig")
+
+
+def test_formulas_stay_text_and_negative_numbers_stay_numbers(read, written):
+    table = read("=name,x\n=1+1,-1.5\n@SUM(A1),-2e3\n-2+3,+4\n +cmd,-$5\n<r>x</r>,-\n")
+    assert [row[:2] for row in rows_of(written(table))] == [
+        ["'=name", "x"],
+        ["'=1+1", "-1.5"],
+        ["'@SUM(A1)", "-2e3"],
+        ["'-2+3", "+4"],
+        ["' +cmd", "-$5"],
+        ["<r>x</r>", "-"],
+    ]
+    path = written(table, ".xlsx")
+    with zipfile.ZipFile(path) as archive:
+        sheet = archive.read("xl/worksheets/sheet1.xml")
+    assert b"<f>" not in sheet
+    assert b"<v>-1.5</v>" in sheet
+    assert contents(read_table(path))["=name"] == ["=1+1", "@SUM(A1)", "-2+3", "+cmd", "<r>x</r>"]
+
+
+def test_an_existing_group_column_is_kept(read, tmp_path):
+    notes = write_table(read("group,group_input,x\na,b,1\n"), {"group": [2]}, tmp_path / "out.csv")
+    assert rows_of(tmp_path / "out.csv") == [["group_input_input", "group_input", "x", "group"], ["a", "b", "1", "2"]]
+    assert "group_input_input" in notes[0]
+
+
+def test_parquet_gets_types_where_nothing_is_lost(read, written):
+    frame = pl.read_parquet(written(read("zip;x;n;id\n007;1,5;NA;12345678901234567\n120;2;3;1\n"), ".parquet"))
+    assert frame.rows() == [("007", 1.5, None, "12345678901234567", 1), ("120", 2.0, 3, "1", 2)]
+
+
+def test_a_sheet_keeps_its_types(read, written):
+    rows = [["code", "x", "day", "flag"], ["12", 1 / 3, date(2024, 1, 2), True], ["13", -2, date(2024, 1, 3), False]]
+    frame = pl.read_excel(written(read(workbook(Data=rows)), ".xlsx"))
+    assert frame.row(0) == ("12", 1 / 3, date(2024, 1, 2), True, 1)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet"])
+def test_typed_frames_go_to_every_format(read, written, suffix):
+    frame = pl.DataFrame({"x": [0.1, None], "when": [datetime(2024, 1, 2, 3), None], "list": [[1], [2]], "n": [1, 2]})
+    buffer = io.BytesIO()
+    frame.write_parquet(buffer)
+    again = contents(read_table(written(read(buffer.getvalue()), suffix)))
+    assert (again["x"], again["list"], again["group"]) == ([0.1, None], ["[1]", "[2]"], [1, 2])
+    assert again["when"][0].startswith("2024-01-02 03:00:00")
+
+
+def test_what_cannot_be_written_is_refused_early():
+    with pytest.raises(InputError, match="which format"):
+        check_table_output("out.xls")
+    with pytest.raises(InputError, match="cannot hold"):
+        check_table_output("out.xlsx", read_table(np.zeros(2**20)))
