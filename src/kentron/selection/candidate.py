@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from kentron.arrays import Floats
-from kentron.selection.likelihood import can_estimate_shape, likelihood
+from kentron.rows import as_rows
+from kentron.selection.likelihood import can_estimate_shape, likelihood, variance_floor
 from kentron.selection.partition import Partition
 from kentron.selection.separation import Border, count_parts, measure_borders
 
 RESHAPING_ROUNDS = 8
+RESHAPING_ROWS_PER_COLUMN = 10
 
 
 @dataclass(frozen=True)
@@ -35,20 +37,36 @@ class Candidate:
         return count_parts(self.groups, self.borders, least_evidence)
 
 
-def judge(values: Floats, centers: Floats) -> Candidate:
-    everything = Partition.around(values, centers)
-    solid = solid_groups(everything)
-    groups = everything.only(solid)
-    found = measure_borders(groups)
-    weakest = _weakest(found)
-    if groups.k > 1 and can_estimate_shape(groups.values) and len(groups.values) >= 10 * values.shape[1]:
-        reshaped = _reshaped(groups)
-        weakest = max(weakest, _weakest(measure_borders(reshaped)))
-        labels = everything.labels.copy()
-        labels[solid[labels]] = np.flatnonzero(solid)[reshaped.labels]
-        everything = Partition(values, labels, everything.k)
-    strays, stray_rows = everything.k - groups.k, len(values) - len(groups.values)
-    return Candidate(everything.k, len(values), strays, stray_rows, found, weakest, likelihood(everything))
+class Judge:
+    """Judges any centers on one sample of complete rows."""
+
+    def __init__(self, values: Floats) -> None:
+        # A sample can miss the few rows that differ; the first column then stands for all.
+        columns = np.flatnonzero(np.ptp(values, axis=0)).tolist() or [0]
+        self._values = np.ascontiguousarray(values[:, columns])
+        self._rows = as_rows(values)
+        self._floor = variance_floor(self._values)
+        self.rows = len(values)
+
+    def partition(self, centers: Floats) -> Partition:
+        """A column that is constant in the sample still tells which center is nearest, so it is dropped after."""
+        return Partition(self._values, self._rows.nearest(centers).astype(np.int64), len(centers))
+
+    def candidate(self, centers: Floats) -> Candidate:
+        everything = self.partition(centers)
+        solid = solid_groups(everything)
+        groups = everything.only(solid)
+        found = measure_borders(groups)
+        weakest = _weakest(found)
+        if groups.k > 1 and can_estimate_shape(groups.values, RESHAPING_ROWS_PER_COLUMN):
+            reshaped = _reshaped(groups)
+            weakest = max(weakest, _weakest(measure_borders(reshaped)))
+            labels = everything.labels.copy()
+            labels[solid[labels]] = np.flatnonzero(solid)[reshaped.labels]
+            everything = Partition(self._values, labels, everything.k)
+        strays, stray_rows = everything.k - groups.k, self.rows - len(groups.values)
+        fitness = likelihood(everything, self._floor)
+        return Candidate(everything.k, self.rows, strays, stray_rows, found, weakest, fitness)
 
 
 def solid_groups(groups: Partition) -> np.ndarray:

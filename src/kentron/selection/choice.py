@@ -7,7 +7,7 @@ import numpy as np
 from kentron.arrays import Floats
 from kentron.errors import InputError
 from kentron.search import Progress
-from kentron.selection.candidate import Candidate, judge
+from kentron.selection.candidate import Candidate, Judge
 from kentron.selection.gap import gap_scores
 from kentron.selection.reach import FIRST_REACH, Reach
 from kentron.selection.rule import Decision, decide
@@ -61,7 +61,7 @@ def choose(
     rng = np.random.default_rng([seed, 1])
     sample = np.asarray(values[drawn(len(values), SAMPLE_ROWS, rng)], dtype=np.float64)
     complete = filled(sample, rng)
-    decision = _search(sweep, smoothed(complete[without_copies(sample)], rng), k_max, progress)
+    decision = _search(sweep, Judge(smoothed(complete[without_copies(sample)], rng)), k_max, progress)
 
     k, tried = decision.chosen.k, len(sweep.points)
     cells = values.size - (int(np.isnan(values).sum()) if missing == "ignore" else 0)
@@ -81,9 +81,9 @@ def choose(
     )
 
 
-def _search(sweep: Sweep, judged: Floats, k_max: int | None, progress: Progress) -> Decision:
+def _search(sweep: Sweep, judge: Judge, k_max: int | None, progress: Progress) -> Decision:
     """Extend the sweep until the range holds the decision."""
-    reach = Reach(sweep, judged)
+    reach = Reach(sweep, judge)
     limit = min(k_max or LARGEST_K, sweep.distinct_rows)
     wanted = min(k_max or FIRST_REACH, limit)
     candidates: list[Candidate] = []
@@ -91,7 +91,7 @@ def _search(sweep: Sweep, judged: Floats, k_max: int | None, progress: Progress)
         for k in sweep.extend(wanted):
             progress("Trying each k", k, wanted)
         for point in sweep.points[len(candidates) :]:
-            candidates.append(judge(judged, point.centers))
+            candidates.append(judge.candidate(point.centers))
             progress("Judging each k", len(candidates), wanted)
         decision = decide(candidates, [point.wcss for point in sweep.points])
         if wanted == limit or (wanted := min(reach.wanted(decision), limit)) == len(candidates):

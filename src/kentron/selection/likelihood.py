@@ -17,13 +17,19 @@ PRIOR_ROWS = 5
 """A group's variance leans toward the common one by this many rows, as a few close rows prove little."""
 
 
-def can_estimate_shape(values: Floats) -> bool:
+def can_estimate_shape(values: Floats, rows_per_column: int = 5) -> bool:
     """Whether there are rows enough for a covariance matrix, and few enough columns for it to be cheap."""
     rows, columns = values.shape
-    return 1 < columns <= 100 and rows >= 5 * columns
+    return 1 < columns <= 100 and rows >= rows_per_column * columns
 
 
-def likelihood(groups: Partition) -> float:
+def variance_floor(values: Floats) -> float:
+    """The least spread of an axis. It is the same for every k, so a column that repeats another favors none."""
+    squares = ((values - np.median(values, axis=0)) ** 2).mean(axis=1)
+    return 1e-6 * float(np.median(squares) or squares.mean())
+
+
+def likelihood(groups: Partition, floor: float) -> float:
     """Higher is better. The terms that are the same for every partition of these rows are left out."""
     rows, columns = groups.values.shape
     variance = groups.squared_residuals.mean() / columns
@@ -33,7 +39,7 @@ def likelihood(groups: Partition) -> float:
         -log_volume / 2
         - (FREEDOM + columns) / 2 * np.log1p(distances / (FREEDOM - 2)).sum()
         - (parameters + groups.k * (columns + 1)) * log(rows) / 2
-        for distances, log_volume, parameters in _shapes(groups, variance)
+        for distances, log_volume, parameters in _shapes(groups, variance, floor)
     )
     return float(best + label_likelihood(groups.sizes))
 
@@ -43,7 +49,7 @@ def label_likelihood(sizes: Counts) -> float:
     return float(sizes @ np.log(np.maximum(sizes, 1) / sizes.sum()))
 
 
-def _shapes(groups: Partition, variance: float) -> Iterator[tuple[Floats, float, int]]:
+def _shapes(groups: Partition, variance: float, floor: float) -> Iterator[tuple[Floats, float, int]]:
     """For each shape: the rows' squared Mahalanobis distances, the sum of their log-determinants, the parameters."""
     rows, columns = groups.values.shape
     sums = np.bincount(groups.labels, groups.squared_residuals, groups.k)
@@ -52,17 +58,20 @@ def _shapes(groups: Partition, variance: float) -> Iterator[tuple[Floats, float,
     if not can_estimate_shape(groups.values):
         return
     entries = columns * (columns + 1) // 2
-    yield *_ellipsoid(groups.residuals, variance, columns - 1), entries
-    shapes = {1: columns + 1} | ({columns - 1: entries} if groups.k * entries < rows else {})
-    for long_axes, parameters in shapes.items():
-        fitted = [_ellipsoid(groups.residuals[own], variance, long_axes) for own in groups.members]
+    common = groups.residuals.T @ groups.residuals / rows
+    yield *_ellipsoid(groups.residuals, common, columns - 1, floor), entries
+    members = [groups.residuals[own] for own in groups.members]
+    # Like the variances, each group's ellipsoid leans toward the common one.
+    own_shapes = [(each.T @ each + (columns + 2) * common) / (len(each) + columns + 2) for each in members]
+    sizes = {1: columns + 1} | ({columns - 1: entries} if groups.k * entries < rows else {})
+    for long_axes, parameters in sizes.items():
+        fitted = [_ellipsoid(each, shape, long_axes, floor) for each, shape in zip(members, own_shapes, strict=True)]
         yield np.concatenate([each[0] for each in fitted]), sum(each[1] for each in fitted), groups.k * parameters
 
 
-def _ellipsoid(residuals: Floats, variance: float, long_axes: int) -> tuple[Floats, float]:
+def _ellipsoid(residuals: Floats, covariance: Floats, long_axes: int, floor: float) -> tuple[Floats, float]:
     """The longest axes get their own spreads, and the others share one."""
-    rows, columns = residuals.shape
-    prior = columns + 2
-    spreads, axes = np.linalg.eigh((residuals.T @ residuals + prior * variance * np.eye(columns)) / (rows + prior))
+    spreads, axes = np.linalg.eigh(covariance)
     spreads[:-long_axes] = spreads[:-long_axes].mean()
-    return (residuals @ axes) ** 2 @ (1 / spreads), rows * np.log(spreads).sum()
+    spreads = np.maximum(spreads, floor)
+    return (residuals @ axes) ** 2 @ (1 / spreads), len(residuals) * np.log(spreads).sum()

@@ -3,9 +3,7 @@
 from functools import cached_property
 from math import ceil
 
-from kentron.arrays import Floats
-from kentron.selection.candidate import solid_groups
-from kentron.selection.partition import Partition
+from kentron.selection.candidate import Judge, solid_groups
 from kentron.selection.rule import Decision
 from kentron.selection.separation import count_parts, measure_borders
 from kentron.selection.sweep import Sweep
@@ -19,8 +17,8 @@ SCOUT_EVIDENCE = 2.2
 class Reach:
     """Fifty groups look like none at k = 10, so a few rough fits at far larger k scout for them."""
 
-    def __init__(self, sweep: Sweep, judged: Floats) -> None:
-        self._sweep, self._judged = sweep, judged
+    def __init__(self, sweep: Sweep, judge: Judge) -> None:
+        self._sweep, self._judge = sweep, judge
 
     def wanted(self, decision: Decision) -> int:
         """The largest k to try, given the decision on the range so far."""
@@ -37,8 +35,8 @@ class Reach:
         """For each scout, the number of parts with valleys between them, and the number of strays."""
         sightings = []
         for k, rows in SCOUTS:
-            if len(self._judged) >= rows and k <= self._sweep.distinct_rows:
-                cells = Partition.around(self._judged, self._sweep.rough_centers(k))
+            if self._judge.rows >= rows and k <= self._sweep.distinct_rows:
+                cells = self._judge.partition(self._sweep.rough_centers(k))
                 solid = cells.only(solid_groups(cells))
                 sightings.append((count_parts(solid.k, measure_borders(solid), SCOUT_EVIDENCE), k - solid.k))
         return sightings

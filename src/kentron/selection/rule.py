@@ -47,7 +47,7 @@ def decide(candidates: Sequence[Candidate], wcss: Sequence[float]) -> Decision:
     order = _by_bend(splits, wcss)
     if wcss[-1] <= 1e-20 * wcss[0] and whole.rows >= 3 * len(wcss):
         return _first_of([splits[-1], *order], "repeats")
-    hinted = [each for each in plausible if each.weakest >= LIKELY and each.likelihood > whole.likelihood]
+    hinted = [each for each in plausible if each.weakest >= LIKELY]
     return _first_of([*sorted(hinted, key=lambda each: -each.weakest), *order], "split")
 
 

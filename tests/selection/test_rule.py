@@ -1,0 +1,102 @@
+"""The answer on rows whose groups are known."""
+
+import numpy as np
+import pytest
+
+from benchmarks.simulated_groups import NOISES, SHAPES, with_groups, without_groups
+from kentron.selection import choose
+from tests.selection.blobs import TRIANGLE, blobs, squared_distances
+
+
+def answer(values, **options):
+    choice = choose(np.asarray(values, dtype=float), **options)
+    return choice.k, choice.clear
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_simulated_groups_are_counted(shape):
+    cases = [with_groups(shape, seed) for seed in range(500, 505)]
+    assert sum(answer(values) == (k, True) for values, k in cases) >= 4
+
+
+def test_noise_is_rarely_called_clear():
+    choices = [choose(without_groups(noise, seed)[:600]) for noise in NOISES for seed in range(500, 503)]
+    assert sum(choice.clear for choice in choices) <= 1
+    assert all(choice.k >= 2 and choice.runner_up not in (1, choice.k) for choice in choices)
+
+
+def test_long_groups_side_by_side_are_not_cut_up():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(600, 2)) * [2.5, 0.6] + np.repeat([[0, 0], [5, 4], [10, 8]], 200, axis=0)
+    assert answer(values) == (3, True)
+
+
+def test_a_far_row_gets_its_own_group_and_spoils_no_other():
+    choice = choose(np.vstack([blobs(TRIANGLE), [[900, 900]]]))
+    assert (choice.k, choice.clear) == (4, True)
+    assert choice.verdict.startswith("There are 3 clear groups, and 1 more for a few outlying rows")
+
+
+def test_a_far_row_is_no_group_by_itself():
+    assert not choose(np.vstack([blobs([[0, 0]], 200), [[900, 900]]])).clear
+
+
+def test_a_gap_that_takes_more_groups_to_follow_is_named():
+    rng = np.random.default_rng(0)
+    values = np.vstack([rng.normal(size=(3000, 2)) * [6, 1], blobs([[0, 12]], 60)])
+    choice = choose(values)
+    labels = squared_distances(values, choice.centers[choice.k - 1]).argmin(axis=1)
+    assert choice.clear
+    assert "2 clear parts" in choice.verdict
+    assert not set(labels[:3000]) & set(labels[3000:])
+
+
+def test_copies_of_rows_are_no_evidence():
+    for seed in range(4):
+        assert not choose(np.repeat(np.random.default_rng(seed).random((60, 2)), 20, axis=0)).clear
+
+
+def test_ratings_in_real_groups_are_still_found():
+    assert answer(np.clip(np.round(blobs([[1, 1, 5, 5], [5, 5, 1, 1]], 150)), 1, 5)) == (2, True)
+
+
+def test_a_few_distinct_rows_get_a_group_each():
+    choice = choose(np.repeat([[0.0, 0], [10, 0], [0, 10], [10, 10]], 25, axis=0))
+    assert (choice.k, choice.ks, choice.wcss[-1]) == (4, (1, 2, 3, 4), 0)
+
+
+def test_blanks_neither_hide_groups_nor_make_them():
+    rng = np.random.default_rng(0)
+    for values, expected in [(blobs(6 * rng.normal(size=(4, 6))), True), (rng.normal(size=(500, 6)), False)]:
+        values[:, 1:][rng.random((len(values), 5)) < 0.35] = np.nan
+        k, clear = answer(values, missing="ignore")
+        assert clear == expected
+        assert k == 4 or not expected
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1e-30, 0), (1e30, 0), (1, 1e12)])
+def test_units_change_nothing(scale, offset):
+    assert answer(blobs(TRIANGLE) * scale + offset) == (3, True)
+
+
+def test_constant_and_repeated_columns_change_nothing():
+    values = blobs(TRIANGLE)
+    assert answer(np.column_stack([values, values, np.ones(len(values))])) == (3, True)
+
+
+def test_the_range_widens_to_many_groups():
+    grid = [[7 * x, 7 * y] for x in range(6) for y in range(5)]
+    choice = choose(blobs(grid, 40))
+    assert (choice.k, choice.clear) == (30, True)
+    assert choice.ks[-1] > 30
+
+
+def test_a_given_limit_holds_and_is_pointed_out():
+    choice = choose(blobs([0, 20, 100, 120, 300, 320]), k_max=3)
+    assert (choice.k, choice.ks) == (3, (1, 2, 3))
+    assert "there may be more" in choice.verdict
+
+
+def test_a_convenient_split_does_not_move_with_the_range():
+    values = np.random.default_rng(0).normal(size=(100, 4))
+    assert answer(values) == answer(values, k_max=25)
