@@ -117,7 +117,19 @@ def test_codes_keep_their_evidence(column):
 
 @pytest.mark.parametrize(
     "middle",
-    ["a,1,0.5", "a,1.850,0.5", "a,1,oops", "a,NA,inf", "a,1,nan", "", '"a\nb",1,0.5', "name,n,x", "a,1", 'a,"1,200",1'],
+    [
+        "a,1,0.5",
+        "a,1.850,0.5",
+        "a,1,oops",
+        "a,NA,inf",
+        "a,1,nan",
+        "",
+        '"a\nb",1,0.5',
+        "name,n,x",
+        "a,1",
+        'a 5" b,1,1',
+        'a,"1,200",1',
+    ],
 )
 def test_the_typed_short_cut_changes_nothing(read, monkeypatch, middle):
     rows = [f"r{at},{at * 7 % 100},{'NA' if at % 9 == 0 else at / 8}" for at in range(400)]

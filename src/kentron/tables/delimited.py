@@ -142,7 +142,8 @@ class _Text:
         n_lines = np.count_nonzero(np.frombuffer(self.data, np.uint8) == ord("\n")) + (self.data[-1:] != b"\n")
         if n_lines * self.width > limits.MAX_SPANNED_CELLS + len(self.data):
             raise limits.too_sparse(self.source, int(n_lines), self.width)
-        if self.separator == " " or pads_quotes(self.data, self.separator):
+        unpaired_quote = b'"' in self.data and self.data.count(b'"') % 2
+        if self.separator == " " or unpaired_quote or pads_quotes(self.data, self.separator):
             return None
         # Polars takes text that starts with "x^" for a zlib stream.
         shield = b"\n" if self.data.startswith(b"x") else b""
@@ -156,7 +157,7 @@ class _Text:
                 null_values=blanks or None,
                 missing_columns="insert",
             )
-        except pl.exceptions.PolarsError:
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
             return None
         lines = np.arange(frame.height) + self.layout.lines_above + 1
         if self.layout.lines_above + frame.height != n_lines:

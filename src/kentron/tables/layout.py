@@ -13,6 +13,10 @@ from kentron.tables.wording import rows_named
 
 HEAD_ROWS = 120
 _UNIT_CELL = rf"[(\[].*[)\]]|(?:in )?(?:{UNIT}|{CURRENCY})(?:/\w+)?|(?i:units?|count|percent|number|float|int|integer)"
+_ITEM_HEADING = (
+    r"(?i)(?:\w+[ _])?(?:name|id|label|code|item|sample|country|state|region|city|land|product|customer|student|store"
+    r"|company|subject|patient|category|species|gene|date|month|year)"
+)
 
 
 class Record(NamedTuple):
@@ -109,9 +113,14 @@ def _joined_with_above(rows: list[_Row], at: int) -> list[str]:
         return lower.record.cells
     pairs = list(zip_longest(upper.cells, lower.cells, fillvalue=""))[: len(lower.cells)]
     if lower.repeats():
-        groups = accumulate([above for above, _ in pairs], lambda left, above: above or left)
+        aboves = [above for above, _ in pairs]
+        groups: list[str] = list(accumulate(aboves, _carried_right))
         return [f"{group} {name}".strip() if name else own for group, (own, name) in zip(groups, pairs, strict=True)]
     return [written if name else above for written, (above, name) in zip(lower.record.cells, pairs, strict=True)]
+
+
+def _carried_right(left: str, cell: str) -> str:
+    return cell or left
 
 
 class _Shape:
@@ -155,8 +164,10 @@ class _Shape:
     def describes(self, row: _Row, header: _Row) -> bool:
         """Whether a row below the header holds units or descriptions, and is no item with stray cells."""
         words = row.words & self.numeric
-        if row.numbers & self.numeric or not words or row.cells == header.cells:
+        if not words or row.cells == header.cells:
             return False
+        if row.numbers & self.numeric:
+            return self._holds_names(row) and self._holds_units(row)
         unlabelled = bool(self.used - self.numeric) and not row.words - self.numeric
         return len(words) >= 2 or unlabelled or self._holds_units(row)
 
@@ -172,7 +183,7 @@ class _Shape:
         gain = len(row.filled & self.used) - len(above.filled & self.used)
         if data_rows:
             return gain > 0 and convincing
-        if _is_comment(above) or above.cells[0].endswith(":") or set_apart or row.numbers:
+        if _is_comment(above) or above.cells[0].endswith(":") or set_apart or not self._holds_names(row):
             return gain >= 0 or _is_comment(above)
         if above.repeats() or self.numeric & self.used - above.filled:
             return True
@@ -196,7 +207,10 @@ class _Shape:
             above = self.rows[header_above]
             if not (above.repeats() or row.numbers - above.filled):
                 return False
-        if _are_years(series):
+        heading = row.cells[min(row.filled)]
+        if re.fullmatch(_ITEM_HEADING, heading) and not any(heading in other.cells for other in others):
+            return True
+        if len(series) > 1 and _are_years(series):
             return not any(_are_years(_values(other, row.numbers)) for other in others)
         if row.words & self.numeric:
             return len(series) >= 2
@@ -209,7 +223,8 @@ def _counts_columns(row: _Row, series: list[float], others: list[_Row]) -> bool:
     """Whether a short row reads 0, 1, 2, as pandas names columns, above values of another sort."""
     if series[:2] not in ([0, 1], [1, 2]):
         return False
-    if series[0] == 0 and (len(series) >= 4 or (not row.cells[0] and all(other.cells[0] for other in others))):
+    empty_corner = not row.cells[0] and all(other.cells[0] for other in others)
+    if empty_corner or len(series) >= (4 if series[0] == 0 else 5):
         return True
     unlike = [value % 1 != 0 or abs(value) > 10 for other in others for value in _values(other, row.numbers)]
     if len(series) == 2:
@@ -235,7 +250,7 @@ def _series(row: _Row) -> list[float]:
 
 def _are_years(values: list[float]) -> bool:
     close = all(abs(after - before) <= 25 for before, after in pairwise(values))
-    return len(values) >= 2 and close and all(1700 <= value <= 2100 and value % 1 == 0 for value in values)
+    return bool(values) and close and all(1700 <= value <= 2100 and value % 1 == 0 for value in values)
 
 
 def _is_even(series: list[float]) -> bool:

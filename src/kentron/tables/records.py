@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kentron.errors import InputError
 from kentron.tables import limits
 from kentron.tables.layout import HEAD_ROWS, Record
-from kentron.tables.spellings import is_number, tidy_cell
+from kentron.tables.spellings import is_blank, is_number, tidy_cell
 
 _HEAD_CELLS = 20_000
 
@@ -134,4 +134,6 @@ def _is_one_column(head: list[Record], separator: str) -> bool:
     """One name above cells such as 1,5 or 1 250, whose mark is no separator."""
     if separator not in ", " or len(head) < 2 or len(head[0].cells) > 1:
         return False
-    return all(len(record.cells) == 1 or is_number(separator.join(record.cells)) for record in head[1:])
+    cells = [tidy_cell(separator.join(record.cells)) for record in head[1:]]
+    whole = (len(record.cells) == 1 or is_number(cell) for record, cell in zip(head[1:], cells, strict=True))
+    return (is_number(cells[0]) or is_blank(cells[0])) and all(whole)

@@ -29,23 +29,33 @@ def item_rows(body: Body) -> tuple[Counts, list[str]]:
     suspects = _without_numbers(numeric, frame.height)
     keep = lines >= body.first_data_line
     blank = np.zeros(frame.height, bool)
-    notes = []
+    skipped = {"the comments": _comments(frame.to_series(), body.header[0])}
     if len(suspects):
         texts = [tidy(column.cast(pl.String)).fill_null("") for column in frame[suspects]]
         filled = np.array([~text.str.contains(BLANK_NUMBER).to_numpy() for text in texts])
         blank[suspects] = ~filled.any(axis=0)
         same = [(text == tidy_cell(name)).to_numpy() for text, name in zip(texts, body.header, strict=True)]
         repeated = np.all(same, axis=0) & ~blank[suspects]
-        comment = texts[0].str.contains("^#(?: |#|$)").to_numpy() & ~repeated
-        for rows, what in ((suspects[repeated], "the repeated column names"), (suspects[comment], "the comments")):
-            keep[rows] = False
-            notes += [f"Skipped {what} in {rows_named(lines[rows])}."] if len(rows) else []
+        skipped["the repeated column names"] = suspects[repeated]
     keep &= ~blank
+    notes = []
+    for what, rows in skipped.items():
+        keep[rows] = False
+        notes += [f"Skipped {what} in {rows_named(lines[rows])}."] if len(rows) else []
     rows = np.flatnonzero(keep)
     footer = _footer_length(frame, rows, {column.name for column in numeric})
     if footer:
         notes.append(f"Skipped {rows_named(lines[rows[-footer:]])} as remarks below the table.")
     return rows[: len(rows) - footer], notes
+
+
+def _comments(first_column: pl.Series, heading: str) -> Counts:
+    """Names such as #1 and #ff0000 are no comments, and neither is a repeated heading "#"."""
+    if first_column.dtype != pl.String:
+        return np.arange(0)
+    rows = first_column.str.starts_with("#").arg_true()
+    cells = first_column.gather(rows)
+    return rows.filter(cells.str.contains("^#(?: +[^0-9]|#|$)") & (cells != heading)).to_numpy()
 
 
 def _looks_numeric(column: pl.Series) -> bool:

@@ -80,7 +80,12 @@ def _unlabelled_total(numbers: Sequence[Floats]) -> set[int]:
     for column in numbers:
         sums.append(np.nansum(column) if np.isnan(total := column.sum()) else total)
         largest = np.fmax.reduce(column)
-        if _agree(largest, sums[-1] - largest, 0.001) and np.count_nonzero(column > 0) >= 5:
+        # Each of two equal giants is also the sum of all other rows, near enough.
+        if (
+            _agree(largest, sums[-1] - largest, 0.001)
+            and (column > 0).sum() >= 5
+            and (column > 0.9 * largest).sum() == 1
+        ):
             candidates.add(int(np.nanargmax(column)))
     for row in candidates:
         own = np.array([column[row] for column in numbers])
