@@ -1,6 +1,5 @@
 """`kentron.cluster`: from a table to explained groups."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -32,7 +31,7 @@ def cluster(table: Any = None, k: int | None = None, **options: Any) -> "Groupin
     `keep_totals`; `out`, `report`, `x`, `y`, `color`, `model`; `example`.
     """
     request = Request.of(table, k=k, **options)
-    return group_prepared(prepare_request(table, request), request)
+    return group_prepared(prepare_request(table, request), request)[0]
 
 
 def prepare_request(source: Any, request: Request) -> Prepared:
@@ -49,18 +48,19 @@ def prepare_request(source: Any, request: Request) -> Prepared:
     return prepared
 
 
-def group_prepared(prepared: Prepared, request: Request, progress: Progress | None = None) -> "Grouping":
+def group_prepared(
+    prepared: Prepared, request: Request, progress: Progress | None = None
+) -> tuple["Grouping", list[str]]:
+    """The long half, which also writes the outputs. Its notes are about those."""
     grouping = Grouping(analyze(prepared, request.search, progress), request, progress)
-    outputs = request.outputs
-    writers: list[tuple[FilePath | None, Callable[[FilePath], None]]] = [
-        (outputs.out, grouping.write),
-        (outputs.model, grouping.save),
-        (outputs.report, grouping.report),
-    ]
-    for path, write in writers:
-        if path is not None:
-            write(path)
-    return grouping
+    outputs, notes = request.outputs, []
+    if outputs.out is not None:
+        notes += grouping.write(outputs.out)
+    if outputs.model is not None:
+        grouping.save(outputs.model)
+    if outputs.report is not None:
+        grouping.report(outputs.report)
+    return grouping, notes
 
 
 class Grouping(SavedModel):
@@ -105,10 +105,10 @@ class Grouping(SavedModel):
         """The verdict, the groups and their centers as text, followed by the notes."""
         return summary_text(self._analysis, width, notes)
 
-    def write(self, path: FilePath) -> None:
-        """Write the table with a column `group`, as CSV, xlsx or Parquet."""
+    def write(self, path: FilePath) -> tuple[str, ...]:
+        """Write the table with a column `group`, as CSV, xlsx or Parquet. A note tells of a column renamed for it."""
         self._check_output(path)
-        write_table(self._analysis.prepared.table, {"group": group_column(self._analysis.table_groups())}, path)
+        return write_table(self._analysis.prepared.table, {"group": group_column(self._analysis.table_groups())}, path)
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON, for `kentron.load` and `kentron predict`."""
@@ -140,7 +140,7 @@ class Grouping(SavedModel):
             plots.plot_shaded(ax, projection.planes[0], projection.shading)
         else:
             plots.plot_groups(ax, self._analysis, projection, projection.planes[0])
-            plots.add_group_legend(ax, self._analysis)
+        plots.add_legend(ax, self._analysis, projection.shading)
         return ax
 
     def plot_centers(self, ax: "Axes | None" = None) -> "Axes":

@@ -80,7 +80,6 @@ def load(path: FilePath) -> SavedModel:
 
 def per_source_row(table: Table, values: np.ndarray, filler: float) -> np.ndarray:
     """Values that line up with a DataFrame's rows, even where the reader passed over some, such as a total."""
-    original = table.original()
-    spread = np.full(original.cells.height, filler, values.dtype)
-    spread[original.positions] = values
+    spread = np.full(len(table.body.cells.lines), filler, values.dtype)
+    spread[table.lines - 1] = values
     return spread

@@ -56,13 +56,18 @@ class Request:
         if self.file is None and self.example is None:
             keywords = "".join(f"{name}={value!r}, " for name, value in changed)
             return f"kentron.cluster(table, {keywords}report={Path(report).name!r})"
-        words = ["kentron cluster", f"--example {self.example}" if self.example else shell_word(str(self.file))]
+        words = ["kentron cluster", f"--example {self.example}" if self.example else shell_word(self._short_path())]
         for name, value in [*changed, ("report", Path(report).name)]:
             values = value if isinstance(value, tuple) else [str(value)]
             words.append(
                 flag_of(name) if value is True else flag(flag_of(name), [v.replace("\t", "tab") for v in values])
             )
         return " ".join(words)
+
+    def _short_path(self) -> str:
+        """A report travels, so it tells no more of the folders than it takes to find the file."""
+        file = self.file or Path()
+        return str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
 
     def _changed(self) -> Iterator[tuple[str, object]]:
         for part in (self.search, self.prepare, self.read, self.plot):

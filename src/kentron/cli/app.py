@@ -79,7 +79,7 @@ def _accept_any_text() -> None:
 
 def _usage_message(error: typer.TyperException) -> str:
     context = getattr(error, "ctx", None)
-    cause = error.format_message().removesuffix(".")
+    cause = error.format_message().partition(", unable to parse")[0].removesuffix(".")
     return f"{cause}{'' if cause.endswith('?') else '.'} See {context.command_path if context else 'kentron'} --help."
 
 

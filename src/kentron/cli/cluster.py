@@ -56,9 +56,11 @@ def cluster(
     unused = ["--k-max has no effect, as -k is given."] if k and k_max and report is None else []
     print_notes([*prepared.notes, *unused])
     with progress_bar() as progress:
-        grouping = group_prepared(prepared, request, progress)
+        grouping, output_notes = group_prepared(prepared, request, progress)
     if as_json:
         print(json.dumps(grouping.to_dict(), allow_nan=False), flush=True)
     else:
         print(grouping.summary(text_width(), notes=False), flush=True)
-    print_notes([*grouping.advice, *(f"Wrote {path}" for path in request.outputs.paths)], after_result=True)
+    print_notes(
+        [*grouping.advice, *output_notes, *(f"Wrote {path}" for path in request.outputs.paths)], after_result=True
+    )

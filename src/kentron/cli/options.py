@@ -1,12 +1,9 @@
 """The arguments and flags that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
-
-if TYPE_CHECKING:
-    from kentron.tables import ReadOptions, Table
 
 File = Annotated[
     Path | None,
@@ -35,10 +32,3 @@ Sep = Annotated[str | None, Option(metavar="C", help='The separator, such as ";"
 Decimal = Annotated[str | None, Option(metavar="C", help='The decimal mark: "." or ",".')]
 Encoding = Annotated[str | None, Option(metavar="E", help="The text's encoding, such as cp1250.")]
 KeepTotals = Annotated[bool, Option("--keep-totals", help="Keep the rows that look like totals.")]
-
-
-def read_source(file: Path | None, example: str | None, options: "ReadOptions") -> "Table":
-    """The table that FILE or --example names."""
-    from kentron.api import request
-
-    return request.read_source(file, example, options)

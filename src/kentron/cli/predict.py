@@ -40,12 +40,12 @@ def predict(
     prediction = model.predict(table)
     print_notes(prediction.notes)
     if out:
-        write_table(table, {"group": group_column(prediction.groups), "far": prediction.far}, out)
+        notes = write_table(table, {"group": group_column(prediction.groups), "far": prediction.far}, out)
+        closing = [*notes, f"Wrote {out}"]
+    else:
+        closing = [] if as_json or table.n_rows <= MOST_LISTED else ["--out labelled.csv writes each row's group."]
     if as_json:
         print(json.dumps(prediction_record(prediction), allow_nan=False), flush=True)
     else:
         print(prediction_text(model, table, prediction, text_width()), flush=True)
-    if out:
-        print_notes([f"Wrote {out}"], after_result=True)
-    elif table.n_rows > MOST_LISTED and not as_json:
-        print_notes(["--out labelled.csv writes each row's group."], after_result=True)
+    print_notes(closing, after_result=True)

@@ -11,7 +11,8 @@ _HEAVY_SKEW = 2.0
 _FEWEST_ROWS = 30
 
 
-def advice_on(prepared: Prepared, profiles: Profiles, sizes: tuple[int, ...]) -> list[str]:
+def advice_on(prepared: Prepared, profiles: Profiles) -> list[str]:
+    sizes = profiles.sizes
     if sum(sizes) < _FEWEST_ROWS:
         return []
     features = prepared.preparation.features
@@ -25,9 +26,9 @@ def advice_on(prepared: Prepared, profiles: Profiles, sizes: tuple[int, ...]) ->
     ]
     advice = []
     if outliers:
-        groups = [f'group {g + 1} ({counted(sizes[g], "row")}, "{features[c].name}")' for g, c in outliers.items()]
+        groups = [f'group {g + 1} (extreme in "{features[c].name}")' for g, c in outliers.items()]
         remedy = "" if skewed else " Check those rows for errors."
-        advice.append(f"Made of a few outliers, with the column that is extreme: {listed(groups)}.{remedy}")
+        advice.append(f"A few outliers make up {listed(groups)}.{remedy}")
     if skewed:
         logged = [feature.name for feature in features if feature.log or feature.name in skewed]
         where = quoted(skewed) if len(skewed) <= 2 else counted(len(skewed), "column")

@@ -35,7 +35,7 @@ class Group:
     """All members where they are few, or else none."""
     neighbor: Neighbor | None
     mostly: tuple[tuple[str, str, float], ...]
-    """For the categories that follow the groups: the column, the members' commonest value, and its share."""
+    """For the categories that follow the groups: the column, a value that most members have, and their share."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,10 +109,10 @@ def analyze(prepared: Prepared, options: SearchOptions, progress: Progress | Non
             neighbor=neighbor,
             mostly=_mostly(crosstabs, group),
         )
-        for group, (rows, neighbor) in enumerate(zip(members, nearest_neighbors(edges, k), strict=True))
+        for group, (rows, neighbor) in enumerate(zip(members, nearest_neighbors(edges, sizes), strict=True))
     )
-    verdict = verdict_on(choice, edges, k, 1 - best.wcss / best.total_ss)
-    advice = (*_search_notes(options, best), *advice_on(prepared, profiles, sizes))
+    verdict = verdict_on(choice, edges, sizes, 1 - best.wcss / best.total_ss)
+    advice = (*_search_notes(options, best), *advice_on(prepared, profiles))
     costs = float(best.wcss), float(best.total_ss), best.stop_reason
     return Analysis(
         prepared, options, model, labels, distances, groups, profiles, crosstabs, *costs, choice, verdict, advice
@@ -158,8 +158,8 @@ def smallest(values: Floats, count: int) -> Counts:
 
 
 def _mostly(crosstabs: tuple[Crosstab, ...], group: int) -> tuple[tuple[str, str, float], ...]:
-    linked = [(tab, tab.counts[group]) for tab in crosstabs[:2] if tab.is_linked]
-    return tuple((tab.column, tab.levels[row.argmax()], float(row.max() / row.sum())) for tab, row in linked)
+    linked = [(tab, tab.shares[group]) for tab in crosstabs[:2] if tab.is_linked]
+    return tuple((tab.column, tab.levels[row.argmax()], float(row.max())) for tab, row in linked if row.max() > 0.5)
 
 
 def _search_notes(options: SearchOptions, best: Fit) -> list[str]:

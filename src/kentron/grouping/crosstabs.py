@@ -1,5 +1,6 @@
 """The groups against a category that did not form them."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,7 @@ BLANK = "(blank)"
 class Crosstab:
     column: str
     levels: tuple[str, ...]
-    """The most frequent first."""
+    """Codes in order; text by falling frequency."""
     counts: Counts
     """A row for each group and a column for each level."""
     strength: float
@@ -49,10 +50,26 @@ def joint_counts(first: Labels | Counts, second: Labels | Counts) -> Counts:
     return np.bincount(first.astype(np.int64) * width + second, minlength=height * width).reshape(height, width)
 
 
+def counterparts(counts: Counts) -> tuple[int, ...]:
+    """For each row of a table of joint counts, the column that it shares most with; a new number if none is free."""
+    height, width = counts.shape
+    matches: dict[int, int] = {}
+    for place in np.argsort(-counts, axis=None, kind="stable")[: np.count_nonzero(counts)]:
+        row, column = divmod(int(place), width)
+        if row not in matches and column not in matches.values():
+            matches[row] = column
+    fresh = itertools.count(width)
+    return tuple(matches[row] if row in matches else next(fresh) for row in range(height))
+
+
 def crosstab_of(column: Column, rows: Counts, labels: Labels) -> Crosstab:
     levels, codes = levels_of(column, rows)
-    counts = joint_counts(labels, codes)
-    return Crosstab(column.name, levels, counts, _cramers_v(counts))
+    # Shorter first puts codes in numerical order.
+    order = sorted(
+        range(len(levels)), key=lambda c: (len(levels[c]), levels[c]) if column.kind == "number" else (0, "")
+    )
+    counts = joint_counts(labels, codes)[:, order]
+    return Crosstab(column.name, tuple(levels[c] for c in order), counts, _cramers_v(counts))
 
 
 def _cramers_v(counts: Counts) -> float:

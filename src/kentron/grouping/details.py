@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kentron.grouping.analysis import Analysis, analyze, choose_for, smallest
-from kentron.grouping.crosstabs import joint_counts
+from kentron.grouping.crosstabs import counterparts, joint_counts
 from kentron.search import Progress
 from kentron.selection import Choice
 
@@ -72,17 +72,11 @@ def sweep_for(analysis: Analysis, progress: Progress | None = None) -> Choice:
 def _alternative(analysis: Analysis, k: int, progress: Progress | None) -> Alternative:
     other = analyze(analysis.prepared, replace(analysis.options, k=k), progress)
     shared = joint_counts(other.labels, analysis.labels)
-    matches: dict[int, int] = {}
-    for place in np.argsort(-shared, axis=None, kind="stable")[: np.count_nonzero(shared)]:
-        group, main = divmod(int(place), shared.shape[1])
-        if group not in matches and main not in matches.values():
-            matches[group] = main
-    fresh = iter(range(shared.shape[1], sum(shared.shape)))
     sources = tuple(
         tuple((int(main) + 1, int(row[main])) for main in np.argsort(-row, kind="stable") if row[main])
         for row in shared
     )
-    return Alternative(other, sources, tuple(matches[g] if g in matches else next(fresh) for g in range(k)))
+    return Alternative(other, sources, counterparts(shared))
 
 
 def _borderline(analysis: Analysis) -> tuple[tuple[BorderlineRow, ...], int]:

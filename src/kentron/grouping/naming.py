@@ -1,6 +1,7 @@
 """A short name for each group: its center on the few columns that tell it from the other groups."""
 
 import math
+import re
 from collections import Counter
 
 import numpy as np
@@ -11,43 +12,55 @@ from kentron.grouping.wording import decimals_for, number
 
 _MOST_TRAITS = 3
 _TOLD_APART = 1.0
+_LONG_HEADER = 40
 
 
 def group_names(profiles: Profiles) -> tuple[str, ...]:
     if len(profiles.centers) == 1:
         return ("all rows",)
-    names = [
-        ", ".join(_trait(profiles, group, column) for column in _telling_columns(profiles, group))
-        for group in range(len(profiles.centers))
-    ]
+    names = [_name(profiles, group) for group in range(len(profiles.centers))]
     uses = Counter(names)
     return tuple(name if uses[name] == 1 else f"{name} (group {group})" for group, name in enumerate(names, 1))
 
 
-def _telling_columns(profiles: Profiles, group: int) -> list[int]:
-    """Add the column that best parts the group from those that it could still be taken for."""
+def _name(profiles: Profiles, group: int) -> str:
     gaps = _gaps(profiles, group)
-    own, others = profiles.contrasts[group], np.delete(profiles.contrasts, group, axis=0)
-    # "The highest" and "the lowest" are easier to remember than a value in between.
-    is_extreme = ~(others >= own).any(axis=0) | ~(others <= own).any(axis=0)
-    appeal = np.where(np.isnan(own), -np.inf, 0.15 * is_extreme + 0.1 * np.tanh(np.abs(own) / 2))
+    columns = np.array(sorted(_telling_columns(profiles, group, gaps)))
+    others, parted_by = np.delete(profiles.centers, group, axis=0), columns[gaps[:, columns].argmax(axis=1)]
+    return ", ".join(_trait(profiles, group, column, others[parted_by == column, column]) for column in columns)
+
+
+def _telling_columns(profiles: Profiles, group: int, gaps: Floats) -> list[int]:
+    """Add the column that best parts the group from those that it could still be taken for."""
+    lengths = np.array([len(name) for name in profiles.columns])
+    appeal = _appeal(profiles, group) - 0.15 * (lengths > _LONG_HEADER)
+    # It matters more to be told from a large group than from a few outliers.
+    weights = np.sqrt(np.delete(profiles.sizes, group))
     chosen: list[int] = []
     parted = np.zeros(len(gaps))
     while len(chosen) < _MOST_TRAITS:
         clarity = np.tanh(np.hypot(parted[:, None], gaps) / 3)
-        merit = clarity.mean(axis=0) + clarity.min(axis=0) + appeal
+        merit = 1.5 * np.average(clarity, axis=0, weights=weights) + 0.5 * clarity.min(axis=0) + appeal
         merit[chosen] = -np.inf
         best = int(merit.argmax())
-        if chosen and (merit[best] == -np.inf or not _is_worth_adding(gaps[:, best], parted, len(chosen))):
+        has_room = len(chosen) == 1 and lengths[chosen[0]] + lengths[best] <= 2 * _LONG_HEADER
+        if chosen and (merit[best] == -np.inf or not _is_worth_adding(gaps[:, best], parted, has_room)):
             break
         chosen.append(best)
         parted = np.hypot(parted, gaps[:, best])
     return chosen
 
 
-def _is_worth_adding(gaps: Floats, parted: Floats, traits: int) -> bool:
+def _appeal(profiles: Profiles, group: int) -> Floats:
+    """Being the highest or the lowest, and far from the mean, is easier to remember than a value in between."""
+    own, others = profiles.contrasts[group], np.delete(profiles.contrasts, group, axis=0)
+    is_extreme = ~(others >= own).any(axis=0) | ~(others <= own).any(axis=0)
+    return np.where(np.isnan(own), -np.inf, 0.15 * is_extreme + 0.1 * np.tanh(np.abs(own) / 2))
+
+
+def _is_worth_adding(gaps: Floats, parted: Floats, has_room: bool) -> bool:
     doubtful = parted < _TOLD_APART
-    return bool((gaps[doubtful] > parted[doubtful]).any() or (traits == 1 and gaps.max() >= _TOLD_APART / 2))
+    return bool((gaps[doubtful] > parted[doubtful]).any() or (has_room and gaps.max() >= _TOLD_APART / 2))
 
 
 def _gaps(profiles: Profiles, group: int) -> Floats:
@@ -56,13 +69,16 @@ def _gaps(profiles: Profiles, group: int) -> Floats:
     return np.delete(np.nan_to_num(np.abs(profiles.contrasts - profiles.contrasts[group]) / noise), group, axis=0)
 
 
-def _trait(profiles: Profiles, group: int, column: int) -> str:
-    """The center in few digits, but in enough that it reads neither as 0 nor as another group's."""
+def _trait(profiles: Profiles, group: int, column: int, rivals: Floats) -> str:
+    """The center in few digits, but in enough that it reads neither as 0 nor as a group's that it is to part from."""
     value = float(profiles.centers[group, column])
-    differences = np.abs(np.append(profiles.centers[:, column], 0) - value)
+    differences = np.abs(np.append(rivals, 0) - value)
     step = profiles.steps[column] / 5
-    nearest = np.min(differences[differences > step / 100], initial=step)
+    nearest = np.min(differences[differences > step / 1000], initial=step)
     decimals = decimals_for(nearest, 1)
     while decimals > 0 and math.isclose(round(value, decimals - 1), value, rel_tol=1e-13):
         decimals -= 1
-    return f"{profiles.columns[column]} {number(value, decimals)}"
+    name = profiles.columns[column]
+    # "column 6 340" would read as one number.
+    joint = " = " if re.search(r"\b\d+$", name[-40:]) else " "
+    return f"{name}{joint}{number(value, decimals)}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 from kentron.errors import InputError
+from kentron.selection.choice import LARGEST_K
 
 MOST_GROUPS = 1000
 
@@ -41,7 +42,7 @@ class SearchOptions:
     def __post_init__(self) -> None:
         _check_choice("--algorithm", self.algorithm, ("auto", "hartigan", "lloyd", "elkan"))
         self._check_whole("k", 1, MOST_GROUPS)
-        self._check_whole("k_max", 2, MOST_GROUPS)
+        self._check_whole("k_max", 2, LARGEST_K)
         self._check_whole("starts", 1, 100_000)
         self._check_whole("seed", 0, 2**63 - 1)
         if self.seed is None:

@@ -18,6 +18,7 @@ class Profiles:
     """Arrays have a row for each group and a column for each feature. NaN stands where no member has a value."""
 
     columns: tuple[str, ...]
+    sizes: tuple[int, ...]
     centers: Floats
     """In the original units."""
     overall: Floats
@@ -33,7 +34,7 @@ class Profiles:
 
     def text(self, value: float, column: int) -> str:
         """A value of the column, with the decimal places that all its values share."""
-        return number(value, decimals_for(self.steps[column], 2))
+        return number(value, decimals_for(self.steps[column] / 2, 2))
 
     def leading_columns(self, most: int) -> list[int]:
         """All columns, or the `most` that differ most between the groups, in the table's order."""
@@ -55,6 +56,7 @@ def profiles_of(prepared: Prepared, centers: Floats, members: list[Counts]) -> P
     steps = np.fmin(high - low, np.where(overall == 0, np.inf, np.maximum(np.abs(overall), (high - low) / 10)))
     return Profiles(
         preparation.names,
+        tuple(map(len, members)),
         preparation.unscaled(known),
         overall,
         (known - middle) / deviations,

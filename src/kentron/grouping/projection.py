@@ -7,17 +7,18 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats
 from kentron.grouping.analysis import Analysis
-from kentron.grouping.crosstabs import levels_of
+from kentron.grouping.crosstabs import counterparts, joint_counts, levels_of
 from kentron.grouping.deciding import Prepared
 from kentron.grouping.lookup import find_column, numbers_of
 from kentron.grouping.options import PlotOptions
 from kentron.grouping.preparation import Logarithm
 from kentron.grouping.profiles import evenly
-from kentron.grouping.wording import percent
+from kentron.grouping.wording import percent, quoted
 from kentron.tables import Column
 
 MOST_POINTS = 6000
 _MOST_LEVELS = 10
+_MOST_LABELED = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,8 @@ class Axis:
     label: str
     values: Floats
     log: Logarithm | None = None
+    meaning: str = ""
+    """For a principal component, the columns that it follows most."""
     is_spread: bool = False
     """The values mean nothing, and only keep the points of a single column from hiding each other."""
 
@@ -35,6 +38,8 @@ class Shading:
 
     axis: Axis
     levels: tuple[str, ...] = ()
+    palette: tuple[int, ...] = ()
+    """For each level, the group whose color it takes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +48,8 @@ class Projection:
     """The rows of the batch that are drawn: all, or a sample that misses no group."""
     planes: tuple[tuple[Axis, Axis], ...]
     """The pairs of axes worth a plot, the most telling first."""
+    names: tuple[str, ...]
+    """The rows' names, where they are few enough to label."""
     on_components: bool
     shading: Shading | None
 
@@ -76,8 +83,9 @@ def project(analysis: Analysis, options: PlotOptions, shade_by_category: bool = 
     """With `shade_by_category` and no --color, the category that follows the groups best gives the colors."""
     prepared = analysis.prepared
     x, y, color = plot_columns(prepared, options)
-    if color is None and shade_by_category and analysis.crosstabs and analysis.crosstabs[0].is_linked:
-        color = find_column(prepared.table, analysis.crosstabs[0].column, "--color")
+    linked = [tab.column for tab in analysis.crosstabs if tab.is_linked and len(tab.levels) <= _MOST_LEVELS]
+    if color is None and shade_by_category and linked:
+        color = find_column(prepared.table, linked[0], "--color")
     rows = _sample(analysis)
     on_components = not (x or y) and len(prepared.measurements) > 3
     if on_components:
@@ -90,7 +98,8 @@ def project(analysis: Analysis, options: PlotOptions, shade_by_category: bool = 
         axes = _feature_axes(analysis, rows)[: max(2, len(prepared.measurements))]
         order = [*prepared.preparation.names, ""]
         planes = [(a, b) if order.index(a.label) < order.index(b.label) else (b, a) for a, b in combinations(axes, 2)]
-    return Projection(rows, tuple(planes), on_components, _shading(prepared, color, rows) if color else None)
+    names = prepared.names_of(rows) if prepared.name and len(rows) <= _MOST_LABELED else ()
+    return Projection(rows, tuple(planes), names, on_components, _shading(analysis, color, rows) if color else None)
 
 
 def _sample(analysis: Analysis) -> Counts:
@@ -132,15 +141,27 @@ def _components(analysis: Analysis, rows: Counts) -> tuple[Axis, Axis]:
         # The sign of a component is arbitrary; this fixes it.
         places *= np.sign(places[np.abs(places).argmax()])
         share = percent(variances[-rank] / (variances.sum() or 1))
-        axes.append(Axis(f"Component {rank} ({share} of the variation)", places))
+        meaning = _meaning(f"Component {rank}", places @ points, analysis.profiles.columns)
+        axes.append(Axis(f"Component {rank} ({share} of the variation)", places, meaning=meaning))
     return axes[0], axes[1]
 
 
-def _shading(prepared: Prepared, column: Column, rows: Counts) -> Shading:
+def _meaning(component: str, loadings: Floats, columns: tuple[str, ...]) -> str:
+    leading = [j for j in np.argsort(-np.abs(loadings))[:3] if abs(loadings[j]) > np.abs(loadings).max() / 2]
+    ways = {"rises": [j for j in leading if loadings[j] > 0], "falls": [j for j in leading if loadings[j] < 0]}
+    clauses = [f"{way} with {quoted([columns[j] for j in found])}" for way, found in ways.items() if found]
+    return f"{component} {', and '.join(clauses)}." if clauses else ""
+
+
+def _shading(analysis: Analysis, column: Column, rows: Counts) -> Shading:
+    prepared = analysis.prepared
     if column.kind == "number" and column not in prepared.categories:
         numbers_of(prepared.table, column, "Give --color another column.")
         return Shading(_column_axis(prepared, column, rows))
     levels, codes = levels_of(column, prepared.batch.used[rows])
     if len(levels) > _MOST_LEVELS:
         levels, codes = (*levels[: _MOST_LEVELS - 1], "(others)"), np.minimum(codes, _MOST_LEVELS - 1)
-    return Shading(Axis(column.name, codes.astype(np.float64)), levels)
+    # With many groups the colors repeat, and two levels could get the same.
+    is_few = len(analysis.groups) <= _MOST_LEVELS / 2 + 1
+    palette = counterparts(joint_counts(codes, analysis.labels[rows])) if is_few else tuple(range(len(levels)))
+    return Shading(Axis(column.name, codes.astype(np.float64)), levels, palette)

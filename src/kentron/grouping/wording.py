@@ -5,6 +5,8 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from kentron.tables import wording
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -18,7 +20,7 @@ def listed(items: Sequence[str], most: int = 6) -> str:
 
 
 def quoted(names: Sequence[str], most: int = 6) -> str:
-    return listed([f'"{name}"' for name in names], most)
+    return listed([wording.quoted(name) for name in names], most)
 
 
 def flag(name: str, values: Sequence[str]) -> str:
@@ -46,11 +48,15 @@ def decimals_for(spread: float, digits: int) -> int:
 
 
 def number(value: float, decimals: int) -> str:
-    """The value to so many decimal places, with an exponent where that would be long. A blank is a dash."""
+    """The value to so many decimal places, in millions or with an exponent where that is long. A blank is a dash."""
     if math.isnan(value):
         return "–"
     if value == 0:
         return "0"
     if abs(value) >= 1e15 or (decimals > 7 and abs(value) < 1e-4):
         return f"{value:.{min(max(decimals - decimals_for(abs(value), 1), 1), 16)}e}"
+    for power, unit in ((12, "T"), (9, "B"), (6, "M")):
+        if abs(value) >= 10**power and decimals <= 3 - power:
+            in_units = value / 10**power
+            return f"{in_units:,.{max(decimals + power, decimals_for(abs(in_units), 3), 0)}f}{unit}"
     return f"{value:z,.{min(max(decimals, 0), 16)}f}"

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from kentron.views.text import printable
 
 Cells = list[str]
-_GAP = 2
+_GAP = 1
 
 
 def wrapped(text: str, width: int, lead: str = "") -> list[str]:
@@ -36,7 +36,7 @@ def wrapped_items(items: Sequence[str], width: int, lead: str) -> list[str]:
 def aligned(labels: Cells, columns: Sequence[Cells], width: int) -> Iterator[list[str]]:
     """A table of right-aligned columns beside their labels, in as many blocks of lines as the width calls for."""
     widths = [max(map(cell_len, column)) + _GAP for column in columns]
-    label_width = min(max(map(cell_len, labels)), max(width - sum(widths), width * 2 // 5))
+    label_width = min(max(map(cell_len, labels)), max(width - sum(widths), width // 3))
     for block in _blocks(widths, width - label_width):
         lines = []
         for row, label in enumerate(labels):

@@ -1,5 +1,6 @@
 """The HTML templates, and the groups as a notebook shows them."""
 
+import re
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -32,6 +33,7 @@ def _environment() -> Environment:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.filters.update(counted=counted, percent=percent, shortened=shortened, thousands="{:,}".format)
+    environment.filters.update(split_at_flags=re.compile(r"(--[a-z][a-z-]*)").split)
     environment.globals.update(
         colors=colors, extent=extent, facts=facts, mark=mark, most_columns=MOST_COLUMNS, most_groups=MOST_GROUPS_SHOWN
     )

@@ -10,8 +10,9 @@ from matplotlib.collections import PathCollection
 from matplotlib.colors import FuncNorm, to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
-from matplotlib.transforms import ScaledTranslation
+from matplotlib.transforms import Bbox, ScaledTranslation
 
+from kentron.arrays import Floats
 from kentron.grouping import Analysis
 from kentron.grouping.preparation import Logarithm
 from kentron.grouping.projection import Axis, Projection, Shading
@@ -21,6 +22,12 @@ from kentron.views.text import shortened
 Plane = tuple[Axis, Axis]
 MOST_MARKED = 30
 _MOST_HEAT_COLUMNS = 40
+_LABEL_PLACES = (
+    ((6, 0), "left", "center"),
+    ((-6, 0), "right", "center"),
+    ((0, 5), "center", "bottom"),
+    ((0, -5), "center", "top"),
+)
 
 
 def plot_groups(
@@ -29,9 +36,14 @@ def plot_groups(
     """The rows in their groups' colors, with each group's number at its middle. `palette` picks other colors."""
     colors = [group_color(place) for place in palette or range(len(analysis.groups))]
     _scatter(ax, plane, c=np.array([to_rgb(color) for color in colors])[analysis.labels[projection.rows]])
-    if len(colors) > MOST_MARKED:
-        return
-    for group, color, mark in zip(analysis.groups, colors, projection.marks(analysis, plane), strict=True):
+    if len(colors) <= MOST_MARKED:
+        _number_groups(ax, analysis, colors, projection.marks(analysis, plane))
+    if projection.names:
+        _name_points(ax, plane, projection.names)
+
+
+def _number_groups(ax: Axes, analysis: Analysis, colors: Sequence[str], marks: Floats) -> None:
+    for group, color, mark in zip(analysis.groups, colors, marks, strict=True):
         if not np.isnan(mark).any():
             badge = {"boxstyle": "circle,pad=0.22", "facecolor": color, "edgecolor": "white", "linewidth": 1.2}
             # On top of a lone row, the number would hide it.
@@ -40,18 +52,41 @@ def plot_groups(
             number.set(color=ink_on(color), size=9, weight="bold", ha="center", va="center_baseline")
 
 
-def add_group_legend(ax: Axes, analysis: Analysis) -> None:
-    if len(analysis.groups) <= 10:
-        _legend(ax, [f"{group.number}: {group.name}" for group in analysis.groups], None)
+def _name_points(ax: Axes, plane: Plane, names: Sequence[str]) -> None:
+    """Label each point where that covers nothing else, the outermost points first."""
+    ax.figure.draw_without_rendering()
+    points = np.column_stack([axis.values for axis in plane])
+    drawn = np.flatnonzero(~np.isnan(points).any(axis=1))
+    pixels, unit = ax.transData.transform(points), ax.figure.dpi / 72
+    taken = [Bbox([pixels[row]] * 2).padded(3 * unit) for row in drawn]
+    taken += [number.get_window_extent().padded(5 * unit) for number in ax.texts]
+    middle = pixels[drawn].sum(axis=0) / max(len(drawn), 1)
+    for row in sorted(drawn, key=lambda row: -np.hypot(*(pixels[row] - middle))):
+        label = ax.annotate(shortened(names[row], 24), tuple(points[row]), (0, 0), textcoords="offset points")
+        label.set(size=7.5, color="#3d464e", parse_math=False, in_layout=False)
+        for offset, across, up in _LABEL_PLACES:
+            label.set(position=offset, ha=across, va=up)
+            box = label.get_window_extent()
+            if ax.bbox.count_contains(box.corners()) == 4 and not box.count_overlaps(taken):
+                taken.append(box.padded(unit))
+                break
+        else:
+            label.remove()
+
+
+def add_legend(ax: Axes, analysis: Analysis, shading: Shading | None) -> None:
+    if shading and shading.levels:
+        _legend(ax, shading.levels, shading.palette, shading.axis.label)
+    elif not shading and len(analysis.groups) <= 10:
+        _legend(ax, [f"{group.number}: {group.name}" for group in analysis.groups], range(len(analysis.groups)))
 
 
 def plot_shaded(ax: Axes, plane: Plane, shading: Shading) -> None:
     """The rows, colored by a column of numbers or of categories."""
     axis = shading.axis
     if shading.levels:
-        colors = np.array([to_rgb(group_color(place)) for place in range(len(shading.levels))])
+        colors = np.array([to_rgb(group_color(place)) for place in shading.palette])
         _scatter(ax, plane, c=colors[axis.values.astype(int)])
-        _legend(ax, shading.levels, axis.label)
         return
     blank = np.isnan(axis.values)
     _scatter(ax, plane, where=blank, c="#cccccc")
@@ -107,7 +142,7 @@ def _set_ticks(drawn: MatplotlibAxis, axis: Axis) -> None:
     largest = np.abs(finite).max()
     if axis.log and finite.max() > 100 * (finite.min() + axis.log.shift):
         low, high = np.log10([finite.min() + axis.log.shift, finite.max()])
-        powers = np.arange(np.ceil(low), high, np.ceil((high - low) / 6))
+        powers = np.arange(np.ceil(low), high, np.ceil((high - low) / 4.5))
         drawn.set_major_locator(FixedLocator((10**powers).tolist()))
     else:
         drawn.set_major_locator(MaxNLocator(6 if largest < 1e5 else 4, steps=[1, 2, 5, 10]))
@@ -115,14 +150,14 @@ def _set_ticks(drawn: MatplotlibAxis, axis: Axis) -> None:
         drawn.set_major_formatter(FuncFormatter(lambda value, _: f"{value:z,.12g}".replace("-", "−")))
 
 
-def _legend(ax: Axes, labels: Sequence[str], title: str | None) -> None:
+def _legend(ax: Axes, labels: Sequence[str], palette: Sequence[int], title: str = "") -> None:
     """Below the plot, where it hides no rows."""
     labels = [shortened(label, 56) for label in labels]
-    dots = [Line2D([], [], color=group_color(place), marker="o", linestyle="") for place in range(len(labels))]
+    dots = [Line2D([], [], color=group_color(place), marker="o", linestyle="") for place in palette]
     across = max(1, 60 // (max(map(len, labels)) + 7))
     below = ax.transAxes + ScaledTranslation(0, -0.5, ax.figure.dpi_scale_trans)
     legend = ax.legend(dots, labels, loc="upper center", ncols=across, frameon=False, handletextpad=0, columnspacing=1)
     legend.set_bbox_to_anchor((0.5, 0), below)
-    legend.set_title(shortened(title, 56) if title else "")
+    legend.set_title(shortened(title, 56))
     for text in (*legend.get_texts(), legend.get_title()):
         text.set_parse_math(False)

@@ -28,12 +28,15 @@ _STYLE = {
     "xtick.color": "#56606a",
     "ytick.color": "#56606a",
 }
+# In inches.
+_HALF, _WIDE, _LOW = (4.7, 3.9), (6.4, 4.5), (4.7, 3.3)
 
 
 @dataclass(frozen=True)
 class Picture:
     source: str
     caption: str
+    legend: tuple[tuple[str, int], ...] = ()
 
 
 def report_html(analysis: Analysis, details: Details, projection: Projection, command: str) -> str:
@@ -41,8 +44,8 @@ def report_html(analysis: Analysis, details: Details, projection: Projection, co
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         warnings.filterwarnings("ignore", "Matplotlib currently does not support")
         scatters = _scatters(analysis, projection)
-        elbow = details.choice and _drawn(partial(plot_elbow, details.choice), (5.4, 3.6))
-        comparison = _comparison(details, projection, scatters[0], len(analysis.groups))
+        elbow = details.choice and _drawn(partial(plot_elbow, details.choice), _LOW)
+        comparison = _comparison(analysis, details, projection)
     return render(
         "report.html",
         analysis=analysis,
@@ -58,25 +61,33 @@ def report_html(analysis: Analysis, details: Details, projection: Projection, co
 
 
 def _scatters(analysis: Analysis, projection: Projection) -> list[Picture]:
+    shading = projection.shading
+    inches = _HALF if shading or len(projection.planes) > 1 else _WIDE
     pictures = [
-        Picture(_drawn(partial(plot_groups, analysis=analysis, projection=projection, plane=plane)), "Colored by group")
+        Picture(_drawn(partial(plot_groups, analysis=analysis, projection=projection, plane=plane), inches), "By group")
         for plane in projection.planes
     ]
-    if shading := projection.shading:
-        draw = partial(plot_shaded, plane=projection.planes[0], shading=shading)
-        pictures.insert(1, Picture(_drawn(draw), f"The same, colored by {shading.axis.label}"))
+    if shading:
+        source = _drawn(partial(plot_shaded, plane=projection.planes[0], shading=shading), _HALF)
+        legend = tuple(zip(shading.levels, shading.palette, strict=True))
+        pictures.insert(1, Picture(source, f"The same, by {shading.axis.label}", legend))
     return pictures
 
 
-def _comparison(details: Details, projection: Projection, main: Picture, k: int) -> list[Picture]:
+def _comparison(analysis: Analysis, details: Details, projection: Projection) -> list[Picture]:
     if not (other := details.alternative):
         return []
-    plane, palette = projection.planes[0], other.counterparts
-    draw = partial(plot_groups, analysis=other.analysis, projection=projection, plane=plane, palette=palette)
-    return [replace(main, caption=f"k = {k}, as in this report"), Picture(_drawn(draw), f"k = {len(palette)}")]
+    draw = partial(plot_groups, projection=replace(projection, names=()), plane=projection.planes[0])
+    return [
+        Picture(_drawn(partial(draw, analysis=analysis), _HALF), f"k = {len(analysis.groups)}, as in this report"),
+        Picture(
+            _drawn(partial(draw, analysis=other.analysis, palette=other.counterparts), _HALF),
+            f"k = {len(other.counterparts)}",
+        ),
+    ]
 
 
-def _drawn(draw: Callable[[Axes], object], inches: tuple[float, float] = (4.7, 3.9)) -> str:
+def _drawn(draw: Callable[[Axes], object], inches: tuple[float, float]) -> str:
     """The plot as the address of an image. Inside an <img>, nothing in an SVG can run."""
     figure = Figure(inches, layout="constrained")
     draw(figure.subplots())

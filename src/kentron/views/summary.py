@@ -43,7 +43,7 @@ def facts(group: Group) -> list[tuple[str, list[str]]]:
         told.append(("Typical", [shortened(name, 60) for name in group.typical]))
     if group.members:
         told.append(("Members", [shortened(name, 60) for name in group.members]))
-    return told + [(column, [f"{percent(share)} {shortened(level, 60)}"]) for column, level, share in group.mostly]
+    return told + [(column, [f"{shortened(level, 60)} ({percent(share)})"]) for column, level, share in group.mostly]
 
 
 def _groups(analysis: Analysis, width: int) -> Iterator[list[str]]:
@@ -59,9 +59,9 @@ def _groups(analysis: Analysis, width: int) -> Iterator[list[str]]:
 def _centers(analysis: Analysis, width: int) -> Iterator[list[str]]:
     profiles = analysis.profiles
     shown = profiles.leading_columns(MOST_COLUMNS)
-    table: list[Cells] = [["All rows", *(profiles.text(profiles.overall[j], j) for j in shown)]]
+    table: list[Cells] = [[" All rows ", *(f" {profiles.text(profiles.overall[j], j)} " for j in shown)]]
     for group, center, contrasts in zip(analysis.groups, profiles.centers, profiles.contrasts, strict=True):
-        cells = (f"{profiles.text(center[j], j)} {mark(contrasts[j]) or ' '}" for j in shown)
+        cells = (f" {profiles.text(center[j], j)} {mark(contrasts[j]) or ' '}" for j in shown)
         table.append([f"Group {group.number}  ", *cells])
     yield from aligned(["Centers", *(printable(profiles.columns[j]) for j in shown)], table, width)
     legend = "▲ well above all rows, ▼ well below." if any(map(mark, profiles.contrasts[:, shown].flat)) else ""

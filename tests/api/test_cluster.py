@@ -1,0 +1,116 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import adjusted_rand_score
+
+import kentron
+from tests.grouping.samples import hostile, people
+
+TRUTH = np.repeat([1, 2, 3], [60, 40, 20])
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [pl.DataFrame.clone, pl.DataFrame.to_pandas, pl.DataFrame.to_arrow, lambda t: t["height", "weight"].to_numpy()],
+)
+def test_any_kind_of_table_gives_the_groups_with_no_options(convert):
+    grouping = kentron.cluster(convert(people()))
+    assert_array_equal(grouping.groups, TRUTH)
+    assert (grouping.k, grouping.sizes) == (3, [60, 40, 20])
+
+
+def test_groups_fit_the_dataframe_that_has_blank_and_total_rows():
+    frame = pd.DataFrame({"shop": ["a", None, "b", "c", "d", "Total"], "sales": [1.5, None, 2.0, 2.5, 90.0, 96.0]})
+    grouping = kentron.cluster(frame, 2)
+    assert grouping.groups.tolist() == grouping.predict(frame).tolist() == [1, 0, 1, 1, 2, 0]
+
+
+def test_a_loaded_model_predicts_as_the_grouping_does(tmp_path):
+    grouping = kentron.cluster(people(), 3, log=["weight"], model=tmp_path / "model.json")
+    model = kentron.load(tmp_path / "model.json")
+    assert_array_equal(model.predict(people().select("weight", "height")), TRUTH)
+    assert_allclose(model.centers, grouping.centers)
+    assert (model.names, model.columns) == (grouping.names, ["height", "weight"])
+
+
+def test_far_rows_raise_a_warning_and_a_flag():
+    grouping, rows = kentron.cluster(people(), 3), pl.DataFrame({"height": [150, 15], "weight": [50, 50]})
+    with pytest.warns(kentron.FarRowsWarning, match="row 2"):
+        grouping.predict(rows)
+    assert grouping.assign(rows).far.tolist() == [False, True]
+
+
+def test_no_method_writes_over_the_input(tmp_path):
+    path = tmp_path / "people.csv"
+    people().write_csv(path)
+    grouping = kentron.cluster(path, 3)
+    for write in (grouping.save, grouping.report, grouping.write):
+        with pytest.raises(kentron.InputError, match="never overwrites"):
+            write(path)
+    assert pl.read_csv(path).equals(people())
+
+
+def test_an_unknown_option_is_named():
+    with pytest.raises(TypeError, match="Did you mean columns"):
+        kentron.cluster(people(), colums=["height"])
+
+
+def test_a_notebook_shows_the_groups_with_names_as_text():
+    html = kentron.cluster(hostile(), 3)._repr_html_()
+    assert "&lt;img src=x" in html
+    assert "<img" not in html
+    assert "20 rows in 3 groups" in html
+
+
+def test_the_pitches_have_rs_cost_and_real_units(public_data):
+    grouping = kentron.cluster(public_data / "examples/scherzer_2019.csv", 5, starts=25)
+    assert grouping.wcss == pytest.approx(516.3439, abs=1e-3)
+    assert grouping.sizes == [1340, 564, 400, 242, 223]
+    assert_allclose(grouping.centers[0], [94.9, -1.02, 1.19], atol=0.05)
+
+
+def test_the_pitches_are_clear_groups_with_slider_and_cutter_the_close_pair(public_data):
+    path = public_data / "examples/scherzer_2019.csv"
+    record = kentron.cluster(path).to_dict()
+    assert record["clear"]
+    assert {record["k"], record["runner_up"]} == {4, 5}
+    record = kentron.cluster(path, 5).to_dict()
+    types = record["crosstabs"][0]
+    commonest = [types["levels"][np.argmax(row)] for row in types["counts"]]
+    assert f"closest pair, groups {commonest.index('SL') + 1} and {commonest.index('FC') + 1}" in record["verdict"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_pitches_survive_a_tenth_of_their_cells_blanked(public_data, seed):
+    pitches = pd.read_csv(public_data / "examples/scherzer_2019.csv")
+    numbers = pitches.drop(columns="pitch_type")
+    groups = kentron.cluster(numbers.mask(np.random.default_rng(seed).random(numbers.shape) < 0.1), 5).groups
+    assert adjusted_rand_score(pitches["pitch_type"], groups) > 0.9
+
+
+def test_the_cakes_have_no_elbow_and_the_cheesecakes_together(public_data):
+    path = public_data / "examples/cakes.csv"
+    assert "no clear elbow" in kentron.cluster(path).summary()
+    record = kentron.cluster(path, 5).to_dict()
+    assert (record["rows"], len(record["columns"]), record["sizes"]) == (18, 33, [11, 3, 2, 1, 1])
+    assert (record["tss"], record["wcss"]) == pytest.approx((561, 325.6647), abs=1e-3)
+    assert record["groups"][1]["members"] == ["Cheesecake", "Rum Cheesecake", "Blender Cheesecake"]
+
+
+@pytest.mark.parametrize(
+    ("file", "rows", "columns"),
+    [
+        ("wholesale_customers_id.csv", 440, 6),
+        ("wholesale_customers_notes.csv", 440, 6),
+        ("penguins_raw.csv", 342, 6),
+        ("countries_of_the_world.csv", 224, 18),
+        ("water-treatment.data", 528, 38),
+        ("btw21_strukturdaten.csv", 299, 48),
+        ("world_development.xlsx", 2704, 23),
+    ],
+)
+def test_published_tables_need_no_flags(public_data, file, rows, columns):
+    grouping = kentron.cluster(public_data / "tables" / file, 3)
+    assert (sum(grouping.sizes), len(grouping.columns)) == (rows, columns)

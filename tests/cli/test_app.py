@@ -1,0 +1,79 @@
+import os
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+from kentron.api import cluster as api
+from kentron.cli import progress
+from tests.cli.running import run
+
+
+def test_version_and_help(capsys):
+    assert run(capsys, "--version") == (0, f"kentron {version('kentron')}\n", "")
+    assert "predict" in run(capsys).out
+    assert "--keep-totals" in run(capsys, "cluster", "-h").out
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["clustr"], "cluster"),
+        (["cluster", "--colums", "a"], "--columns"),
+        (["cluster", "-k", "three"], "integer"),
+        (["cluster", "-k"], "requires an argument"),
+        (["predict"], "See kentron predict --help."),
+    ],
+)
+def test_a_usage_error_is_one_line(capsys, args, message):
+    status, out, err = run(capsys, *args)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+
+
+def test_ctrl_c_ends_quietly_and_writes_nothing(capsys, monkeypatch, tmp_path):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(api, "analyze", interrupted)
+    status, out, _ = run(capsys, "cluster", "--example", "iris", "--out", tmp_path / "out.csv")
+    assert (status, out, list(tmp_path.iterdir())) == (130, "", [])
+
+
+def program(*args, **streams):
+    command = [sys.executable, "-X", "importtime", "-m", "kentron", *args]
+    result = subprocess.run(command, stderr=subprocess.PIPE, encoding="utf-8", check=False, **streams)
+    lines = result.stderr.splitlines()
+    imported = {line.split("|")[-1].strip() for line in lines if line.startswith("import time:")}
+    return result.returncode, [line for line in lines if not line.startswith("import time:")], imported
+
+
+def test_a_closed_pipe_is_no_error_and_heavy_libraries_stay_unloaded():
+    reader, writer = os.pipe()
+    os.close(reader)
+    _, errors, imported = program("cluster", "--example", "iris", "-k", "3", stdout=writer)
+    os.close(writer)
+    assert all(line.startswith("- ") for line in errors if line)
+    assert "polars" in imported
+    assert not imported & {"sklearn", "pandas", "scipy.linalg", "matplotlib", "jinja2"}
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device that is always full")
+def test_a_full_disk_gets_one_line_and_help_loads_no_numpy():
+    with Path("/dev/full").open("wb") as full:
+        status, errors, imported = program("--help", stdout=full)
+    assert (status, len(errors)) == (2, 1)
+    assert "No space left" in errors[0]
+    assert not imported & {"numpy", "polars"}
+
+
+@pytest.mark.parametrize(("quiet_seconds", "is_drawn"), [(0, True), (3600, False)])
+def test_a_terminal_gets_a_bar_for_long_work_only(capsys, monkeypatch, quiet_seconds, is_drawn):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", quiet_seconds)
+    with progress.progress_bar() as advance:
+        advance("Searching", 1, 2)
+    assert ("Searching" in capsys.readouterr().err) == is_drawn

@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+
+from kentron import InputError
+from tests.grouping.samples import people, prepared
+
+N = 60
+RNG = np.random.default_rng(0)
+BASE = {"height": RNG.normal(170, 9, N), "weight": RNG.normal(70, 9, N)}
+SCATTERED = RNG.choice(np.arange(200, 5000), N, replace=False)
+FEW = RNG.integers(1, 4, N)
+
+
+def is_measured(header, values):
+    return header in prepared({**BASE, header: values}).preparation.names
+
+
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        *((header, SCATTERED) for header in ["ID", "CustomerID", "customerid", "user_id", "Order No.", "Kundennummer"]),
+        *((header, FEW) for header in ["Region", "Channel", "class", "label", "Sales Region", "Pclass", "month"]),
+        ("ZIP", SCATTERED + 10_000),
+        ("postal_code", FEW * 11_111),
+        ("anything", np.arange(N)),
+        ("anything", np.arange(1, N + 1)),
+        ("Tag Number", np.r_[1:31, 1:31]),
+        ("Year", FEW + 2000),
+        ("order date", FEW + 20240100),
+        ("timestamp", SCATTERED + 1_700_000_000),
+    ],
+)
+def test_numbers_that_measure_nothing_stay_out_and_are_named(header, values):
+    result = prepared({**BASE, header: values})
+    assert result.preparation.names == ("height", "weight")
+    assert any(f'"{header}"' in note and "--" in note for note in result.notes)
+
+
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        *((header, FEW) for header in ["rating", "Number of children", "No. of visits", "num_rooms", "class size"]),
+        *((header, SCATTERED) for header in ["acid", "paid", "Price index", "NO", "visits number", "lines of code"]),
+        *((header, SCATTERED) for header in ["Sales North Region", "Phones (per 1000)", "target", "time"]),
+        ("rooms per store", FEW),
+        ("income", np.sort(SCATTERED)),
+        ("age", np.arange(18, 18 + N)),
+        ("smoker", FEW % 2),
+        ("Year built", FEW + 1950),
+        ("region", RNG.normal(size=N)),
+        ("id", RNG.normal(size=N)),
+    ],
+)
+def test_whole_number_measurements_stay_in(header, values):
+    assert is_measured(header, values)
+
+
+def test_a_counter_on_its_own_is_the_measurement():
+    assert prepared({"x": [1, 2, 3, 4]}).preparation.names == ("x",)
+
+
+def test_unique_text_names_the_rows_and_repeated_text_describes_them():
+    result = prepared(people())
+    assert (result.name.name, [column.name for column in result.categories]) == ("name", ["kind"])
+
+
+def test_text_is_preferred_to_an_id_as_the_name():
+    assert prepared({"id": SCATTERED, "shop": [f"shop {n}" for n in SCATTERED], **BASE}).name.name == "shop"
+
+
+def test_columns_lists_and_a_plus_adds():
+    table = {**BASE, "Region": FEW}
+    assert prepared(table, columns="weight,Region").preparation.names == ("weight", "Region")
+    assert prepared(table, columns="+region").preparation.names == ("height", "weight", "Region")
+
+
+def test_a_dropped_column_plays_no_part():
+    result = prepared(people(), drop=["name,kind", "weight"])
+    assert (result.preparation.names, result.name, result.categories) == (("height",), None, ())
+
+
+def test_a_comma_inside_a_name_does_not_split_it():
+    table = {"size, cm": BASE["height"], **BASE}
+    assert prepared(table, columns="weight, size, cm").preparation.names == ("weight", "size, cm")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"columns": "hieght"}, 'Did you mean "height"'),
+        ({"drop": "zzz"}, 'Its columns are "name", "height"'),
+        ({"columns": "kind"}, 'row 1, column "kind": "a" is not a number'),
+        ({"columns": "height", "drop": "height"}, "both --columns and --drop"),
+        ({"drop": "height,weight"}, "no column of numbers"),
+        ({"log": "kind"}, "not among the columns used"),
+        ({"scale": "minmax"}, "Choose z or none"),
+    ],
+)
+def test_a_wrong_option_is_explained(options, message):
+    with pytest.raises(InputError, match=message):
+        prepared(people(), **options)
+
+
+def test_a_table_of_codes_alone_names_the_way_out():
+    with pytest.raises(InputError, match="--columns id,region"):
+        prepared({"id": SCATTERED, "region": FEW})
+
+
+def test_one_stray_cell_stops_the_work_unless_its_column_is_dropped():
+    table = {**BASE, "price": [*map(str, SCATTERED[:-1]), "12..5"]}
+    with pytest.raises(InputError, match=r"12\.\.5"):
+        prepared(table)
+    assert prepared(table, drop="price").preparation.names == ("height", "weight")
