@@ -4,19 +4,22 @@ import html
 import sys
 import threading
 import webbrowser
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from numbers import Integral
 from typing import Any
 
-from kentron.api.request import FilePath, read_source
+from kentron.api.request import FilePath, Request, read_source
 from kentron.errors import InputError
 from kentron.explorer.dataset import MOST_CENTERS, Dataset, own_dataset
 from kentron.explorer.examples import all_examples, named_example
 from kentron.explorer.page import MOST_RECORDED_ROWS, MOST_SERVED_ROWS, Lesson, exported_page
-from kentron.grouping import Prepared, PrepareOptions, prepare
+from kentron.grouping import Prepared, prepare
 from kentron.outputs import written_whole
 from kentron.tables import ReadOptions
+
+TABLE_OPTIONS = ("columns", "drop", "name", "blank", *(option.name for option in fields(ReadOptions)))
 
 
 @dataclass(frozen=True)
@@ -41,16 +44,17 @@ def explore(
     k: int | None = None,
     *,
     example: str | None = None,
-    columns: list[str] | None = None,
     offline: bool = False,
+    **options: Any,
 ) -> ExplorerPage | None:
     """Watch k-means work on a path, DataFrame or array, or on the built-in examples.
 
     `k` is 3, or an example's own. In a notebook, or with `offline=True`, this gives an `ExplorerPage`. Elsewhere it
-    opens a browser and serves the page until Ctrl-C.
+    opens a browser and serves the page until Ctrl-C. The options are those of `kentron.cluster` for reading a table,
+    and its `columns`, `drop`, `name` and `blank`.
     """
     offline = offline or _in_notebook()
-    prepared = prepared_as_given(table, example, ReadOptions(), PrepareOptions(columns or (), scale="none"))
+    prepared = prepared_as_given(table, example, options)
     lesson = lesson_for(prepared, example, k, offline)
     if offline:
         return ExplorerPage(exported_page(lesson))
@@ -58,11 +62,14 @@ def explore(
     return None
 
 
-def prepared_as_given(table: Any, example: str | None, read: ReadOptions, options: PrepareOptions) -> Prepared | None:
-    """The user's table, or None where there is none, as the explorer's examples need no preparing."""
+def prepared_as_given(table: Any, example: str | None, options: Mapping[str, Any]) -> Prepared | None:
+    """The user's table in its own units. Without a table there is nothing to prepare, and no option may be set."""
+    if unknown := options.keys() - TABLE_OPTIONS:
+        raise TypeError(f"There is no option {min(unknown)}. The options are {', '.join(TABLE_OPTIONS)}.")
+    request = Request.of(table, scale="none", **options)
     if table is not None:
-        return prepare(read_source(table, example, read), options)
-    if (read, options) != (ReadOptions(), PrepareOptions(scale="none")):
+        return prepare(read_source(table, example, request.read), request.prepare)
+    if request != Request.of(None, scale="none"):
         raise InputError("The options for reading a table and choosing its columns need a file. Leave them out.")
     return None
 

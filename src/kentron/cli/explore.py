@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from kentron.cli import options as shared
 from kentron.cli.progress import print_notes
@@ -20,6 +20,7 @@ LessonExample = Annotated[
 
 
 def explore(
+    context: Context,
     file: shared.File = None,
     example: LessonExample = None,
     k: Annotated[int | None, Option("-k", "--k", metavar="K", help="The number of centers to open with.")] = None,
@@ -38,17 +39,14 @@ def explore(
     keep_totals: shared.KeepTotals = False,
 ) -> None:
     """Watch k-means assign and move, in the browser."""
-    from kentron.api.explore import ExplorerPage, lesson_for, prepared_as_given, serve
+    from kentron.api.explore import TABLE_OPTIONS, ExplorerPage, lesson_for, prepared_as_given, serve
     from kentron.explorer.page import exported_page
-    from kentron.grouping import PrepareOptions
     from kentron.outputs import check_outputs
-    from kentron.tables import ReadOptions
 
     if export is not None and port:
         raise InputError("--export writes a file and starts no server. Leave out --port or --export.")
     check_outputs([export], [file])
-    read = ReadOptions(sheet, header_row, sep, decimal, encoding, keep_totals)
-    prepared = prepared_as_given(file, example, read, PrepareOptions(columns or (), drop or (), name, "none", blank))
+    prepared = prepared_as_given(file, example, {option: context.params[option] for option in TABLE_OPTIONS})
     lesson = lesson_for(prepared, example, k, offline=export is not None)
     print_notes(lesson.datasets[0].notes)
     if export is None:

@@ -5,7 +5,7 @@ import math
 import re
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from kentron.cli import options as shared
 from kentron.cli.explore import LessonExample
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 
 def steps(
+    context: Context,
     file: shared.File = None,
     values: Annotated[
         str | None, Option(metavar="0,2,3", help='Values in place of FILE, or points: "1,2;3,4".')
@@ -44,16 +45,13 @@ def steps(
 ) -> None:
     """Print each step of k-means, on the values as they are given."""
     from kentron import search
-    from kentron.api.explore import prepared_as_given
-    from kentron.grouping import PrepareOptions
+    from kentron.api.explore import TABLE_OPTIONS, prepared_as_given
     from kentron.rows import as_rows
-    from kentron.tables import ReadOptions
     from kentron.views.walkthrough import Walkthrough, walkthrough_lines, walkthrough_record
 
     if [file, values, example].count(None) != 2:
         raise InputError("Give one of FILE, --values and --example. Try --values 0,2,3,4,5,10,16,18,20 -k 3.")
-    read = ReadOptions(sheet, header_row, sep, decimal, encoding, keep_totals)
-    prepared = prepared_as_given(file, None, read, PrepareOptions(columns or (), drop or (), name, "none", blank))
+    prepared = prepared_as_given(file, None, {option: context.params[option] for option in TABLE_OPTIONS})
     print_notes(prepared.notes if prepared else ())
     dataset = _dataset(prepared, values, example)
     rows = prepared.batch.rows() if prepared else as_rows(dataset.values)

@@ -58,7 +58,7 @@ def own_dataset(prepared: Prepared, most_rows: int) -> Dataset:
     about = f"{counted(total, 'row')} with {counted(len(columns), 'column')} of measurements."
     kept = np.arange(total)
     if total > most_rows:
-        kept = np.sort(np.random.default_rng(0).choice(total, most_rows=False))
+        kept = np.sort(np.random.default_rng(0).choice(total, most_rows, replace=False))
         about += f" The page draws and clusters a random sample of {most_rows:,} rows."
     values = np.column_stack([column[kept] for column in prepared.measurements])
     # The page leaves out the rows that it cannot draw and says so itself, so the notes on blanks do not hold for it.

@@ -47,7 +47,7 @@ def _worked_24() -> Dataset:
     return Dataset(
         "worked-24",
         "Worked example, 24 points",
-        "Whole numbers, to follow with pencil and paper. At K = 3, Reset returns to (1, 2), (2, 3) and (9, 3).",
+        "Whole numbers, to follow with pencil and paper. At K = 3, Reset always returns to the first start.",
         ("x", "y"),
         np.array(left + top + right, dtype=np.float64),
         preset=np.array([[1.0, 2], [2, 3], [9, 3]]),
@@ -63,7 +63,7 @@ def _blobs_2d() -> Dataset:
         "Three simulated, round groups of like size: the case that k-means is made for.",
         ("x", "y"),
         _blobs(3, [(2.5, 3), (7, 7.5), (11.5, 3.2)], 1.05, 36).round(1),
-        preset=np.array([[1.0, 7], [4, 8.5], [7, 1]]),
+        preset=np.array([[0.5, 5.5], [2, 9], [4.5, 6]]),
         asked_row=40,
     )
 

@@ -19,6 +19,7 @@ MOST_SERVED_ROWS = 50_000
 MOST_RECORDED_ROWS = 3_000
 # Each further choice of columns costs as much time and space as the first.
 MOST_ROWS_WITH_COLUMN_CHOICE = 500
+_FIRST_COLUMNS_ONLY = "This page holds the first three columns of measurements (--columns chooses others)."
 _STATIC = files("kentron.explorer") / "static"
 
 
@@ -36,7 +37,8 @@ def served_page(lesson: Lesson) -> str:
 
 
 def exported_page(lesson: Lesson) -> str:
-    entries, recordings = [], {}
+    entries = []
+    recordings: dict[str, Any] = {}
     for dataset in lesson.datasets:
         first = dataset.first_columns
         has_choice = dataset.is_own and len(dataset.values) <= MOST_ROWS_WITH_COLUMN_CHOICE
@@ -46,11 +48,13 @@ def exported_page(lesson: Lesson) -> str:
 
 
 def _entry(dataset: Dataset, offered_columns: Sequence[str]) -> dict[str, Any]:
+    names = offered_columns or dataset.columns[: len(dataset.first_columns)]
     return {
         "key": dataset.key,
         "title": dataset.title,
         "about": dataset.about,
-        "columnNames": offered_columns or dataset.columns[: len(dataset.first_columns)],
+        "notes": [*dataset.notes, *([_FIRST_COLUMNS_ONLY] if len(names) < len(dataset.columns) else [])],
+        "columnNames": names,
         "firstColumns": dataset.first_columns,
         "offersColumns": len(offered_columns) > 1,
         "k": dataset.k,

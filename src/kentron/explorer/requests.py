@@ -48,7 +48,7 @@ def read_start(fields: Fields, scene: Scene) -> Floats:
         return scene.preset
     k = _whole(fields.get("k"), "k", range(1, scene.most_k + 1))
     if kind == "best":
-        return scene.best_fits[k - 1].centers
+        return scene.best_fit(k).centers
     return scene.drawn_start(k, kind, _whole(fields.get("number"), "number", range(2**32)))
 
 

@@ -45,7 +45,7 @@ class Scene:
             self._offset, self._spread = raw.mean(axis=0), np.where(deviation > 0, deviation, 1)
         self.points = np.ascontiguousarray((raw - self._offset) / self._spread)
         self.most_k = min(MOST_CENTERS, len(np.unique(self.points, axis=0)))
-        self._rows = as_rows(self.points)
+        self._best_fits: dict[int, Fit] = {}
         self._decimals = [_decimals_for(column) for column in self.points.T]
 
     @cached_property
@@ -53,13 +53,14 @@ class Scene:
         preset = self.choice.dataset.preset
         return None if preset is None else (preset[:, self.choice.columns] - self._offset) / self._spread
 
-    @cached_property
-    def best_fits(self) -> list[Fit]:
-        """The best grouping that the full search finds, for k = 1, 2, ..."""
-        return [fit(self._rows, Settings(k, tol=0)) for k in range(1, self.most_k + 1)]
+    def best_fit(self, k: int) -> Fit:
+        """The best grouping that the full search finds."""
+        if k not in self._best_fits:
+            self._best_fits[k] = fit(self._rows(), Settings(k, tol=0))
+        return self._best_fits[k]
 
     def drawn_start(self, k: int, method: str, seed: int) -> Floats:
-        return drawn_start(self._rows, k, method, seed)
+        return drawn_start(self._rows(), k, method, seed)
 
     def describe(self) -> dict[str, Any]:
         dataset = self.choice.dataset
@@ -73,13 +74,14 @@ class Scene:
         }
 
     def describe_best(self) -> list[dict[str, Any]]:
-        return [{"wcss": _brief(best.wcss), "sizes": best.sizes.tolist()} for best in self.best_fits]
+        fits = map(self.best_fit, range(1, self.most_k + 1))
+        return [{"wcss": _brief(best.wcss), "sizes": best.sizes.tolist()} for best in fits]
 
     def run(self, start: Floats) -> dict[str, list[Any]]:
         """Every half-step from a start. An assignment lists only the points that changed, by the gaps between them."""
         centers, wcss, gaps, clusters = [self._rounded(start)], [], [], []
         labels = np.full(len(self.points), -1, np.int32)
-        for step in steps(self._rows, start):
+        for step in steps(self._rows(), start):
             wcss.append(_brief(step.wcss))
             if step.kind == "move":
                 centers.append(self._rounded(step.centers))
@@ -89,6 +91,10 @@ class Scene:
             gaps.append(np.diff(changed, prepend=-1).tolist())
             clusters.append((labels[changed] + ord("0")).astype(np.uint8).tobytes().decode("ascii"))
         return {"centers": centers, "wcss": wcss, "gaps": gaps, "clusters": clusters}
+
+    def _rows(self) -> Rows:
+        """Fresh each time, as the server answers several requests about one scene at once."""
+        return as_rows(self.points)
 
     def _rounded(self, centers: Floats) -> list[list[float]]:
         return [list(map(round, center, self._decimals)) for center in centers.tolist()]
@@ -101,4 +107,4 @@ def _decimals_for(column: Floats) -> int:
 
 
 def _brief(wcss: float) -> float:
-    return float(f"{wcss:.7g}")
+    return float(f"{wcss:.9g}")

@@ -71,7 +71,9 @@ function box(projection, names) {
     const beside = ([x, y], gap) => [x + (dx / Math.hypot(dx, dy)) * gap, y + (dy / Math.hypot(dx, dy)) * gap];
     const low = middle[axis] - spans[axis] / 2;
     const marks = pixels < 60 ? [] : marksAlong(low, low + spans[axis], pixels, 42);
-    const [x, y] = beside(outer, 42);
+    // A name that stands to the side needs room for half its own length.
+    const sideways = axis === 2 ? 0 : Math.abs(dx / Math.hypot(dx, dy));
+    const [x, y] = beside(outer, 38 + sideways * names[axis].length * 3.4);
     const margin = axis === 2 ? 9 : names[axis].length * 3.6;
     const place = [clamp(x, margin, frame.right - margin), Math.min(y, frame.bottom - 9)];
     const upright = axis === 2 && names[2].length > 2 ? { transform: `rotate(-90 ${place.join(" ")})` } : {};

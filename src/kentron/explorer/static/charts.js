@@ -42,6 +42,7 @@ function drawDescent({ frame: { history, wcss } }) {
   const places = history.map((value, slot) => place(slot, value));
   const marks = slots > MOST_MARKED_STEPS ? [] : places.map((at, slot) => (slot % 2 ? square(at, 7, { class: "solid" }) : dot(at, 3.2, "open")));
   const iterations = [0, 1, 2, 3].map((part) => (part * slots) / 4).map((slot) => below(slot, slot ? `${slot / 2 + 1}` : "iteration 1"));
+  if (!history.length) marks.push(label([element.clientWidth / 2 + 18, 42], "It appears with the first assignment.", "middle"));
   element.replaceChildren(...grid, ...iterations, polyline(places, { class: "curve" }), ...marks);
   const told = history.length ? history.slice(-MOST_MARKED_STEPS).map(cost).join("; ") : "no step yet";
   element.setAttribute("aria-label", `Sum of squares after each step: ${told}`);
@@ -56,18 +57,20 @@ function bestKnown({ scene, run, finished }) {
 function listRuns(session) {
   const [best, runs] = [bestKnown(session), [...session.finished.values()]];
   const worst = Math.max(best?.wcss ?? 0, ...runs.map(({ wcss }) => wcss));
+  const isAsGood = (wcss) => wcss <= best?.wcss * (1 + 1e-8);
   const item = (name, { wcss, sizes }, verdict) =>
     html(
       "li",
-      { class: wcss === best?.wcss ? "best" : "" },
+      { class: isAsGood(wcss) ? "best" : "" },
       html("span", {}, name, html("span", { class: "small" }, ` · sizes ${sizeList(sizes)}`)),
       html("span", {}, html("span", { class: "small" }, verdict), html("strong", {}, cost(wcss))),
       html("span", { class: "bar", style: `width: ${(100 * wcss) / (worst || 1)}%` }),
     );
   const verdict = ({ wcss }) => {
-    if (!best?.wcss) return "";
+    if (!best) return "";
+    if (isAsGood(wcss)) return "as good · ";
     const excess = 100 * (wcss / best.wcss - 1);
-    return excess === 0 ? "as good · " : `${excess < 0.1 ? "under 0.1" : excess.toFixed(excess < 10 ? 1 : 0)}% worse · `;
+    return excess > 1e4 ? "far worse · " : `${excess < 0.1 ? "under 0.1" : excess.toFixed(excess < 10 ? 1 : 0)}% worse · `;
   };
   const first = best ? item("Best known", best, "") : html("li", {}, "Searching for the best grouping…");
   byId("runs").replaceChildren(first, ...runs.map((run) => item(startName(run.origin), run, verdict(run))));

@@ -1,6 +1,6 @@
 // The canvas: territories, the lines from points to their centers, and the points.
 
-import { clamp, territory } from "kentron/geometry.js";
+import { between, clamp, territory } from "kentron/geometry.js";
 import { shapeOf } from "kentron/marks.js";
 
 const MOST_SPOKES = 400;
@@ -91,36 +91,39 @@ function paintShapes(context, { places, labels, changed, radius, projection, pal
   }
   context.restore();
   context.strokeStyle = palette.ink;
+  context.globalAlpha = changed.length > 12 ? 0.6 : 0.9;
   for (const index of changed) {
     context.beginPath();
     context.arc(places[3 * index], places[3 * index + 1], radius * 1.5 + 1.5, 0, 2 * Math.PI);
     context.stroke();
   }
+  context.globalAlpha = 1;
 }
 
 const layer = document.createElement("canvas");
 
-/** Each point is two by two pixels, and the nearest wins. Points that changed cluster are drawn over them in ink. */
+const channels = (color) => [1, 3, 5].map((at) => parseInt(color.slice(at, at + 2), 16));
+const pixelOf = (...bytes) => new Uint32Array(Uint8Array.from(bytes).buffer)[0];
+
+/** Each point is two by two pixels, and the nearest wins. Points that changed cluster are mixed with ink. */
 function paintPixels(context, { places, labels, changed, centerPlaces, palette, width, height }) {
   const image = new ImageData(width, height);
   const pixels = new Uint32Array(image.data.buffer);
   const nearest = new Float32Array(pixels.length).fill(-Infinity);
-  const packed = (color, alpha) => {
-    const bytes = Uint8Array.from([1, 3, 5], (at) => parseInt(color.slice(at, at + 2), 16));
-    return new Uint32Array(Uint8Array.of(...bytes, alpha).buffer)[0];
-  };
-  const colors = [-1, ...centerPlaces.keys()].map((cluster) => packed(palette.of(cluster), 170));
-  const dot = (index, color, nearness) => {
+  const tints = [-1, ...centerPlaces.keys()].map((cluster) => channels(palette.of(cluster)));
+  const plain = tints.map((tint) => pixelOf(...tint, 160));
+  const inked = tints.map((tint) => pixelOf(...between(tint, channels(palette.ink), 0.5), 255));
+  const dot = (index, colors) => {
     const x = Math.floor(places[3 * index]);
     const y = Math.floor(places[3 * index + 1]);
+    const nearness = places[3 * index + 2];
     const at = y * width + x;
     if (x < 0 || x >= width - 1 || y < 0 || y >= height - 1 || nearness < nearest[at]) return;
-    pixels[at] = pixels[at + 1] = pixels[at + width] = pixels[at + width + 1] = color;
+    pixels[at] = pixels[at + 1] = pixels[at + width] = pixels[at + width + 1] = colors[labels[index] + 1];
     nearest[at] = nearest[at + 1] = nearest[at + width] = nearest[at + width + 1] = nearness;
   };
-  for (let index = 0; index < labels.length; index++) dot(index, colors[labels[index] + 1], places[3 * index + 2]);
-  const ink = packed(palette.ink, 255);
-  for (const index of changed) dot(index, ink, Infinity);
+  for (let index = 0; index < labels.length; index++) dot(index, plain);
+  for (const index of changed) dot(index, inked);
   Object.assign(layer, { width, height }).getContext("2d").putImageData(image, 0, 0);
   context.drawImage(layer, 0, 0);
 }

@@ -19,8 +19,8 @@ export function number(value, size = Math.abs(value), padded = false) {
   return formatted(value, { minimumFractionDigits: padded ? decimals : 0, maximumFractionDigits: decimals });
 }
 
-/** A sum of squares, which Python sends with seven digits. */
-export const cost = (value) => (value >= 1e7 ? value.toExponential(4) : number(value));
+/** A sum of squares, which Python sends with nine digits. */
+export const cost = (value) => (value >= 1e9 ? value.toExponential(4) : number(value));
 
 /** Short enough for an axis whose ticks are `step` apart. */
 export function tick(value, step) {

@@ -23,8 +23,7 @@ export function connectNarration(session) {
 function story(frame, run) {
   const { kind, iteration, changed, sizes, due } = frame;
   if (kind === "start") {
-    const placed = `${count(run.k, "centre")}, the numbered squares, and no point has a cluster yet.`;
-    return [`${startName(run.origin)}.`, `There are ${placed} Next, assign each point to the nearest.`];
+    return [`${startName(run.origin)}.`, "The numbered squares are the centres. No point has a cluster yet: assign each to the nearest centre."];
   }
   const empty = sizes.flatMap((size, cluster) => (size ? [] : [cluster + 1]));
   const [cluster, is, keeps] = empty.length > 1 ? ["Clusters", "are", "keep their centres"] : ["Cluster", "is", "keeps its centre"];
@@ -49,9 +48,9 @@ function advice({ scene, source }) {
   const dimensions = scene.spans.length;
   return [
     dimensions > 1 && !byId("proportions").checked && "The axes have different scales, so what looks nearest may not be.",
-    dimensions === 3 && "Drag, or use the arrow keys, to turn the view. No distance changes.",
-    "Pick a point to see its squared distances.",
-    source.isLive && "Drag a centre to start from somewhere else.",
+    dimensions === 3 && "Drag to turn the view: no distance changes.",
+    `Pick a point${dimensions < 3 ? ", by a click or the arrow keys," : ""} to see its squared distances.`,
+    source.isLive && "Drag a centre to start elsewhere.",
   ].filter(Boolean).join(" ");
 }
 
@@ -60,6 +59,7 @@ function aboutPoint(session, index) {
   const point = scene.points[index];
   const distances = list(frame.centers.map((center) => number(squaredDistance(point, center))));
   const membership = frame.position ? `is in cluster ${frame.labels[index] + 1}` : "has no cluster yet";
-  const subject = `Point ${session.nameOf(index)}, at ${coordinates(point, scene.spans)},`;
+  const name = session.nameOf(index);
+  const subject = `Point ${scene.names ? `“${name}”` : name}, at ${coordinates(point, scene.spans)},`;
   return `${subject} ${membership}. Its squared distances to the centres are ${distances}.`;
 }

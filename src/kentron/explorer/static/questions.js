@@ -23,7 +23,8 @@ const nearestCenter = {
       const [from, to] = [value, centers[nearest][axis]].map((part) => number(part, scene.spans[axis]));
       return `(${from} − ${to.startsWith("-") ? `(${to})` : to})²`.replaceAll(" ", "\u00a0");
     });
-    session.pick(dataset.askedRow);
+    // Later the picture would show other distances than those of the start.
+    if (session.frame.position <= 1) session.pick(dataset.askedRow);
     return [
       verdict(distances[guess] === distances[nearest]),
       `The squared distances are ${list(distances.map((distance) => number(distance)))}.`,

@@ -141,6 +141,7 @@ export class Session {
   }
 
   #firstStart(dataset, k) {
+    this.#number = -1;
     return dataset.hasPreset && k === dataset.k ? { k, start: "preset" } : this.#drawnStart(k, 0);
   }
 
@@ -159,7 +160,6 @@ export class Session {
     const scene = isNew ? dressed(await this.source.scene(choice), choice, dataset) : this.scene;
     const run = await this.fetchRun({ ...origin, k: Math.min(origin.k, scene.mostK) }, choice, scene);
     Object.assign(this, { dataset, choice, scene, run });
-    if (origin.start === "preset") this.#number = -1;
     this.#number = origin.number ?? this.#number;
     this.#goTo(0);
     if (isNew) this.#findBest();

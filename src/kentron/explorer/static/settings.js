@@ -33,10 +33,12 @@ export function connectSettings(session) {
   });
 }
 
-function offerDataset({ key, offersColumns, columnNames }) {
+function offerDataset({ key, notes, offersColumns, columnNames }) {
   byId("dataset").value = key;
+  byId("reading").hidden = notes.length === 0;
+  byId("reading").querySelector("ul").replaceChildren(...notes.map((note) => html("li", {}, note)));
   byId("columns").hidden = !offersColumns;
-  const labels = columnNames.map((name) => html("label", {}, html("input", { type: "checkbox" }), name));
+  const labels = (offersColumns ? columnNames : []).map((name) => html("label", {}, html("input", { type: "checkbox" }), name));
   byId("columns").querySelector("div").replaceChildren(...labels);
 }
 
@@ -49,7 +51,8 @@ function limitColumns(boxes) {
 
 export function connectNewPoint(session) {
   const form = byId("new-point");
-  form.hidden = !session.source.isLive;
+  if (!session.source.isLive) return form.remove();
+  form.hidden = false;
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     session.addPoint([...form.querySelectorAll("input")].map((input) => input.valueAsNumber));
@@ -61,7 +64,7 @@ export function connectNewPoint(session) {
     if (!isNew(choice.columns, choice.scale)) return;
     const fields = scene.axisNames.map((name, axis) => {
       const input = html("input", { id: `new-${axis}`, type: "number", step: "any", required: "" });
-      return html("span", { class: "field" }, html("label", { for: input.id }, name), input);
+      return html("span", { class: "field" }, html("label", { for: input.id }, `New ${name}`), input);
     });
     form.querySelector("span").replaceChildren(...fields);
   });

@@ -10,8 +10,10 @@ const PAGE_ROWS = 120;
 const cell = (text = "") => html("td", {}, text);
 const coordinateCells = (point, spans) => point.map((value, axis) => cell(number(value, spans[axis], true)));
 
-function setHead(table, names) {
-  table.tHead.replaceChildren(html("tr", {}, ...names.map((name) => html("th", { scope: "col", title: name }, name))));
+function setHead(table, first, columnNames, rest) {
+  const heading = (name, attributes) => html("th", { scope: "col", ...attributes }, name);
+  const own = columnNames.map((name) => heading(name, { class: "own", title: name }));
+  table.tHead.replaceChildren(html("tr", {}, heading(first), ...own, ...rest.map((name) => heading(name))));
 }
 
 export function connectCentersTable(session) {
@@ -19,7 +21,7 @@ export function connectCentersTable(session) {
   const isNew = changeDetector();
   session.watch(({ frame, scene }) => {
     if (!isNew(frame)) return;
-    setHead(table, ["Centre", ...scene.columnNames, "Points"]);
+    setHead(table, "Centre", scene.columnNames, ["Points"]);
     const rows = frame.centers.map((center, cluster) => {
       const name = html("th", { scope: "row" }, badge(cluster), mark(cluster));
       return html("tr", {}, name, ...coordinateCells(center, scene.spans), cell(frame.position ? `${frame.sizes[cluster]}` : "–"));
@@ -76,7 +78,7 @@ export class PointsTable {
   #build() {
     const { scene, frame } = this.session;
     const { length } = scene.points;
-    setHead(this.#table, ["Point", ...scene.columnNames, ...frame.centers.map((_, cluster) => `d² to ${cluster + 1}`), "Cluster"]);
+    setHead(this.#table, "Point", scene.columnNames, [...frame.centers.map((_, cluster) => `d² to ${cluster + 1}`), "Cluster"]);
     const rows = scene.points.slice(this.#first, this.#first + PAGE_ROWS).map((point, row) => {
       const name = html("th", { scope: "row" }, html("button", {}, this.session.nameOf(this.#first + row)));
       return html("tr", {}, name, ...coordinateCells(point, scene.spans), ...frame.centers.map(() => cell()), cell());
@@ -88,13 +90,14 @@ export class PointsTable {
 
   #fill() {
     const { scene, frame } = this.session;
-    const size = Math.max(...scene.spans) ** 2 / 100;
+    // One size for the whole table keeps the decimal points in line.
+    const size = (Math.max(...scene.spans) / 4) ** 2;
     [...this.#table.tBodies[0].rows].forEach(({ cells }, row) => {
       const [point, label] = [scene.points[this.#first + row], frame.labels[this.#first + row]];
       const distances = frame.centers.map((center) => squaredDistance(point, center));
       distances.forEach((distance, cluster) => {
         const target = cells[1 + point.length + cluster];
-        target.textContent = number(distance, Math.max(size, Math.min(1, 100 * size)), true);
+        target.textContent = number(distance, size, true);
         target.classList.toggle("nearest", distance === Math.min(...distances));
       });
       cells[cells.length - 1].replaceChildren(...(frame.position ? [`${label + 1}`, mark(label)] : ["–"]));

@@ -1,0 +1,23 @@
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+import kentron
+from tests.explorer.serving import lesson_on
+
+
+def test_a_notebook_gets_the_page_inline(monkeypatch):
+    monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: SimpleNamespace(kernel=object())))
+    assert kentron.explore([[1.5], [2.25], [7.0]])._repr_html_().startswith("<iframe")
+
+
+def test_a_page_to_pass_on_holds_only_what_was_named():
+    assert len(lesson_on([[1.5], [2.25], [7.0]], offline=True).datasets) == 1
+
+
+def test_an_option_that_would_do_nothing_is_refused():
+    with pytest.raises(TypeError, match="no option effort"):
+        kentron.explore([[1.5], [2.25]], effort=2)
+    with pytest.raises(kentron.InputError, match="need a file"):
+        kentron.explore(columns=["a"])

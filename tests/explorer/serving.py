@@ -1,0 +1,23 @@
+"""A real server on a free loopback port, for as long as a test or a benchmark needs it."""
+
+import threading
+from contextlib import contextmanager
+
+from kentron.api.explore import lesson_for, prepared_as_given
+from kentron.explorer.server import LocalServer
+
+
+def lesson_on(table=None, k=None, offline=False):
+    return lesson_for(prepared_as_given(table, None, {}), None, k, offline)
+
+
+@contextmanager
+def serving(lesson):
+    server = LocalServer(lesson)
+    thread = threading.Thread(target=server.run)
+    thread.start()
+    try:
+        yield server.url
+    finally:
+        server.stop()
+        thread.join()
