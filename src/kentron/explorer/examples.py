@@ -60,7 +60,7 @@ def _blobs_2d() -> Dataset:
     return Dataset(
         "blobs-2d",
         "Blobs in 2-D",
-        "Three simulated, round groups of like size: the case that k-means is made for.",
+        "Three simulated, round groups: what k-means is made for.",
         ("x", "y"),
         _blobs(3, [(2.5, 3), (7, 7.5), (11.5, 3.2)], 1.05, 36).round(1),
         preset=np.array([[0.5, 5.5], [2, 9], [4.5, 6]]),

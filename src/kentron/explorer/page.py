@@ -73,8 +73,9 @@ def _page(lesson: dict[str, Any]) -> str:
     }
     # Base64 also keeps users' names from ever being read as markup.
     packed = gzip.compress(json.dumps(lesson, separators=(",", ":"), allow_nan=False).encode("ascii"), mtime=0)
+    style = "".join(_read(f"{name}.css") for name in ("page", "controls", "stage", "panels", "screens"))
     template = Environment(autoescape=True).from_string(_read("index.html"))
-    return template.render(style=_read("style.css"), modules=modules, lesson=b64encode(packed).decode("ascii"))
+    return template.render(style=style, modules=modules, lesson=b64encode(packed).decode("ascii"))
 
 
 def _read(name: str) -> str:

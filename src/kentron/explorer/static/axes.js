@@ -5,7 +5,10 @@ import { shortened, tick } from "kentron/format.js";
 import { between, clamp, ticks } from "kentron/geometry.js";
 
 export const axesFor = (projection, names) =>
-  [numberLine, plane, box][projection.dimensions - 1](projection, names.map((name) => shortened(name, 36)));
+  [numberLine, plane, box][projection.dimensions - 1](
+    projection,
+    names.map((name) => shortened(name, 36)),
+  );
 
 /** The tick marks of one axis between two data values, spaced to fit their labels. */
 function marksAlong(from, to, pixels, room) {
@@ -58,8 +61,17 @@ function box(projection, names) {
   const corner = (sides) => projection.toScreen(sides.map((side, axis) => middle[axis] + (side * spans[axis]) / 2));
   const far = [axes[0][2] > 0 ? -1 : 1, axes[1][2] > 0 ? -1 : 1, -1];
   const walls = [0, 1, 2].map((fixed) => {
-    const outline = [[-1, -1], [-1, 1], [1, 1], [1, -1], [-1, -1]];
-    return polyline(outline.map((sides) => corner(sides.toSpliced(fixed, 0, far[fixed]))), { class: "wall" });
+    const outline = [
+      [-1, -1],
+      [-1, 1],
+      [1, 1],
+      [1, -1],
+      [-1, -1],
+    ];
+    return polyline(
+      outline.map((sides) => corner(sides.toSpliced(fixed, 0, far[fixed]))),
+      { class: "wall" },
+    );
   });
   const leftmost = [axes[0][0] > 0 ? -1 : 1, axes[1][0] > 0 ? -1 : 1, 0];
   const edges = [[0, -far[1], -1], [-far[0], 0, -1], leftmost];
@@ -72,8 +84,9 @@ function box(projection, names) {
     const low = middle[axis] - spans[axis] / 2;
     const marks = pixels < 60 ? [] : marksAlong(low, low + spans[axis], pixels, 42);
     // A name that stands to the side needs room for half its own length.
-    const sideways = axis === 2 ? 0 : Math.abs(dx / Math.hypot(dx, dy));
-    const [x, y] = beside(outer, 38 + sideways * names[axis].length * 3.4);
+    const sideways = Math.abs(dx / Math.hypot(dx, dy));
+    const tickReach = sideways * Math.max(0, ...marks.map(({ text }) => text.length - 2)) * 3.4;
+    const [x, y] = beside(outer, 38 + 2 * tickReach + (axis === 2 ? 0 : sideways * names[axis].length * 3.4));
     const margin = axis === 2 ? 9 : names[axis].length * 3.6;
     const place = [clamp(x, margin, frame.right - margin), Math.min(y, frame.bottom - 9)];
     const upright = axis === 2 && names[2].length > 2 ? { transform: `rotate(-90 ${place.join(" ")})` } : {};
@@ -82,8 +95,11 @@ function box(projection, names) {
         const share = (value - low) / spans[axis];
         const onWalls = axis === 2 ? [[far[0], -far[1], 0], far, [-far[0], far[1], 0]] : [edge, far, far.with(2, 1)];
         return [
-          polyline(onWalls.map((sides) => corner(sides.with(axis, 2 * share - 1))), { class: "grid", fill: "none" }),
-          label(beside(between(from, to, share), 15), text, "middle"),
+          polyline(
+            onWalls.map((sides) => corner(sides.with(axis, 2 * share - 1))),
+            { class: "grid", fill: "none" },
+          ),
+          label(beside(between(from, to, share), 15 + tickReach), text, "middle"),
         ];
       }),
       line(from, to, { class: "axis" }),

@@ -22,13 +22,23 @@ export function connectCharts(session) {
 /** Grid lines from 0 to `highest`, and the place of the value in each of `slots` even slots. */
 function chartFrame(element, slots, highest) {
   const [left, right, top, bottom] = [44, element.clientWidth - 8, 10, element.clientHeight - 20];
-  const place = (slot, value) => [left + 8 + (slot * (right - left - 16)) / Math.max(slots - 1, 1), bottom - ((bottom - top) * value) / (highest || 1)];
+  const place = (slot, value) => [
+    left + 8 + (slot * (right - left - 16)) / Math.max(slots - 1, 1),
+    bottom - ((bottom - top) * value) / (highest || 1),
+  ];
   const { values, step } = highest ? ticks(0, highest, (bottom - top) / 22) : { values: [0], step: 1 };
   const grid = values.flatMap((value) => {
     const [, y] = place(0, value);
-    return [line([left, y], [right, y], { class: value ? "rule" : "axis" }), label([left - 6, y], tick(value, step), "end")];
+    return [
+      line([left, y], [right, y], { class: value ? "rule" : "axis" }),
+      label([left - 6, y], tick(value, step), "end"),
+    ];
   });
-  return { place, grid, below: (slot, text, anchor = "middle") => label([place(slot, 0)[0], bottom + 13], text, anchor) };
+  return {
+    place,
+    grid,
+    below: (slot, text, anchor = "middle") => label([place(slot, 0)[0], bottom + 13], text, anchor),
+  };
 }
 
 const dot = ([cx, cy], r, kind) => svg("circle", { cx, cy, r, class: kind });
@@ -40,9 +50,15 @@ function drawDescent({ frame: { history, wcss } }) {
   const slots = Math.max(8, 2 ** Math.ceil(Math.log2(history.length)));
   const { place, grid, below } = chartFrame(element, slots, history[0]);
   const places = history.map((value, slot) => place(slot, value));
-  const marks = slots > MOST_MARKED_STEPS ? [] : places.map((at, slot) => (slot % 2 ? square(at, 7, { class: "solid" }) : dot(at, 3.2, "open")));
-  const iterations = [0, 1, 2, 3].map((part) => (part * slots) / 4).map((slot) => below(slot, slot ? `${slot / 2 + 1}` : "iteration 1"));
-  if (!history.length) marks.push(label([element.clientWidth / 2 + 18, 42], "It appears with the first assignment.", "middle"));
+  const marks =
+    slots > MOST_MARKED_STEPS
+      ? []
+      : places.map((at, slot) => (slot % 2 ? square(at, 7, { class: "solid" }) : dot(at, 3.2, "open")));
+  const iterations = [0, 1, 2, 3]
+    .map((part) => (part * slots) / 4)
+    .map((slot) => below(slot, slot ? `${slot / 2 + 1}` : "iteration 1"));
+  if (!history.length)
+    marks.push(label([element.clientWidth / 2 + 18, 42], "It appears with the first assignment.", "middle"));
   element.replaceChildren(...grid, ...iterations, polyline(places, { class: "curve" }), ...marks);
   const told = history.length ? history.slice(-MOST_MARKED_STEPS).map(cost).join("; ") : "no step yet";
   element.setAttribute("aria-label", `Sum of squares after each step: ${told}`);
@@ -62,15 +78,17 @@ function listRuns(session) {
     html(
       "li",
       { class: isAsGood(wcss) ? "best" : "" },
-      html("span", {}, name, html("span", { class: "small" }, ` · sizes ${sizeList(sizes)}`)),
-      html("span", {}, html("span", { class: "small" }, verdict), html("strong", {}, cost(wcss))),
+      html("span", {}, name),
+      html("strong", {}, cost(wcss)),
+      html("span", { class: "small" }, `sizes ${sizeList(sizes)}`),
+      html("span", { class: "small" }, verdict),
       html("span", { class: "bar", style: `width: ${(100 * wcss) / (worst || 1)}%` }),
     );
   const verdict = ({ wcss }) => {
     if (!best) return "";
-    if (isAsGood(wcss)) return "as good · ";
+    if (isAsGood(wcss)) return "as good";
     const excess = 100 * (wcss / best.wcss - 1);
-    return excess > 1e4 ? "far worse · " : `${excess < 0.1 ? "under 0.1" : excess.toFixed(excess < 10 ? 1 : 0)}% worse · `;
+    return excess > 1e4 ? "far worse" : `${excess < 0.1 ? "under 0.1" : excess.toFixed(excess < 10 ? 1 : 0)}% worse`;
   };
   const first = best ? item("Best known", best, "") : html("li", {}, "Searching for the best grouping…");
   byId("runs").replaceChildren(first, ...runs.map((run) => item(startName(run.origin), run, verdict(run))));
@@ -92,5 +110,8 @@ function drawElbow(session) {
     ...places.map((at, slot) => (slot === run.k - 1 ? dot(at, 5, "solid") : dot(at, 3.2, "open"))),
     label([x, y - 14], cost(costs[run.k - 1]), run.k > 6 ? "end" : "start", { class: "name" }),
   );
-  element.setAttribute("aria-label", `Elbow chart. ${costs.map((value, slot) => `K = ${slot + 1}: ${cost(value)}`).join("; ")}`);
+  element.setAttribute(
+    "aria-label",
+    `Elbow chart. ${costs.map((value, slot) => `K = ${slot + 1}: ${cost(value)}`).join("; ")}`,
+  );
 }

@@ -27,7 +27,12 @@ export function paintTerritories(context, { projection, centers, palette }) {
   const onLine = projection.dimensions === 1;
   // A number line borrows the screen's y as a second coordinate, on which no distance depends.
   const lifted = ([x, y]) => (onLine ? [...projection.toData([x, y]), y] : projection.toData([x, y]));
-  const whole = [[left, top], [right, top], [right, bottom], [left, bottom]].map(lifted);
+  const whole = [
+    [left, top],
+    [right, top],
+    [right, bottom],
+    [left, bottom],
+  ].map(lifted);
   const outlines = centers.map((_, cluster) => {
     const outline = new Path2D();
     for (const corner of territory(whole, centers, cluster)) {

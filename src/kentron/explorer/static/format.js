@@ -16,16 +16,24 @@ const decimalsFor = (size) => (size >= 1e4 ? 0 : Math.max(2, 2 - Math.floor(Math
 export function number(value, size = Math.abs(value), padded = false) {
   const decimals = decimalsFor(size);
   if (decimals > 12 || Math.abs(value) >= 1e15) return value.toExponential(3);
-  return formatted(value, { minimumFractionDigits: padded ? decimals : 0, maximumFractionDigits: decimals });
+  return formatted(value, {
+    useGrouping: false,
+    minimumFractionDigits: padded ? decimals : 0,
+    maximumFractionDigits: decimals,
+  });
 }
 
 /** A sum of squares, which Python sends with nine digits. */
-export const cost = (value) => (value >= 1e9 ? value.toExponential(4) : number(value));
+export function cost(value) {
+  if (value < 1e4) return number(value);
+  return value < 1e9 ? formatted(value, { maximumFractionDigits: 0 }) : value.toExponential(4);
+}
 
 /** Short enough for an axis whose ticks are `step` apart. */
 export function tick(value, step) {
   if (value !== 0 && (step < 1e-6 || step >= 1e13)) return value.toExponential(1);
-  if (step >= 1e4 && Math.abs(value) < step * 100) return formatted(value, { notation: "compact", maximumSignificantDigits: 3 });
+  if (step >= 1e4 && Math.abs(value) < step * 100)
+    return formatted(value, { notation: "compact", maximumSignificantDigits: 3 });
   return formatted(value, { maximumFractionDigits: Math.min(20, Math.max(0, -Math.floor(Math.log10(step)))) });
 }
 

@@ -32,7 +32,10 @@ export function listenToGestures(plot, session, pause) {
     if (press.center) {
       pause();
       const index = Number(press.center);
-      press.held = { index, center: plot.projection.snapped(plot.projection.toData(place, session.frame.centers[index])) };
+      press.held = {
+        index,
+        center: plot.projection.snapped(plot.projection.toData(place, session.frame.centers[index])),
+      };
       plot.hold(press.held);
     } else if (plot.projection.dimensions === 3) plot.turnTo(press.degrees - dx / 2, press.tilt + dy / 200);
   });

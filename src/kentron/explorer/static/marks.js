@@ -32,4 +32,8 @@ export const badge = (cluster) =>
   html("span", { class: "badge", style: `background: var(--cluster-${cluster})` }, `${cluster + 1}`);
 
 export const mark = (cluster) =>
-  svg("svg", { class: "mark", viewBox: "-1.5 -1.5 3 3", "aria-hidden": true, ...tinted(cluster) }, svg("path", { d: SHAPES[cluster] }));
+  svg(
+    "svg",
+    { class: "mark", viewBox: "-1.5 -1.5 3 3", "aria-hidden": true, ...tinted(cluster) },
+    svg("path", { d: SHAPES[cluster] }),
+  );

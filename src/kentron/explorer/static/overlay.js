@@ -22,7 +22,9 @@ export function drawCenters(group, { centerPlaces, empty }, canDrag) {
         ? { tabindex: 0, role: "application", "aria-label": `Centre ${cluster + 1}. Arrow keys move it.` }
         : { role: "img", "aria-label": `Centre ${cluster + 1}` };
     group.replaceChildren(
-      ...centerPlaces.map((_, cluster) => numberedSquare(cluster, { class: "center", "data-cluster": cluster, ...access(cluster) })),
+      ...centerPlaces.map((_, cluster) =>
+        numberedSquare(cluster, { class: "center", "data-cluster": cluster, ...access(cluster) }),
+      ),
     );
   }
   centerPlaces.forEach((place, cluster) => {
@@ -50,7 +52,10 @@ function plumbLine(projection, center, place) {
   if (projection.dimensions === 2) return [];
   const foot = projection.lane ? center : center.with(2, projection.middle[2] - projection.spans[2] / 2);
   const [x, y] = projection.toScreen(foot);
-  return [line(place, [x, y], { class: "guide", opacity: 0.6 }), svg("ellipse", { cx: x, cy: y, rx: 4, ry: 2, fill: "currentColor" })];
+  return [
+    line(place, [x, y], { class: "guide", opacity: 0.6 }),
+    svg("ellipse", { cx: x, cy: y, rx: 4, ry: 2, fill: "currentColor" }),
+  ];
 }
 
 export function ghosts({ projection, centerPlaces }, forecast) {

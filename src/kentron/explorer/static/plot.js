@@ -74,7 +74,10 @@ export class Plot {
       this.labels = frame.labels;
     }
     const space = ["a number line", "a plane", "three dimensions"][scene.spans.length - 1];
-    this.element.setAttribute("aria-label", `${count(scene.points.length, "point")} and ${count(run.k, "centre")} in ${space}`);
+    this.element.setAttribute(
+      "aria-label",
+      `${count(scene.points.length, "point")} and ${count(run.k, "centre")} in ${space}`,
+    );
     this.#draw();
   }
 
@@ -125,7 +128,8 @@ export class Plot {
     const { centers } = this.session.frame;
     const time = this.#motion ? Math.min(1, (performance.now() - this.#motion.began) / this.stepDuration()) : 1;
     const progress = time * time * (3 - 2 * time);
-    this.centers = time < 1 ? centers.map((center, index) => between(this.#motion.from[index], center, progress)) : centers;
+    this.centers =
+      time < 1 ? centers.map((center, index) => between(this.#motion.from[index], center, progress)) : centers;
     if (this.#held) this.centers = centers.with(this.#held.index, this.#held.center);
     return progress;
   }

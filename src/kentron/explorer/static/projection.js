@@ -82,7 +82,15 @@ function onPlane(box, { width, height, equalScales }) {
   let scales = [(frame.right - frame.left) / box.spans[0], (frame.bottom - frame.top) / box.spans[1]];
   if (equalScales) scales = scales.map(() => Math.min(...scales));
   const origin = [(frame.left + frame.right) / 2, (frame.top + frame.bottom) / 2];
-  return new Projection(box, origin, [[scales[0], 0, 0], [0, -scales[1], 0]], frame);
+  return new Projection(
+    box,
+    origin,
+    [
+      [scales[0], 0, 0],
+      [0, -scales[1], 0],
+    ],
+    frame,
+  );
 }
 
 function inSpace(box, { width, height, equalScales, turn, tilt }) {
@@ -96,8 +104,15 @@ function inSpace(box, { width, height, equalScales, turn, tilt }) {
     [sin, -cos * sinTilt, -cos * cosTilt],
     [0, -cosTilt, sinTilt],
   ];
-  const axes = directions.map((direction, axis) => direction.map((part) => (part * size * sides[axis]) / box.spans[axis]));
-  const projection = new Projection(box, [width / 2 + 10, height / 2 - 12], axes, { left: 0, right: width, top: 0, bottom: height });
+  const axes = directions.map((direction, axis) =>
+    direction.map((part) => (part * size * sides[axis]) / box.spans[axis]),
+  );
+  const projection = new Projection(box, [width / 2 + 10, height / 2 - 12], axes, {
+    left: 0,
+    right: width,
+    top: 0,
+    bottom: height,
+  });
   projection.depth = size;
   return projection;
 }

@@ -15,7 +15,9 @@ export function connectPrompts(session) {
 
 function prompt(question, id, session) {
   const answer = html("p", { class: "answer", "aria-live": "polite" });
-  const buttons = question.choices(session).map((text) => html("button", { class: "minor", "aria-pressed": false }, text));
+  const buttons = question
+    .choices(session)
+    .map((text) => html("button", { class: "minor", "aria-pressed": false }, text));
   buttons.forEach((button, guess) =>
     button.addEventListener("click", async () => {
       for (const other of buttons) other.ariaPressed = other === button;

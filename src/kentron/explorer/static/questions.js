@@ -11,7 +11,8 @@ const verdict = (isRight) => (isRight ? "Yes." : "Not quite.");
 
 const nearestCenter = {
   subject: ({ run }) => [run],
-  ask: ({ scene, dataset }) => `At the start, which centre is nearest to ${coordinates(scene.points[dataset.askedRow], scene.spans)}?`,
+  ask: ({ scene, dataset }) =>
+    `At the start, which centre is nearest to ${coordinates(scene.points[dataset.askedRow], scene.spans)}?`,
   choices: centerChoices,
   answer(session, guess) {
     const { scene, dataset, run } = session;
@@ -42,7 +43,8 @@ const nextMove = {
   choices: centerChoices,
   answer(session, guess) {
     const { run, frame, scene } = session;
-    if (nextMoveAt(session) > run.end) return ["None moves.", "Each centre is at the mean of its points already. Try again after Reset."];
+    if (nextMoveAt(session) > run.end)
+      return ["None moves.", "Each centre is at the mean of its points already. Try again after Reset."];
     const { centers, sizes } = run.at(nextMoveAt(session));
     const lengths = centers.map((center, cluster) => Math.sqrt(squaredDistance(center, frame.centers[cluster])));
     const farthest = lengths.indexOf(Math.max(...lengths));
@@ -62,14 +64,22 @@ const newStart = {
   ask: () => "Does a new start give the same groups?",
   choices: () => ["Every time", "Not every time"],
   async answer(session, guess) {
-    const { method, run: { k } } = session;
-    const starts = Array.from({ length: COMPARED_STARTS }, (_, number) => session.fetchRun({ k, start: method, number }));
+    const {
+      method,
+      run: { k },
+    } = session;
+    const starts = Array.from({ length: COMPARED_STARTS }, (_, number) =>
+      session.fetchRun({ k, start: method, number }),
+    );
     const ends = (await Promise.all(starts)).map((run) => run.at(run.end));
     const groupings = new Set(ends.map(({ labels }) => groupingKey(labels))).size;
     const costs = ends.map(({ wcss }) => wcss);
     const tried = `${COMPARED_STARTS} ${method} starts`;
     if (groupings === 1) {
-      return [guess === 0 ? "Here, yes." : "Here it does.", `All ${tried} end in the same groups. Nothing promises that: try a larger K.`];
+      return [
+        guess === 0 ? "Here, yes." : "Here it does.",
+        `All ${tried} end in the same groups. Nothing promises that: try a larger K.`,
+      ];
     }
     return [
       verdict(guess === 1),

@@ -31,7 +31,10 @@ export class Session {
   }
 
   nameOf(point) {
-    return this.scene.names?.[point] ?? (point < this.scene.ownCount ? `${point + 1}` : `added ${point + 1 - this.scene.ownCount}`);
+    return (
+      this.scene.names?.[point] ??
+      (point < this.scene.ownCount ? `${point + 1}` : `added ${point + 1 - this.scene.ownCount}`)
+    );
   }
 
   open(key, k) {
@@ -94,7 +97,9 @@ export class Session {
 
   /** Take the step that is due, if it is of this kind. */
   advance(kind) {
-    return this.#act(() => this.frame.due && this.frame.due === (kind ?? this.frame.due) && this.#goTo(this.frame.position + 1));
+    return this.#act(
+      () => this.frame.due && this.frame.due === (kind ?? this.frame.due) && this.#goTo(this.frame.position + 1),
+    );
   }
 
   back() {
@@ -113,7 +118,8 @@ export class Session {
     return this.#act(async () => {
       const { offset, spread } = this.scene;
       const added = [...this.choice.added, point.map((value, axis) => value * spread[axis] + offset[axis])];
-      if (added.length > this.lesson.mostAdded) throw new Error(`At most ${this.lesson.mostAdded} points can be added.`);
+      if (added.length > this.lesson.mostAdded)
+        throw new Error(`At most ${this.lesson.mostAdded} points can be added.`);
       await this.#load({ ...this.choice, added }, this.#placedStart(this.frame.centers));
     });
   }
@@ -180,7 +186,11 @@ export class Session {
     this.frame = run.at(position);
     if (this.frame.kind !== "assign" || position > 1) this.forecast = null;
     if (position === run.end && run.origin.start !== "best") {
-      this.finished.set(String(run.record.centers[0]), { origin: run.origin, wcss: this.frame.wcss, sizes: this.frame.sizes });
+      this.finished.set(String(run.record.centers[0]), {
+        origin: run.origin,
+        wcss: this.frame.wcss,
+        sizes: this.frame.sizes,
+      });
     }
   }
 

@@ -36,10 +36,16 @@ export function connectSettings(session) {
 function offerDataset({ key, notes, offersColumns, columnNames }) {
   byId("dataset").value = key;
   byId("reading").hidden = notes.length === 0;
-  byId("reading").querySelector("ul").replaceChildren(...notes.map((note) => html("li", {}, note)));
+  byId("reading")
+    .querySelector("ul")
+    .replaceChildren(...notes.map((note) => html("li", {}, note)));
   byId("columns").hidden = !offersColumns;
-  const labels = (offersColumns ? columnNames : []).map((name) => html("label", {}, html("input", { type: "checkbox" }), name));
-  byId("columns").querySelector("div").replaceChildren(...labels);
+  const labels = (offersColumns ? columnNames : []).map((name) =>
+    html("label", {}, html("input", { type: "checkbox" }), name),
+  );
+  byId("columns")
+    .querySelector("div")
+    .replaceChildren(...labels);
 }
 
 /** Lock the boxes that would make a fourth column or none, and give the chosen columns. */

@@ -24,7 +24,13 @@ export function connectCentersTable(session) {
     setHead(table, "Centre", scene.columnNames, ["Points"]);
     const rows = frame.centers.map((center, cluster) => {
       const name = html("th", { scope: "row" }, badge(cluster), mark(cluster));
-      return html("tr", {}, name, ...coordinateCells(center, scene.spans), cell(frame.position ? `${frame.sizes[cluster]}` : "–"));
+      return html(
+        "tr",
+        {},
+        name,
+        ...coordinateCells(center, scene.spans),
+        cell(frame.position ? `${frame.sizes[cluster]}` : "–"),
+      );
     });
     table.tBodies[0].replaceChildren(...rows);
   });
@@ -78,14 +84,18 @@ export class PointsTable {
   #build() {
     const { scene, frame } = this.session;
     const { length } = scene.points;
-    setHead(this.#table, "Point", scene.columnNames, [...frame.centers.map((_, cluster) => `d² to ${cluster + 1}`), "Cluster"]);
+    setHead(this.#table, "Point", scene.columnNames, [
+      ...frame.centers.map((_, cluster) => `d² to ${cluster + 1}`),
+      "Cluster",
+    ]);
     const rows = scene.points.slice(this.#first, this.#first + PAGE_ROWS).map((point, row) => {
       const name = html("th", { scope: "row" }, html("button", {}, this.session.nameOf(this.#first + row)));
       return html("tr", {}, name, ...coordinateCells(point, scene.spans), ...frame.centers.map(() => cell()), cell());
     });
     this.#table.tBodies[0].replaceChildren(...rows);
     byId("pager").hidden = length <= PAGE_ROWS;
-    byId("pager").querySelector("span").textContent = `${this.#first + 1} to ${this.#first + rows.length} of ${length.toLocaleString("en-US")}`;
+    byId("pager").querySelector("span").textContent =
+      `${this.#first + 1} to ${this.#first + rows.length} of ${length.toLocaleString("en-US")}`;
   }
 
   #fill() {
@@ -115,6 +125,7 @@ export class PointsTable {
     // Only the table's own box scrolls: the page must stay where the learner is looking.
     const box = this.#table.parentElement;
     const offset = current.offsetTop - box.scrollTop;
-    if (offset < current.offsetHeight || offset > box.clientHeight - current.offsetHeight) box.scrollTop = current.offsetTop - box.clientHeight / 2;
+    if (offset < current.offsetHeight || offset > box.clientHeight - current.offsetHeight)
+      box.scrollTop = current.offsetTop - box.clientHeight / 2;
   }
 }
