@@ -1,5 +1,8 @@
 """Finding the centers: `fit` is the one entry, and `steps` is its loop, watched."""
 
-from kentron.search.plain import Fit, Progress, Settings, Step, fit, starting_centers, steps
+from kentron.search.fitting import Fit, fit
+from kentron.search.lloyd import Step, steps
+from kentron.search.settings import Progress, Settings
+from kentron.search.starts import starting_centers
 
 __all__ = ["Fit", "Progress", "Settings", "Step", "fit", "starting_centers", "steps"]

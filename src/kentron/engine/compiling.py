@@ -1,0 +1,89 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from numba import njit
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.types import unliteral
+
+from kentron.engine.cpu import TARGET
+
+# Kernels allocate nothing, so they need no reference counts, which would cost more than their inner loops.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "no_rewrites": True}
+_listeners: list[Callable[[], None]] = []
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    compiled = njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # No folder is writable: compile in each process.
+        compiled._cache = _KernelCache(function)
+    return compiled
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    """Compile a function that only kernels call."""
+    return _compile_once(njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A helper that becomes part of its caller, so that its vectors stay in registers."""
+    return _compile_once(njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+def _compile_once(compiled: Any) -> Any:
+    """Numba would compile a helper again for each constant that it is called with."""
+    template_for = compiled.get_call_template
+    compiled.get_call_template = lambda arguments, keywords: template_for(tuple(map(unliteral, arguments)), keywords)
+    return compiled
+
+
+@contextmanager
+def on_compiling(listener: Callable[[], None]) -> Iterator[None]:
+    """Call `listener` before each kernel that has to be compiled."""
+    _listeners.append(listener)
+    try:
+        yield
+    finally:
+        _listeners.remove(listener)
+
+
+@cache
+def _fingerprint(folder: Path) -> str:
+    digest = hashlib.sha256(TARGET.encode())
+    for path in sorted({*Path(__file__).parent.glob("*.py"), *folder.glob("*.py")}):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+class _FingerprintedFiles(CompileResultCacheImpl):
+    """Numba watches only a kernel's own file, and would run old code after a change to a helper in another."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._fingerprint = _fingerprint(Path(function.__code__.co_filename).parent)
+        super().__init__(function)
+
+    def get_filename_base(self, fullname: str, abiflags: str) -> str:
+        return f"{super().get_filename_base(fullname, abiflags)}.{self._fingerprint}"
+
+
+class _KernelCache(FunctionCache):
+    _impl_class = _FingerprintedFiles
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first load its whole compiler, and SciPy with it, which cached kernels do not need.
+        with self._guard_against_spurious_io_errors():
+            if (loaded := self._load_overload(signature, context)) is not None:
+                return loaded
+        for listener in _listeners:
+            listener()
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # A full disk costs the cache, not the result.
+            super().save_overload(signature, compiled)

@@ -1,0 +1,81 @@
+"""The float64 check, which has the last word on every label that a screen cannot prove."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from kentron.arrays import Floats, Labels, Singles
+from kentron.engine.compiling import helper, inlined
+from kentron.engine.frame import FAR, TINY
+from kentron.engine.lanes import load, spread, store, total, where
+from kentron.engine.source import OCTET, Source, read_octet
+
+NO_LABEL = -1
+"""The label of a row that is not assigned yet, or that holds NaN or infinity."""
+
+_UNDERFLOWS = 2.0**-900
+_RESCUE = 2.0**600
+_SLOP = 2.0**-20
+
+
+class Shortlist(NamedTuple):
+    """The centers that a screen could not rule out for a row, by their places in the screen's own order."""
+
+    places: Labels
+    centers: Labels  # The center at each place.
+    spare: Floats
+
+
+def new_shortlist(centers: Labels) -> Shortlist:
+    return Shortlist(np.empty(len(centers) + 32, np.int32), centers, np.empty(OCTET))
+
+
+@inlined
+def _squared_distance(source: Source, row: int, centers: Floats, center: int, unit: float, spare: Floats) -> float:
+    """The sum that defines "nearest", with the differences in multiples of `unit`, a power of two.
+
+    Whole octets add up lane by lane, and the other columns follow one by one. That is NumPy's order, up to 128 columns.
+    """
+    shrink, grow = min(1.0 / unit, 1.0), max(1.0 / unit, 1.0)
+    lanes = spread(0.0, OCTET)
+    for column in range(0, source.n_columns, OCTET):
+        values, middle = read_octet(source, row, column), load(centers, center * centers.shape[1] + column, OCTET)
+        gaps = values - middle if unit == 1.0 else (values * shrink - middle * shrink) * grow
+        squares = where(values == values, gaps * gaps, 0.0) if source.blanks else gaps * gaps
+        if column + OCTET <= source.n_columns:
+            lanes += squares
+        else:
+            store(spare, 0, squares)
+    result = total(lanes)
+    for lane in range(source.n_columns % OCTET):
+        result += spare[lane]
+    return result
+
+
+@helper
+def decide(
+    source: Source, row: int, centers: Floats, scale: float, shortlist: Shortlist, floors: Singles, count: int
+) -> tuple[int, float]:
+    """The place of the nearest center on the shortlist, and an upper bound on its squared distance in the frame.
+
+    `floors` holds, for each place, a lower bound on the squared distance in the frame. Measuring tightens it.
+    """
+    unit = 1.0
+    while True:
+        winner, least, ceiling = NO_LABEL, math.inf, math.inf
+        for position in range(count):
+            place = shortlist.places[position]
+            if min(floors[place], FAR) > ceiling:
+                continue
+            center = shortlist.centers[place]
+            distance = _squared_distance(source, row, centers, center, unit, shortlist.spare)
+            if distance < least or (distance == least < math.inf and center < shortlist.centers[winner]):
+                winner, least = place, distance
+                ceiling = distance * unit * scale * unit * scale * (1 + _SLOP) + TINY
+            if unit == 1.0:
+                floors[place] = min(distance * scale * scale * (1 - _SLOP) - TINY, FAR)
+        if unit != 1.0 or _UNDERFLOWS <= least < math.inf:
+            return winner, ceiling
+        # The squares left float64's range, so measure again in another unit.
+        unit = 1.0 / _RESCUE if least < _UNDERFLOWS else _RESCUE

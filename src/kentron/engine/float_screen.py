@@ -1,0 +1,251 @@
+"""The float32 screen, with Hamerly's bound. docs/exactness.md proves its rounding bound.
+
+A center's score for a row is a lower bound on their squared distance, less a term that is the same for all centers.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from kentron.arrays import Floats, Labels, Singles
+from kentron.engine.compiling import helper, inlined, kernel
+from kentron.engine.cpu import TILE
+from kentron.engine.drift import SHRINK, drift_between, look_up
+from kentron.engine.exact import NO_LABEL, Shortlist, decide, new_shortlist
+from kentron.engine.frame import FAR, TINY, Frame
+from kentron.engine.lanes import (
+    Lanes,
+    append,
+    bits,
+    counting,
+    element,
+    first_bit,
+    fma,
+    greater,
+    lesser,
+    load,
+    lowest,
+    spread,
+    sqrt,
+    store,
+    where,
+)
+from kentron.engine.source import Source, padded, prefetch_row
+from kentron.engine.tiles import aligned, fill_last_tile, load_tile, tile_size
+
+_BLOCK = 4096
+_BAND = 16  # Centers that lie side by side, for each column.
+
+
+class Packed(NamedTuple):
+    exact: Floats  # The centers themselves, in octets.
+    factors: Singles  # -2 x center, by band, column and center.
+    norms: Singles
+    losses: Singles  # How much of its slack a row of each cluster has lost since the last pass.
+
+
+class Bounds(NamedTuple):
+    labels: Labels
+    previous: Labels  # Empty, like `slack`, where there is only one pass.
+    slack: Singles  # At most how much farther a row is from any other center than from its own.
+
+
+class Scratch(NamedTuple):
+    due: Labels
+    tile: Singles
+    winners: Labels
+    slack: Singles
+    lengths: Singles
+    floors: Singles
+    shortlist: Shortlist
+
+
+def float_work(k: int, n_columns: int) -> float:
+    """The vector instructions that screening one row takes."""
+    return k * (n_columns + 5) / 16 + 1.5 * n_columns + 8
+
+
+class FloatScreen:
+    def __init__(self, source: Source, frame: Frame, k: int, labels: Labels, previous: Labels) -> None:
+        self._source, self._frame, self._k = source, frame, k
+        self._bounds = Bounds(labels, previous, np.zeros(len(previous), np.float32))
+        width = padded(k, _BAND)
+        self._factors = np.zeros(width * source.n_columns, np.float32)
+        self._norms = np.full(width, np.inf, np.float32)
+        self._losses = np.zeros(width, np.float32)
+        self._packed: Packed | None = None
+        self.work_per_row = float_work(k, source.n_columns)
+
+    def aim(self, centers: Floats) -> None:
+        """Take the centers, in octets, for the next pass."""
+        before = centers if self._packed is None else self._packed.exact
+        self._packed = Packed(centers, self._factors, self._norms, self._losses)
+        _pack(self._packed, before, self._frame, self._source.n_columns)
+
+    def scratch(self) -> Scratch:
+        return Scratch(
+            np.empty(min(_BLOCK, self._source.n_rows) + 2 * TILE, np.int32),
+            aligned(tile_size(self._source.n_columns), np.float32),
+            np.empty(TILE, np.int32),
+            np.empty(TILE, np.float32),
+            np.empty(TILE, np.float32),
+            np.empty(len(self._norms), np.float32),
+            new_shortlist(np.arange(self._k, dtype=np.int32)),
+        )
+
+    def assign(self, scratch: Scratch, start: int, stop: int) -> int:
+        """Label a range of rows. Returns the work that it took."""
+        screened = _assign(self._source, self._frame, self._packed, self._bounds, scratch, start, stop)
+        return int(screened * self.work_per_row) + (stop - start)
+
+
+@kernel
+def _pack(packed: Packed, before: Floats, frame: Frame, n_columns: int) -> None:
+    fastest, largest, second = 0, 0.0, 0.0
+    for center in range(len(packed.exact)):
+        norm = 0.0
+        for column in range(n_columns):
+            value = (packed.exact[center, column] - frame.origin[column]) * frame.scale
+            norm += value * value
+        # A center too far for float32 gets a score that bounds its distance from every trusted row.
+        trusted = norm < 16 * FAR
+        packed.norms[center] = norm * (1 - frame.rounding) if trusted else 4 * FAR
+        for column in range(n_columns):
+            value = (packed.exact[center, column] - frame.origin[column]) * frame.scale
+            packed.factors[_place(center, n_columns) + column * _BAND] = -2 * value if trusted else 0.0
+        drift = drift_between(before, packed.exact, center, frame.scale)
+        packed.losses[center] = drift
+        if drift > largest:
+            fastest, largest, second = center, drift, largest
+        elif drift > second:
+            second = drift
+    for center in range(len(packed.exact)):
+        packed.losses[center] += second if center == fastest else largest
+
+
+@inlined
+def _place(center: int, n_columns: int) -> int:
+    return (center & -_BAND) * n_columns + (center & (_BAND - 1))
+
+
+@kernel
+def _assign(
+    source: Source, frame: Frame, packed: Packed, bounds: Bounds, scratch: Scratch, start: int, stop: int
+) -> int:
+    screened = 0
+    for block in range(start, stop, _BLOCK):
+        count = _list_due_rows(packed, bounds, scratch.due, block, min(block + _BLOCK, stop))
+        fill_last_tile(scratch.due, count)
+        screened += count
+        for first in range(0, count, TILE):
+            load_tile(source, frame, scratch.due, first, scratch.tile)
+            if source.roomy_rows:
+                for ahead in range(first + TILE, min(first + 2 * TILE, count)):
+                    prefetch_row(source, element(scratch.due, ahead))
+            filled = min(TILE, count - first)
+            doubtful = _screen_tile(packed, frame, scratch, source.n_columns, filled)
+            while doubtful:
+                lane = first_bit(doubtful)
+                doubtful &= doubtful - 1
+                _check_row(source, frame, packed, scratch, scratch.due[first + lane], lane)
+            _record_tile(bounds, scratch, first, filled)
+    return screened
+
+
+@inlined
+def _list_due_rows(packed: Packed, bounds: Bounds, due: Labels, start: int, stop: int) -> int:
+    """List the rows whose slack has run out. The arrays are padded to whole vectors."""
+    count = 0
+    for first in range(start, stop, 16):
+        rows = counting(first, 16)
+        wanted = rows < stop
+        if len(bounds.slack):
+            labels = load(bounds.labels, first, 16)
+            store(bounds.previous, first, labels)
+            slack = (load(bounds.slack, first, 16) - look_up(packed.losses, greater(labels, 0))) * SHRINK
+            store(bounds.slack, first, slack)
+            wanted &= ~(slack > 0)
+        count = append(due, count, rows, wanted)
+    return count
+
+
+@inlined
+def _keep_two_lowest(state: tuple[Lanes, Lanes, Lanes], scores: Lanes, center: int) -> tuple[Lanes, Lanes, Lanes]:
+    best, second, winners = state
+    return lesser(scores, best), lesser(greater(scores, best), second), where(scores < best, center, winners)
+
+
+@inlined
+def _screen_tile(packed: Packed, frame: Frame, scratch: Scratch, n_columns: int, filled: int) -> int:
+    """Find each row's likely center and its slack. Returns a bit for each row where rounding leaves a doubt."""
+    tile, factors, norms = scratch.tile, packed.factors, packed.norms
+    state = spread(np.float32(math.inf), TILE), spread(np.float32(math.inf), TILE), spread(np.int32(0), TILE)
+    for center in range(0, len(packed.exact), 4):
+        a, b = spread(element(norms, center), TILE), spread(element(norms, center + 1), TILE)
+        c, d = spread(element(norms, center + 2), TILE), spread(element(norms, center + 3), TILE)
+        place = _place(center, n_columns)
+        for column in range(n_columns):
+            values, at = load(tile, column * TILE, TILE), place + column * _BAND
+            a, b = fma(values, element(factors, at), a), fma(values, element(factors, at + 1), b)
+            c, d = fma(values, element(factors, at + 2), c), fma(values, element(factors, at + 3), d)
+        state = _keep_two_lowest(_keep_two_lowest(state, a, center), b, center + 1)
+        state = _keep_two_lowest(_keep_two_lowest(state, c, center + 2), d, center + 3)
+    best, second, winners = state
+
+    lengths = spread(np.float32(0), TILE)
+    for column in range(n_columns):
+        values = load(tile, column * TILE, TILE)
+        lengths = fma(values, values, lengths)
+    ceiling = (best + fma(lengths, 1 + 6 * frame.rounding, TINY)) * (1 / max(1 - 5 * frame.rounding, 0.0))
+    floor = lesser(second + fma(lengths, 1 - frame.rounding, -TINY), FAR)
+    slack = sqrt(greater(floor, 0)) * SHRINK - sqrt(ceiling)
+    store(scratch.winners, 0, winners)
+    store(scratch.slack, 0, slack)
+    store(scratch.lengths, 0, lengths)
+    return bits(~((slack > 0) & (lengths < FAR)) & (counting(0, TILE) < filled))
+
+
+@helper
+def _check_row(source: Source, frame: Frame, packed: Packed, scratch: Scratch, row: int, lane: int) -> None:
+    """Score one row again, with the centers across the lanes, and leave the close ones to float64."""
+    floors, length, k = scratch.floors, scratch.lengths[lane], len(packed.exact)
+    for band in range(0, k, _BAND):
+        scores = load(packed.norms, band, _BAND)
+        for column in range(source.n_columns):
+            factors = load(packed.factors, band * source.n_columns + column * _BAND, _BAND)
+            scores = fma(factors, element(scratch.tile, column * TILE + lane), scores)
+        bound = lesser(scores + (length * (1 - frame.rounding) - TINY), FAR)
+        store(floors, band, bound if length < FAR else spread(np.float32(0), _BAND))
+
+    count, likely = 1, scratch.winners[lane]
+    scratch.shortlist.places[0] = likely
+    reach = (floors[likely] + length * 7 * frame.rounding + 4 * TINY) / max(1 - 6 * frame.rounding, 0.0)
+    for band in range(0, k, _BAND):
+        centers = counting(band, _BAND)
+        close = ~(load(floors, band, _BAND) > reach) & (centers < k) & (centers != likely)
+        count = append(scratch.shortlist.places, count, centers, close)
+    winner, ceiling = decide(source, row, packed.exact, frame.scale, scratch.shortlist, floors, count)
+
+    scratch.winners[lane], scratch.slack[lane] = winner, 0
+    if winner != NO_LABEL:
+        floors[winner] = FAR
+        floor = spread(np.float32(FAR), _BAND)
+        for band in range(0, k, _BAND):
+            floor = lesser(load(floors, band, _BAND), floor)
+        scratch.slack[lane] = math.sqrt(max(lowest(floor), 0.0)) * SHRINK - math.sqrt(ceiling)
+
+
+@inlined
+def _record_tile(bounds: Bounds, scratch: Scratch, first: int, filled: int) -> None:
+    start = element(scratch.due, first)
+    if filled == TILE and element(scratch.due, first + TILE - 1) == start + TILE - 1:
+        store(bounds.labels, start, load(scratch.winners, 0, TILE))
+        if len(bounds.slack):
+            store(bounds.slack, start, load(scratch.slack, 0, TILE))
+        return
+    for lane in range(filled):
+        row = np.uint32(element(scratch.due, first + lane))
+        bounds.labels[row] = element(scratch.winners, lane)
+        if len(bounds.slack):
+            bounds.slack[row] = element(scratch.slack, lane)

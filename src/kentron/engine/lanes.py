@@ -1,0 +1,231 @@
+"""Vector instructions for kernels. A vector is a plain LLVM one, which LLVM lowers to AVX-512, AVX2 or NEON.
+
+Vectors take arithmetic and comparisons, with each other and with scalars. Nothing is reordered or fused unless the
+code says so. An offset into an array counts elements from its start, whatever its shape.
+"""
+
+import operator
+from functools import partial
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+
+from kentron.engine.cpu import has
+from kentron.engine.emitter import INT32, INT64, Emitter, Vector, instruction, register
+
+Lanes = Any
+"""A vector, in the annotations of kernels."""
+
+
+def _first_vector(*arguments: Any) -> Vector | None:
+    return next((argument for argument in arguments if isinstance(argument, Vector)), None)
+
+
+def _like_values(mask: Vector, *values: Any) -> Vector | None:
+    return _first_vector(*values)
+
+
+def _mask(*arguments: Any) -> Vector | None:
+    vector = _first_vector(*arguments)
+    return None if vector is None else Vector(types.boolean, vector.count)
+
+
+def _lane(vector: Vector) -> Any:
+    return vector.dtype
+
+
+def _operands(call: Emitter) -> list[Any]:
+    like = _first_vector(*call.types)
+    assert like is not None
+    return [call.vector(position, like) for position in range(len(call.values))]
+
+
+def _arithmetic(on_floats: str, on_integers: str, call: Emitter) -> Any:
+    name = on_floats if isinstance(call.result.dtype, types.Float) else on_integers
+    return getattr(call.builder, name)(*_operands(call))
+
+
+def _comparison(symbol: str, call: Emitter) -> Any:
+    return call.compare(symbol, *_operands(call))
+
+
+_PAIRS = [(Vector, Vector), (Vector, types.Number), (types.Number, Vector)]
+for _name, _on_floats, _on_integers in [
+    ("add", "fadd", "add"),
+    ("sub", "fsub", "sub"),
+    ("mul", "fmul", "mul"),
+    ("truediv", "fdiv", "sdiv"),
+    ("and", "and_", "and_"),
+    ("or", "or_", "or_"),
+]:
+    for _function in getattr(operator, f"__{_name}__"), getattr(operator, f"__i{_name}__"):
+        register(_function, _first_vector, partial(_arithmetic, _on_floats, _on_integers), _PAIRS)
+for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
+    register(getattr(operator, _name), _mask, partial(_comparison, _symbol), _PAIRS)
+register(operator.invert, _first_vector, lambda call: call.builder.not_(call.values[0]), [(Vector,)])
+
+
+@instruction(lambda array, offset, count: Vector(array.dtype, count.literal_value))
+def load(call: Emitter) -> Any:
+    """load(array, offset, count)"""
+    return call.builder.load(call.pointer(call.context.get_value_type(call.result)), align=1)
+
+
+@instruction(types.void)
+def store(call: Emitter) -> None:
+    """store(array, offset, vector)"""
+    call.builder.store(call.values[2], call.pointer(call.values[2].type), align=1)
+
+
+@instruction(lambda array, offset: array.dtype)
+def element(call: Emitter) -> Any:
+    """element(array, offset): an element, without the test for a negative index that `array[offset]` makes."""
+    return call.builder.load(call.pointer(call.context.get_value_type(call.result)))
+
+
+@instruction(lambda array, offsets: Vector(array.dtype, offsets.count))
+def gather(call: Emitter) -> Any:
+    """gather(array, offsets)"""
+    builder, start = call.builder, call.start(0)
+    result = call.context.get_value_type(call.result)(ir.Undefined)
+    for lane in map(INT32, range(call.result.count)):
+        offset = builder.zext(builder.extract_element(call.values[1], lane), INT64)
+        result = builder.insert_element(result, builder.load(builder.gep(start, [offset])), lane)
+    return result
+
+
+@instruction(lambda table, offsets: Vector(table.dtype, offsets.count))
+def permute(call: Emitter) -> Any:
+    """permute(table, offsets): `gather` from a vector, which most CPUs do in one instruction."""
+    builder = call.builder
+    result = call.context.get_value_type(call.result)(ir.Undefined)
+    for lane in map(INT32, range(call.result.count)):
+        value = builder.extract_element(call.values[0], builder.extract_element(call.values[1], lane))
+        result = builder.insert_element(result, value, lane)
+    return result
+
+
+@instruction(lambda value, count: Vector(types.unliteral(value), count.literal_value))
+def spread(call: Emitter) -> Any:
+    """spread(value, count): the value in every lane."""
+    return call.vector(0, call.result)
+
+
+@instruction(lambda first, count: Vector(types.int32, count.literal_value))
+def counting(call: Emitter) -> Any:
+    """counting(first, count): first, first + 1, ..."""
+    steps = ir.VectorType(INT32, call.result.count)(list(range(call.result.count)))
+    return call.builder.add(call.vector(0, call.result), steps)
+
+
+@instruction(_first_vector)
+def fma(call: Emitter) -> Any:
+    """fma(a, b, c): a * b + c, rounded once where the CPU can."""
+    return call.call_on_lanes("fmuladd", _operands(call))
+
+
+@instruction(_first_vector)
+def exact_fma(call: Emitter) -> Any:
+    """exact_fma(a, b, c): a * b + c, rounded once on every CPU."""
+    return call.call_on_lanes("fma", _operands(call))
+
+
+@instruction(_first_vector)
+def sqrt(call: Emitter) -> Any:
+    return call.call_on_lanes("sqrt", call.values)
+
+
+@instruction(_first_vector)
+def magnitude(call: Emitter) -> Any:
+    return call.call_on_lanes("fabs", call.values)
+
+
+@instruction(_first_vector)
+def lesser(call: Emitter) -> Any:
+    """lesser(a, b): a where a < b, else b. So NaN in `a` is passed over."""
+    return call.pick("<", *_operands(call))
+
+
+@instruction(_first_vector)
+def greater(call: Emitter) -> Any:
+    """greater(a, b): a where a > b, else b. So NaN in `a` is passed over."""
+    return call.pick(">", *_operands(call))
+
+
+@instruction(_like_values)
+def where(call: Emitter) -> Any:
+    """where(mask, a, b)"""
+    return call.builder.select(call.values[0], call.vector(1, call.result), call.vector(2, call.result))
+
+
+@instruction(lambda vector: Vector(types.float32, vector.count))
+def as_singles(call: Emitter) -> Any:
+    convert = call.builder.fptrunc if call.types[0].dtype == types.float64 else call.builder.sitofp
+    return convert(call.values[0], call.context.get_value_type(call.result))
+
+
+@instruction(lambda vector: Vector(types.float64, vector.count))
+def as_doubles(call: Emitter) -> Any:
+    return call.builder.fpext(call.values[0], call.context.get_value_type(call.result))
+
+
+@instruction(lambda low, high: Vector(low.dtype, 2 * low.count))
+def join(call: Emitter) -> Any:
+    return call.join(call.values)
+
+
+@instruction(_lane)
+def total(call: Emitter) -> Any:
+    """The sum of the lanes, as ((a + b) + (c + d)) + ..."""
+    return call.fold(call.builder.fadd)
+
+
+@instruction(_lane)
+def lowest(call: Emitter) -> Any:
+    return call.fold(partial(call.pick, "<"), neighbors=False)
+
+
+@instruction(_lane)
+def highest(call: Emitter) -> Any:
+    return call.fold(partial(call.pick, ">"), neighbors=False)
+
+
+@instruction(types.int64)
+def bits(call: Emitter) -> Any:
+    """bits(mask): bit i is set where lane i is."""
+    return _bits(call, call.values[0])
+
+
+def _bits(call: Emitter, mask: Any) -> Any:
+    return call.builder.zext(call.builder.bitcast(mask, ir.IntType(mask.type.count)), INT64)
+
+
+@instruction(types.int64)
+def first_bit(call: Emitter) -> Any:
+    return call.builder.cttz(call.values[0], ir.IntType(1)(0))
+
+
+@instruction(types.int64)
+def append(call: Emitter) -> Any:
+    """append(array, length, vector, mask): add the masked lanes to a list with a vector's room to spare.
+
+    Returns the new length.
+    """
+    builder, length = call.builder, call.scalar(1, types.int64)
+    # LLVM's compress goes wrong on a vector that it has to split, so only whole AVX-512 registers get it.
+    step = 16 if has("avx512f") else 1
+    for first in range(0, call.types[2].count, step):
+        vector, mask = (call.shuffle(value, range(first, first + step)) for value in call.values[2:])
+        if step > 1:
+            vector = call.call_on_lanes("experimental.vector.compress", [vector, mask, vector.type(ir.Undefined)])
+        builder.store(vector, builder.bitcast(builder.gep(call.start(0), [length]), vector.type.as_pointer()), align=1)
+        length = builder.add(length, builder.ctpop(_bits(call, mask)))
+    return length
+
+
+@instruction(types.void)
+def prefetch(call: Emitter) -> None:
+    """prefetch(address)"""
+    address = call.builder.inttoptr(call.scalar(0, types.int64), ir.IntType(8).as_pointer())
+    call.call("llvm.prefetch.p0", ir.VoidType(), [address, INT32(0), INT32(3), INT32(1)])

@@ -1,0 +1,188 @@
+"""Float64 measurements of rows: their spread, their cost, and their distances to all centers."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from kentron.arrays import Counts, Floats, Labels
+from kentron.engine.compiling import inlined, kernel
+from kentron.engine.lanes import Lanes, element, fma, load, spread, sqrt, store, total, where
+from kentron.engine.source import OCTET, Source, in_octets, padded, read_octet
+from kentron.engine.threads import over_ranges
+
+_NO_FLOATS = np.empty(0)
+_TABLE_ROWS = 32
+_TABLE_CENTERS = 16
+
+
+def _part_length(source: Source, at_least: int) -> int:
+    return max(at_least, 2**16 // source.n_columns, source.n_rows // 256, 1)
+
+
+def _work(source: Source) -> float:
+    return source.n_rows * (source.n_columns + OCTET)
+
+
+def moments(source: Source, weights: Floats, pivot: Floats, threads: int) -> Floats:
+    """For each column, the sums of the weights, of weight x (value - pivot), and of weight x (value - pivot)^2."""
+    length, pivot = _part_length(source, 64), in_octets(pivot[np.newaxis])[0]
+    parts = np.zeros((-(-source.n_rows // length), 3, len(pivot)))
+
+    def task(start: int, stop: int) -> None:
+        _add_moments(source, weights, pivot, parts, length, start, stop)
+
+    over_ranges(task, source.n_rows, _work(source), threads, length)
+    return parts.sum(axis=0)[:, : source.n_columns]
+
+
+@kernel
+def _add_moments(
+    source: Source, weights: Floats, pivot: Floats, parts: Floats, length: int, start: int, stop: int
+) -> None:
+    width = len(pivot)
+    run = 256 if width == OCTET or not source.roomy_rows else 8  # Few rows at a time keep wide reads in order.
+    for part_start in range(start, stop, length):
+        part_stop, place = min(part_start + length, stop), part_start // length * 3 * width
+        for first in range(part_start, part_stop, run):
+            for column in range(0, width, OCTET):
+                mass, sums, squares = spread(0.0, OCTET), spread(0.0, OCTET), spread(0.0, OCTET)
+                for row in range(first, min(first + run, part_stop)):
+                    values = read_octet(source, row, column)
+                    weight = spread(element(weights, row) if len(weights) else 1.0, OCTET)
+                    gaps = values - load(pivot, column, OCTET)
+                    if source.blanks:
+                        weight, gaps = where(values == values, weight, 0.0), where(values == values, gaps, 0.0)
+                    mass, sums, squares = mass + weight, sums + weight * gaps, squares + weight * gaps * gaps
+                _add_to(parts, place + column, mass)
+                _add_to(parts, place + width + column, sums)
+                _add_to(parts, place + 2 * width + column, squares)
+
+
+@inlined
+def _add_to(array: Floats, place: int, values: Lanes) -> None:
+    store(array, place, load(array, place, OCTET) + values)
+
+
+def cluster_costs(
+    source: Source, weights: Floats, centers: Floats, labels: Labels, threads: int
+) -> tuple[Counts, Floats]:
+    """Each cluster's row count and weighted sum of squared distances. The centers are in octets."""
+    length = _part_length(source, 32 * len(centers))
+    sizes = np.zeros((-(-source.n_rows // length), len(centers)), np.int64)
+    costs = np.zeros((*sizes.shape, OCTET))
+
+    def task(start: int, stop: int) -> None:
+        _measure(source, weights, centers, labels, _NO_FLOATS, sizes, costs, length, start, stop)
+
+    over_ranges(task, source.n_rows, _work(source), threads, length)
+    return sizes.sum(axis=0), costs.sum(axis=0).sum(axis=1)
+
+
+def row_costs(source: Source, centers: Floats, labels: Labels, threads: int) -> Floats:
+    """Each row's squared distance to the center that its label names. The centers are in octets."""
+    distances, sizes, costs = np.empty(source.n_rows), np.empty((0, 0), np.int64), np.empty((0, 0, 0))
+
+    def task(start: int, stop: int) -> None:
+        _measure(source, _NO_FLOATS, centers, labels, distances, sizes, costs, stop - start, start, stop)
+
+    over_ranges(task, source.n_rows, _work(source), threads)
+    return distances
+
+
+@kernel
+def _measure(
+    source: Source,
+    weights: Floats,
+    centers: Floats,
+    labels: Labels,
+    distances: Floats,
+    sizes: Counts,
+    costs: Floats,
+    length: int,
+    start: int,
+    stop: int,
+) -> None:
+    for part_start in range(start, stop, length):
+        part = part_start // length
+        for row in range(part_start, min(part_start + length, stop)):
+            label, squares = np.uint32(element(labels, row)), spread(0.0, OCTET)
+            for column in range(0, source.n_columns, OCTET):
+                values = read_octet(source, row, column)
+                gaps = values - load(centers, label * centers.shape[1] + column, OCTET)
+                squares += where(values == values, gaps * gaps, 0.0) if source.blanks else gaps * gaps
+            if len(distances):
+                distances[row] = total(squares)
+                continue
+            weight = element(weights, row) if len(weights) else 1.0
+            sizes[part, label] += 1
+            if weight > 0:
+                _add_to(costs, (part * len(centers) + label) * OCTET, squares * weight)
+
+
+def distance_table(
+    source: Source, centers: Floats, dtype: DTypeLike, squared: bool, threads: int
+) -> tuple[NDArray[Any], bool]:
+    """Every row's distance to every center, and whether all are finite."""
+    k, width = len(centers), padded(source.n_columns, OCTET)
+    exponent = math.frexp(np.abs(centers).max())[1]
+    unit = 1.0 if abs(exponent) < 400 else 2.0 ** max(-1000, min(exponent - 400, 1000))  # Keeps the squares in range.
+    bands = np.zeros((padded(k, _TABLE_CENTERS), source.n_columns))
+    bands[:k] = centers / unit
+    bands = bands.reshape(-1, _TABLE_CENTERS, source.n_columns).transpose(0, 2, 1).copy()
+    table = np.empty((source.n_rows, k), dtype)
+
+    def task(start: int, stop: int) -> bool:
+        values, block = np.zeros((_TABLE_ROWS, width + OCTET)), np.empty((_TABLE_ROWS, len(bands) * _TABLE_CENTERS))
+        return _fill_table(source, bands, unit, squared, values, block, table, start, stop)
+
+    return table, all(over_ranges(task, source.n_rows, source.n_rows * (bands.size / 4 + 4 * k), threads, _TABLE_ROWS))
+
+
+@inlined
+def _add_square(squares: Lanes, value: float, centers: Lanes, blanks: int) -> Lanes:
+    gaps = centers - value
+    return squares if blanks and value != value else fma(gaps, gaps, squares)
+
+
+@kernel
+def _fill_table(
+    source: Source,
+    bands: Floats,
+    unit: float,
+    squared: bool,
+    values: Floats,
+    block: Floats,
+    table: NDArray[Any],
+    start: int,
+    stop: int,
+) -> bool:
+    width, places, poison = values.shape[1], block.shape[1], spread(0.0, _TABLE_CENTERS)
+    for first in range(start, stop, _TABLE_ROWS):
+        count = min(_TABLE_ROWS, stop - first)
+        for slot in range(count):
+            for column in range(0, source.n_columns, OCTET):
+                store(values, slot * width + column, read_octet(source, first + slot, column) * (1 / unit))
+        for place in range(0, places, _TABLE_CENTERS):
+            for slot in range(0, count, 4):
+                a = b = c = d = spread(0.0, _TABLE_CENTERS)
+                for column in range(source.n_columns):
+                    centers = load(bands, place * source.n_columns + column * _TABLE_CENTERS, _TABLE_CENTERS)
+                    at = slot * width + column
+                    a = _add_square(a, element(values, at), centers, source.blanks)
+                    b = _add_square(b, element(values, at + width), centers, source.blanks)
+                    c = _add_square(c, element(values, at + 2 * width), centers, source.blanks)
+                    d = _add_square(d, element(values, at + 3 * width), centers, source.blanks)
+                poison += (a + b + c + d) * 0.0
+                store(block, slot * places + place, a)
+                store(block, (slot + 1) * places + place, b)
+                store(block, (slot + 2) * places + place, c)
+                store(block, (slot + 3) * places + place, d)
+        for slot in range(count):
+            for place in range(0, table.shape[1], OCTET):
+                squares = load(block, slot * places + place, OCTET)
+                store(block, slot * places + place, squares * unit * unit if squared else sqrt(squares) * unit)
+            for center in range(table.shape[1]):
+                table[np.uint64(first + slot), np.uint64(center)] = element(block, slot * places + center)
+    return total(poison) == 0

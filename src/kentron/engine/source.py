@@ -1,0 +1,198 @@
+"""How kernels read the caller's array: by address and strides, so that one compiled kernel serves every array."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numpy.lib.array_utils import byte_bounds
+from numpy.typing import NDArray
+
+from kentron.arrays import Floats
+from kentron.engine.compiling import inlined
+from kentron.engine.cpu import READS_HALF_FLOATS
+from kentron.engine.emitter import INT32, INT64, Emitter, Vector, instruction
+from kentron.engine.lanes import prefetch
+
+OCTET = 8
+"""Columns in one float64 vector. Centers and sums are padded with zeros to whole octets."""
+STRIP = 16
+"""Rows that `read_strip` turns into columns at a time."""
+
+_ELEMENTS = {
+    np.dtype(np.float64): ir.DoubleType(),
+    np.dtype(np.float32): ir.FloatType(),
+    np.dtype(np.uint8): ir.IntType(8),
+}
+if READS_HALF_FLOATS:
+    _ELEMENTS[np.dtype(np.float16)] = ir.HalfType()
+READABLE = frozenset(_ELEMENTS)
+
+
+class Source(NamedTuple):
+    """An array as kernels see it. Whoever holds it must keep the array alive."""
+
+    address: int
+    n_rows: int
+    n_columns: int
+    row_stride: int
+    column_stride: int
+    item_size: int  # Tells the readable types apart.
+    roomy_rows: int  # The rows before this one are contiguous, and a vector read past their end stays in the array.
+    factors: int  # The address of a float64 factor for each row, or 0.
+    blanks: int  # 1 where NaN is a missing value, which distances and sums pass over.
+
+
+def source_of(values: NDArray[Any], *, blanks: bool = False, factors: Floats | None = None) -> Source:
+    n_rows, n_columns = values.shape
+    row_stride, column_stride = values.strides
+    address, roomy_rows = values.ctypes.data, 0
+    if row_stride > 0 and (column_stride == values.itemsize or n_columns == 1):
+        last_start = byte_bounds(values)[1] - padded(n_columns, OCTET) * values.itemsize
+        roomy_rows = max(0, (last_start - address) // row_stride + 1)
+    factors_address = 0 if factors is None else factors.ctypes.data
+    return Source(
+        address, n_rows, n_columns, row_stride, column_stride, values.itemsize, roomy_rows, factors_address, int(blanks)
+    )
+
+
+def padded(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple
+
+
+def in_octets(centers: NDArray[Any]) -> Floats:
+    """A float64 copy whose rows are whole octets."""
+    result = np.zeros((len(centers), padded(centers.shape[1], OCTET)))
+    result[:, : centers.shape[1]] = centers
+    return result
+
+
+@instruction(Vector(types.float64, OCTET))
+def read_octet(call: Emitter) -> Any:
+    """read_octet(source, row, column): eight columns of a row. Those past the last column are zero."""
+    reader, builder = _Reader(call), call.builder
+    row, column = call.scalar(1, types.int64), call.scalar(2, types.int64)
+
+    def read(element: Any) -> Any:
+        whole = builder.icmp_signed("<", row, reader.source.roomy_rows)
+        return reader.either(
+            whole,
+            lambda: reader.run(element, row, column, OCTET),
+            lambda: reader.cells(element, [(row, reader.clamped(column, step)) for step in range(OCTET)]),
+        )
+
+    values = reader.with_factors(reader.as_doubles(read), lambda: call.repeat(reader.factor(row), OCTET))
+    left = call.repeat(builder.sub(reader.source.n_columns, column), OCTET)
+    return builder.select(call.compare("<", left.type(list(range(OCTET))), left), values, values.type(None))
+
+
+@instruction(types.UniTuple(Vector(types.float64, STRIP), 4))
+def read_strip(call: Emitter) -> Any:
+    """read_strip(source, rows, offset, column): four columns of the 16 rows listed, in rising order, from `offset` on.
+
+    Columns past the last one hold arbitrary values.
+    """
+    reader, builder = _Reader(call), call.builder
+    source, column = reader.source, call.scalar(3, types.int64)
+    listed = builder.gep(call.start(1), [call.scalar(2, types.int64)])
+    rows = [builder.zext(builder.load(builder.gep(listed, [INT32(lane)])), INT64) for lane in range(STRIP)]
+    columns = [reader.clamped(column, step) for step in range(4)]
+
+    def by_rows(element: Any) -> Any:
+        runs = call.join([reader.run(element, row, column, 4) for row in rows])
+        return call.shuffle(runs, [4 * lane + step for step in range(4) for lane in range(STRIP)])
+
+    def by_columns(element: Any) -> Any:
+        # The list may repeat its last row, and no other.
+        adjacent = builder.and_(
+            builder.icmp_signed("==", builder.sub(rows[-1], rows[0]), INT64(STRIP - 1)),
+            builder.icmp_signed("!=", rows[-1], rows[-2]),
+        )
+        return reader.either(
+            builder.and_(adjacent, builder.icmp_signed("==", source.row_stride, source.item_size)),
+            lambda: call.join([reader.run(element, rows[0], each, STRIP) for each in columns]),
+            lambda: reader.cells(element, [(row, each) for each in columns for row in rows]),
+        )
+
+    def read(element: Any) -> Any:
+        roomy = builder.icmp_signed("<", rows[-1], source.roomy_rows)
+        return reader.either(roomy, lambda: by_rows(element), lambda: by_columns(element))
+
+    factors = lambda: call.join([reader.vector([reader.factor(row) for row in rows])] * 4)  # noqa: E731
+    values = reader.with_factors(reader.as_doubles(read), factors)
+    parts = [call.shuffle(values, range(step * STRIP, (step + 1) * STRIP)) for step in range(4)]
+    return call.context.make_tuple(builder, call.result, parts)
+
+
+@inlined
+def prefetch_row(source: Source, row: int) -> None:
+    """Ask early for the start of a row that is due soon. The CPU itself follows the rest."""
+    start = source.address + row * source.row_stride
+    prefetch(start)
+    for offset in range(64, min(source.n_columns * source.item_size, 1024), 64):
+        prefetch(start + offset)
+
+
+class _Reader:
+    """Emits reads from the source that is an instruction's first argument."""
+
+    def __init__(self, call: Emitter) -> None:
+        self.call, self.builder = call, call.builder
+        self.source = Source(*cgutils.unpack_tuple(call.builder, call.values[0]))
+
+    def clamped(self, column: Any, step: int) -> Any:
+        wanted, last = self.builder.add(column, INT64(step)), self.builder.sub(self.source.n_columns, INT64(1))
+        return self.builder.select(self.builder.icmp_signed("<", wanted, last), wanted, last)
+
+    def run(self, element: Any, row: Any, column: Any, count: int) -> Any:
+        """Values that lie side by side in memory."""
+        return self._at(ir.VectorType(element, count), row, column)
+
+    def cells(self, element: Any, places: list[tuple[Any, Any]]) -> Any:
+        return self.vector([self._at(element, row, column) for row, column in places])
+
+    def vector(self, values: list[Any]) -> Any:
+        result = ir.VectorType(values[0].type, len(values))(ir.Undefined)
+        for lane, value in enumerate(values):
+            result = self.builder.insert_element(result, value, INT32(lane))
+        return result
+
+    def factor(self, row: Any) -> Any:
+        factors = self.builder.inttoptr(self.source.factors, ir.DoubleType().as_pointer())
+        return self.builder.load(self.builder.gep(factors, [row]))
+
+    def with_factors(self, values: Any, factors: Callable[[], Any]) -> Any:
+        plain = self.builder.icmp_signed("==", self.source.factors, INT64(0))
+        return self.either(plain, lambda: values, lambda: self.builder.fmul(values, factors()))
+
+    def as_doubles(self, read: Callable[[Any], Any], choices: tuple[Any, ...] = tuple(_ELEMENTS)) -> Any:
+        """Emit `read` for each element type, and pick among them as the kernel runs."""
+
+        def widened() -> Any:
+            values = read(_ELEMENTS[choices[0]])
+            convert = self.builder.uitofp if choices[0].kind == "u" else self.builder.fpext
+            return convert(values, ir.VectorType(ir.DoubleType(), values.type.count))
+
+        if len(choices) == 1:
+            return widened()
+        matches = self.builder.icmp_signed("==", self.source.item_size, INT64(choices[0].itemsize))
+        return self.either(matches, widened, lambda: self.as_doubles(read, choices[1:]))
+
+    def either(self, condition: Any, first: Callable[[], Any], second: Callable[[], Any]) -> Any:
+        outcomes = []
+        with self.builder.if_else(condition) as branches:
+            for branch, emit in zip(branches, (first, second), strict=True):
+                with branch:
+                    outcomes.append((emit(), self.builder.block))
+        merged = self.builder.phi(outcomes[0][0].type)
+        for value, block in outcomes:
+            merged.add_incoming(value, block)
+        return merged
+
+    def _at(self, pointee: Any, row: Any, column: Any) -> Any:
+        builder, source = self.builder, self.source
+        start = builder.add(source.address, builder.mul(column, source.column_stride))
+        address = builder.add(start, builder.mul(row, source.row_stride))
+        return builder.load(builder.inttoptr(address, pointee.as_pointer()), align=1)

@@ -1,0 +1,74 @@
+"""Threads: kernels release the GIL and run on a pool, while the calling thread works too and answers Ctrl-C."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Work is counted in vector instructions, of which a core runs some billions a second.
+_WORTH_A_THREAD = 200_000
+_LONGEST_TASK = 200_000_000
+_MOST_THREADS = 256
+
+
+def available_threads() -> int:
+    """The CPUs that this process may use, or fewer where OMP_NUM_THREADS says so, as joblib and Dask do."""
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(cpus, int(limit)) if limit.isdecimal() and int(limit) > 0 else cpus
+
+
+def _new_pool() -> None:
+    global _pool
+    _pool = ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="kentron")
+
+
+_pool: ThreadPoolExecutor
+_new_pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_new_pool)  # A child inherits the pool, and none of its threads.
+
+
+def map_on_threads(task: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
+    """The task's result for each item, in their order."""
+    if threads == 1 or len(items) == 1:
+        return [task(item) for item in items]
+    results: dict[int, Result] = {}
+    waiting = iter(range(len(items)))
+
+    def work() -> None:
+        try:
+            for index in waiting:
+                results[index] = task(items[index])
+        finally:
+            for _ in waiting:  # After an error or Ctrl-C, leave the others nothing to start.
+                pass
+
+    helpers = [_pool.submit(work) for _ in range(min(threads, len(items)) - 1)]
+    try:
+        work()
+    finally:
+        # Kernels hold bare addresses, so none may outlive this call.
+        errors = [helper.exception() for helper in helpers if not helper.cancel()]
+    for error in filter(None, errors):
+        raise error
+    return [results[index] for index in range(len(items))]
+
+
+def over_ranges(
+    task: Callable[[int, int], Result], count: int, work: float, threads: int, step: int = 1
+) -> list[Result]:
+    """Call `task(start, stop)` on ranges that cover 0..count, each but the last a multiple of `step` long.
+
+    The ranges depend on the thread count, so no result may depend on them.
+    """
+    threads = int(min(threads, max(1, work // _WORTH_A_THREAD)))
+    pieces = threads if threads == 1 else threads * int(min(8, 1 + work // (20 * _WORTH_A_THREAD * threads)))
+    pieces = max(pieces, int(work // _LONGEST_TASK))
+    if pieces == 1:
+        return [task(0, count)]
+    length = -(-count // (pieces * step)) * step
+    return map_on_threads(lambda start: task(start, min(start + length, count)), range(0, count, length), threads)

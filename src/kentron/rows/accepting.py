@@ -1,0 +1,60 @@
+"""From what a caller passes to rows of the right kind."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from kentron.arrays import Floats
+from kentron.engine.source import READABLE
+from kentron.engine.threads import available_threads
+from kentron.errors import InputError
+from kentron.rows.dense import DenseRows
+from kentron.rows.protocol import Rows
+
+_MOST_ROWS = 2**31 - 2**16  # Kernels count rows in 32 bits.
+
+
+def as_rows(
+    values: ArrayLike, weights: ArrayLike | None = None, *, missing: str = "error", threads: int | None = None
+) -> Rows:
+    """Rows over `values`, which are never written to, and copied only where kernels cannot read their type.
+
+    NaN and infinity are refused by the first pass that meets them.
+    """
+    array = _readable(np.asarray(values))
+    if array.ndim != 2 or 0 in array.shape:
+        raise InputError(
+            f"The data must be a table of at least one row and one column, but its shape is {array.shape}."
+        )
+    if len(array) > _MOST_ROWS:
+        raise InputError(f"The data has {len(array):,} rows, and one array may have at most {_MOST_ROWS:,}.")
+    checked = None if weights is None else _checked_weights(weights, len(array))
+    return DenseRows(array, checked, blanks=missing == "ignore", threads=threads or available_threads())
+
+
+def _readable(array: NDArray[Any]) -> NDArray[Any]:
+    if array.dtype in READABLE:
+        return array
+    if array.dtype.kind == "b":
+        return array.view(np.uint8)
+    if array.dtype.kind not in "iufO":
+        raise InputError(f"The data must be real numbers, but its type is {array.dtype}.")
+    try:
+        return array.astype(np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The data must be real numbers: {error}.") from error
+
+
+def _checked_weights(weights: ArrayLike, n_rows: int) -> Floats:
+    result = np.array(weights, dtype=np.float64)
+    if result.ndim == 0:
+        result = np.full(n_rows, result)
+    if result.shape != (n_rows,):
+        raise InputError(f"sample_weight.shape == {result.shape}, expected {(n_rows,)}: give one weight for each row.")
+    if not (result.min() >= 0 and result.max() < np.inf):
+        row = int(np.argmin((result >= 0) & (result < np.inf)))
+        raise InputError(f"The weight of row {row} is {result[row]}. Weights must be finite and not negative.")
+    if not result.any():
+        raise InputError("Every sample weight is zero. At least one weight must be above zero.")
+    return result

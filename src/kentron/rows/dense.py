@@ -1,0 +1,183 @@
+"""Rows in an array, with or without blanks."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from kentron.arrays import Floats, Labels
+from kentron.engine.exact import NO_LABEL
+from kentron.engine.frame import Frame, frame_around
+from kentron.engine.measures import cluster_costs, distance_table, moments, row_costs
+from kentron.engine.passes import Labeller, Summer
+from kentron.engine.source import in_octets, source_of
+from kentron.errors import InputError
+from kentron.rows.protocol import Cost, Importance
+from kentron.rows.spread import Spread
+from kentron.rows.taken import Leaders, Taken
+from kentron.rows.tally import Tally
+
+_BLOCK_ROWS = 1 << 17
+_UNWEIGHTED = np.empty(0)
+
+
+class DenseRows:
+    def __init__(self, values: NDArray[Any], weights: Floats | None, *, blanks: bool, threads: int) -> None:
+        self.values, self.threads = values, threads
+        self.n_rows, self.n_columns = values.shape
+        self.weights = _UNWEIGHTED if weights is None else weights
+        # min() is NaN exactly where there is a blank, and rows without any take the faster way.
+        self.source = source_of(values, blanks=blanks and math.isnan(values.min()))
+        self.searchable = not self.source.blanks
+
+    @cached_property
+    def frame(self) -> Frame:
+        step = self.n_rows // (31 if self.n_columns < 16 else 255) + 1
+        return frame_around(self.values[::step].astype(np.float64))
+
+    @cached_property
+    def spread(self) -> Spread:
+        # Cancellation is slight where the pivot is a typical row, or the heaviest one.
+        pivot = self.frame.origin[: self.n_columns]
+        if len(self.weights):
+            heaviest = self.values[self.weights.argmax()]
+            pivot = np.where(np.isnan(heaviest), pivot, heaviest)
+        spread = Spread.from_moments(pivot, moments(self.source, self.weights, pivot, self.threads))
+        if not math.isfinite(spread.total_ss):
+            self._refuse_unusable_values()
+        return spread
+
+    def partition(self, k: int, threads: int) -> "DensePartition":
+        return DensePartition(self, k, threads)
+
+    def nearest(self, centers: Floats) -> Labels:
+        labeller = Labeller(self.source, self.frame, self.threads, one_pass=True)
+        labeller.label(self.in_octets(centers))
+        labels = labeller.labels[: self.n_rows]
+        if labels.min() == NO_LABEL:
+            self._refuse_unusable_values()
+        return labels
+
+    def distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+        return self._table(centers, dtype, squared=False)
+
+    def squared_distances(self, centers: Floats) -> Floats:
+        return self._table(centers, np.float64, squared=True)
+
+    def distances_to_own(self, centers: Floats, labels: Labels) -> Floats:
+        labels = np.array(labels, np.int32)
+        if labels.shape != (self.n_rows,) or labels.min() < 0 or labels.max() >= len(centers):
+            raise ValueError("Each row needs the label of one of the centers.")
+        return row_costs(self.source, self.in_octets(centers), labels, self.threads)
+
+    def spaced(self, count: int) -> Taken:
+        return self.take(slice(None, None, -(-self.n_rows // count)))
+
+    def sample(self, count: int, centers: Floats, importance: Importance, rng: np.random.Generator) -> Taken:
+        """Priority sampling (Duffield, Lund and Thorup), which is sure to take every row of outstanding importance."""
+
+        def odds(rows: DenseRows) -> Floats:
+            labels = rows.nearest(centers)
+            needed = importance(labels, row_costs(rows.source, self.in_octets(centers), labels, self.threads))
+            return needed * rows.weights if len(rows.weights) else needed
+
+        leaders = Leaders.none(count + 1)
+        for first, block in self.blocks():
+            leaders = leaders.joined_by(odds(block) / (1 - rng.random(block.n_rows)), first)
+        bar = leaders.keys.min() if len(leaders.keys) > count else 0.0
+        chosen = leaders.rows[leaders.keys > bar]
+        taken = self.take(chosen)
+        return Taken(taken.values, taken.weights * np.maximum(1.0, bar / odds(self._part(chosen))))
+
+    def in_range(self) -> tuple["DenseRows", float]:
+        if 2.0**-600 < self.spread.total_ss < 2.0**900:
+            return self, 1.0
+        largest = max(-float(np.nanmin(self.values, initial=0)), float(np.nanmax(self.values, initial=0)))
+        if 2.0**-200 < largest < 2.0**400 or largest == 0:
+            return self, 1.0
+        factor = 2.0 ** min(400 - math.frexp(largest)[1], 1000)
+        weights = self.weights if len(self.weights) else None
+        return DenseRows(self.values * factor, weights, blanks=bool(self.source.blanks), threads=self.threads), factor
+
+    def means_of(self, labels: Labels, fallback: Floats) -> Floats:
+        """The clusters' means, or an empty one's row of `fallback`. The labels are padded to a multiple of 16."""
+        summer = Summer(self.source, self.weights, len(fallback), np.full_like(labels, NO_LABEL), labels, self.threads)
+        summer.update()
+        return Tally.of(summer.sums, in_octets(fallback), self.n_columns, 0, self.threads).means
+
+    def take(self, rows: Any) -> Taken:
+        values = np.asarray(self.values[rows], dtype=np.float64)
+        return Taken(values, self.weights[rows] if len(self.weights) else np.ones(len(values)))
+
+    def blocks(self) -> Iterator[tuple[int, "DenseRows"]]:
+        """Runs of rows short enough for temporary arrays, each with its first row's number."""
+        for first in range(0, self.n_rows, _BLOCK_ROWS):
+            yield first, self._part(slice(first, first + _BLOCK_ROWS))
+
+    def in_octets(self, centers: Floats) -> Floats:
+        if centers.ndim != 2 or centers.shape[1] != self.n_columns or not len(centers):
+            raise InputError(f"The centers' shape is {centers.shape}, but the rows have {self.n_columns} columns.")
+        return in_octets(centers)
+
+    def _part(self, rows: Any) -> "DenseRows":
+        weights = self.weights[rows] if len(self.weights) else None
+        part = DenseRows(self.values[rows], weights, blanks=bool(self.source.blanks), threads=self.threads)
+        part.frame = self.frame
+        return part
+
+    def _table(self, centers: Floats, dtype: DTypeLike, squared: bool) -> NDArray[Any]:
+        centers = self.in_octets(centers)[:, : self.n_columns]
+        table, finite = distance_table(self.source, centers, dtype, squared, self.threads)
+        if not finite:
+            self._refuse_unusable_values()
+        return table
+
+    def _refuse_unusable_values(self) -> None:
+        for first, block in self.blocks():
+            unusable = np.isinf(block.values) if self.source.blanks else ~np.isfinite(block.values)
+            if unusable.any():
+                row, column = np.unravel_index(unusable.argmax(), unusable.shape)
+                place = f"Row {first + row}, column {column} (counting from 0)"
+                if np.isnan(block.values[row, column]):
+                    raise InputError(
+                        f"{place} is NaN. Fill it in, drop the row, or use KMeans(missing='ignore') to cluster each"
+                        " row on the columns that it has."
+                    )
+                raise InputError(f"{place} is {block.values[row, column]}. Replace infinity, or drop the row.")
+
+
+class DensePartition:
+    def __init__(self, rows: DenseRows, k: int, threads: int) -> None:
+        self._rows, self._threads = rows, threads
+        self._labeller = Labeller(rows.source, rows.frame, threads)
+        self._summer = Summer(rows.source, rows.weights, k, self._labeller.previous, self._labeller.labels, threads)
+
+    def assign(self, centers: Floats) -> Tally:
+        centers = self._rows.in_octets(centers)
+        changed = self._summer.follow(self._labeller, centers)
+        tally = Tally.of(self._summer.sums, centers, self._rows.n_columns, changed, self._threads)
+        if tally.worn:
+            self._summer.restart()
+            tally = Tally.of(self._summer.sums, centers, self._rows.n_columns, changed, self._threads)
+        return tally
+
+    def labels(self) -> Labels:
+        return self._labeller.labels[: self._rows.n_rows]
+
+    def cost(self, centers: Floats) -> Cost:
+        rows = self._rows
+        return Cost(*cluster_costs(rows.source, rows.weights, rows.in_octets(centers), self.labels(), self._threads))
+
+    def farthest(self, centers: Floats, count: int) -> Taken:
+        leaders, centers = Leaders.none(count), self._rows.in_octets(centers)
+        for first, block in self._rows.blocks():
+            distances = row_costs(block.source, centers, self.labels()[first:], self._threads)
+            leaders = leaders.joined_by(
+                np.where(block.weights > 0, distances, 0) if len(block.weights) else distances, first
+            )
+        chosen = leaders.rows[np.argsort(-leaders.keys, kind="stable")]
+        taken = self._rows.take(chosen)
+        return Taken(taken.values, taken.weights, self.labels()[chosen])

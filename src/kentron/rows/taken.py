@@ -1,0 +1,38 @@
+"""A few rows taken out of many: those with the highest keys, found block by block."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kentron.arrays import Floats, Labels
+
+
+@dataclass(frozen=True)
+class Taken:
+    values: Floats
+    weights: Floats
+    labels: Labels | None = None
+
+
+@dataclass(frozen=True)
+class Leaders:
+    """The rows with the highest positive keys so far, by their numbers."""
+
+    count: int
+    rows: np.ndarray
+    keys: Floats
+
+    @classmethod
+    def none(cls, count: int) -> "Leaders":
+        return cls(count, np.empty(0, np.intp), np.empty(0))
+
+    def joined_by(self, keys: Floats, first_row: int) -> "Leaders":
+        """Let the next block compete. Of rows with equal keys, the earlier leads."""
+        entrants = np.flatnonzero(keys > (self.keys.min() if len(self.keys) == self.count else 0))
+        rows, keys = np.concatenate([self.rows, entrants + first_row]), np.concatenate([self.keys, keys[entrants]])
+        if len(keys) > self.count:
+            bar = np.partition(keys, -self.count)[-self.count]
+            kept = keys > bar
+            kept[np.flatnonzero(keys == bar)[: self.count - np.count_nonzero(kept)]] = True
+            rows, keys = rows[kept], keys[kept]
+        return replace(self, rows=rows, keys=keys)

@@ -1,0 +1,44 @@
+"""What an assignment leaves for the move: each cluster's mean and row count."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kentron.arrays import Counts, Floats, Labels
+from kentron.engine.source import in_octets, padded, source_of
+from kentron.engine.sums import Moves, Sums, apply_moves, has_column_masses, move_list, take_means
+from kentron.engine.threads import over_ranges
+from kentron.rows.taken import Taken
+
+
+@dataclass(frozen=True)
+class Tally:
+    means: Floats  # An empty cluster has its center here.
+    counts: Counts  # Rows of positive weight.
+    shift: float  # The sum of the squared distances from the centers to the means.
+    changed: int  # Rows that changed cluster.
+    sums: Sums
+    worn: bool  # Rows so large have left a cluster that its sum should be made afresh.
+
+    @classmethod
+    def of(cls, sums: Sums, centers: Floats, n_columns: int, changed: int, threads: int) -> "Tally":
+        """The centers are in octets."""
+        k = len(centers)
+        means, counts, shifts = np.empty_like(centers), np.empty(k, np.int64), np.empty(k)
+
+        def task(low: int, high: int) -> bool:
+            return take_means(sums, centers, means, counts, shifts, low, high)
+
+        worn = any(over_ranges(task, k, 2 * sums.values.size, threads))
+        return cls(means[:, :n_columns], counts, float(shifts.sum()), changed, sums, worn)
+
+    def with_rows_moved(self, rows: Taken, targets: Labels, centers: Floats) -> "Tally":
+        """The tally if these rows were in the target clusters."""
+        count, n_columns = rows.values.shape
+        labels = np.zeros((2, padded(count, 16)), np.int32)
+        labels[:, :count] = rows.labels, targets
+        sums = Sums(*(array.copy() for array in self.sums))
+        source = source_of(rows.values, blanks=has_column_masses(sums))
+        moves = Moves(labels[0], labels[1], np.array(rows.weights), count)
+        apply_moves(source, moves, sums, move_list(), 0, count, 0, len(centers))
+        return Tally.of(sums, in_octets(centers), n_columns, self.changed, 1)

@@ -1,0 +1,300 @@
+"""Hartigan's method (1975): move one row at a time wherever that lowers the cost, counting the shift of both means.
+
+Taking a row of weight w out of a cluster of weight W saves w d^2 W / (W - w), and putting it in costs w d^2 W / (W + w).
+So a grouping that no such move improves is stable for Lloyd too, but not the other way round.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from kentron.arrays import Counts, Floats, Labels, Singles
+from kentron.engine.compiling import helper, inlined, kernel
+from kentron.engine.drift import look_up
+from kentron.engine.lanes import (
+    Lanes,
+    append,
+    as_doubles,
+    as_singles,
+    counting,
+    element,
+    fma,
+    gather,
+    greater,
+    lesser,
+    load,
+    spread,
+    sqrt,
+    store,
+    total,
+    where,
+)
+from kentron.engine.source import OCTET, padded
+from kentron.engine.tiles import aligned
+from kentron.search.points import WIDTH, Points, gather_tile, to_four
+
+DUE = -1.0
+"""The slack of a row that the next pass must look at."""
+_WORK_BETWEEN_SIGNALS = 300_000_000
+
+
+class Grouping(NamedTuple):
+    # By row:
+    own: Labels
+    rival: Labels  # The best cluster to move to.
+    near: Singles  # The squared distance to the own center.
+    far: Singles  # The squared distance to the rival's, times W / (W + w).
+    slack: Singles  # How far the two centers may drift before a move could pay.
+    # By cluster:
+    sums: Floats
+    masses: Floats
+    counts: Counts
+    explained: Floats  # |sum|^2 / mass. The cost is a constant, less the total of these.
+    centers: Singles
+
+
+class Workspace(NamedTuple):
+    touched: Labels  # By cluster: whether its sum has changed since its center was set.
+    drifts: Singles
+    masses: Singles
+    discounts: Singles  # W / (W + 1), and infinity for padding.
+    due: Labels
+    movers: Labels
+    tile: Singles
+    lanes: Singles
+    rivals: Labels
+    work: Floats  # One number: the vector instructions so far, roughly.
+
+
+def new_grouping(points: Points, k: int) -> Grouping:
+    room, width = points.rows.shape
+    return Grouping(
+        *np.zeros((2, room), np.int32),
+        *np.zeros((3, room), np.float32),
+        np.zeros((k, width)),
+        np.zeros(k),
+        np.zeros(k, np.int64),
+        np.zeros(k),
+        np.zeros((padded(k, 4), width), np.float32),
+    )
+
+
+def new_workspace(points: Points, k: int) -> Workspace:
+    room, width = points.rows.shape
+    return Workspace(
+        np.zeros(k, np.int32),
+        *np.zeros((2, padded(k, 16)), np.float32),
+        np.full(padded(k, 16), np.inf, np.float32),
+        *np.empty((2, room + 2 * WIDTH), np.int32),
+        aligned(width * WIDTH, np.float32),
+        np.empty(3 * WIDTH, np.float32),
+        np.empty(WIDTH, np.int32),
+        np.zeros(1),
+    )
+
+
+def grouped_around(points: Points, centers: Singles, space: Workspace) -> Grouping:
+    """Each row with its nearest center."""
+    grouping = new_grouping(points, len(centers))
+    grouping.centers[: len(centers)] = centers
+    _adopt(points, grouping, space)
+    return grouping
+
+
+def settle(points: Points, grouping: Grouping, space: Workspace, tolerance: float = 0.0) -> None:
+    """Move rows until a look at all of them gains no more than `tolerance` times the cost of a cluster."""
+    while not _settle(points, grouping, space, tolerance, space.work[0] + _WORK_BETWEEN_SIGNALS):
+        pass
+
+
+@inlined
+def shift_row(points: Points, grouping: Grouping, space: Workspace, row: int, cluster: int, sign: int) -> None:
+    """Add a row to a cluster's sums, or with a sign of -1 take it out."""
+    weight, width = sign * np.float64(element(points.weights, row)), points.rows.shape[1]
+    for column in range(0, width, OCTET):
+        values, at = as_doubles(load(points.rows, row * width + column, OCTET)), cluster * width + column
+        store(grouping.sums, at, fma(values, weight, load(grouping.sums, at, OCTET)))
+    grouping.masses[np.uint64(cluster)] += weight
+    grouping.counts[np.uint64(cluster)] += sign
+    space.touched[np.uint64(cluster)] = 1
+
+
+@helper
+def move_centers(grouping: Grouping, space: Workspace) -> None:
+    """Put the touched clusters' centers at their means, and note how far each went."""
+    width = grouping.sums.shape[1]
+    for cluster in range(len(grouping.masses)):
+        space.drifts[cluster] = 0
+        if not space.touched[cluster]:
+            continue
+        filled = grouping.counts[cluster] > 0 and grouping.masses[cluster] > 0
+        mass = grouping.masses[cluster] if filled else 0.0
+        explained, squares = spread(0.0, OCTET), spread(np.float32(0), OCTET)
+        for at in range(cluster * width, (cluster + 1) * width, OCTET):
+            if not filled:
+                store(grouping.sums, at, spread(0.0, OCTET))
+                continue
+            mean = load(grouping.sums, at, OCTET) * (1 / mass)
+            step = as_singles(mean) - load(grouping.centers, at, OCTET)
+            explained, squares = fma(mean, mean, explained), fma(step, step, squares)
+            store(grouping.centers, at, as_singles(mean))
+        grouping.masses[cluster], grouping.explained[cluster] = mass, total(explained) * mass
+        space.drifts[cluster], space.touched[cluster] = math.sqrt(total(squares)), 0
+        space.work[0] += 40 + width
+
+
+@inlined
+def _keep_rival(
+    state: tuple[Lanes, Lanes, Lanes], own: Lanes, cluster: int, distances: Lanes, discounts: Lanes
+) -> tuple[Lanes, Lanes, Lanes]:
+    near, far, rival = state
+    offer = where(own == cluster, math.inf, distances * discounts)
+    return where(own == cluster, distances, near), lesser(offer, far), where(offer < far, cluster, rival)
+
+
+@inlined
+def _discounts(space: Workspace, cluster: int, weights: Lanes, by_weight: bool) -> Lanes:
+    if by_weight and element(space.discounts, cluster) < 1e30:
+        return element(space.masses, cluster) / (weights + element(space.masses, cluster))
+    return spread(element(space.discounts, cluster), WIDTH)
+
+
+@helper
+def _scan(points: Points, grouping: Grouping, space: Workspace, count: int, by_weight: bool) -> int:
+    """Find the rival of each due row. Lists the rows that seem to gain by moving, and returns their number.
+
+    Rivals are ranked as for a row of average weight, unless `by_weight`.
+    """
+    movers, k, due = 0, len(grouping.masses), space.due
+    store(due, count, spread(due[max(count - 1, 0)], WIDTH))
+    for first in range(0, count, WIDTH):
+        rows, start = load(due, first, WIDTH), element(due, first)
+        whole = first + WIDTH <= count and start % WIDTH == 0 and element(due, first + WIDTH - 1) == start + WIDTH - 1
+        if whole:
+            own, weights = load(grouping.own, start, WIDTH), load(points.weights, start, WIDTH)
+        else:
+            own, weights = gather(grouping.own, rows), gather(points.weights, rows)
+            gather_tile(points, due, first, space.tile)
+        state = spread(np.float32(0), WIDTH), spread(np.float32(1e37), WIDTH), own
+        for cluster in range(0, k, 4):
+            tiles = points.tiles if whole else space.tile
+            a, b, c, d = to_four(tiles, start if whole else 0, points.n_columns, grouping.centers, cluster)
+            state = _keep_rival(state, own, cluster, a, _discounts(space, cluster, weights, by_weight))
+            state = _keep_rival(state, own, cluster + 1, b, _discounts(space, cluster + 1, weights, by_weight))
+            state = _keep_rival(state, own, cluster + 2, c, _discounts(space, cluster + 2, weights, by_weight))
+            state = _keep_rival(state, own, cluster + 3, d, _discounts(space, cluster + 3, weights, by_weight))
+        near, far, rival = state
+        mass = gather(space.masses, greater(own, 0))
+        slack = sqrt(far) - sqrt(near * mass / greater(mass - weights, mass * 1e-6 + 1e-30))
+        movers = append(space.movers, movers, rows, (slack < 0) & (counting(first, WIDTH) < count))
+        if whole:
+            store(grouping.near, start, near)
+            store(grouping.far, start, far)
+            store(grouping.slack, start, slack)
+            store(grouping.rival, start, rival)
+            continue
+        store(space.lanes, 0, near)
+        store(space.lanes, WIDTH, far)
+        store(space.lanes, 2 * WIDTH, slack)
+        store(space.rivals, 0, rival)
+        for lane in range(min(WIDTH, count - first)):
+            row = np.uint32(element(due, first + lane))
+            grouping.near[row], grouping.far[row] = element(space.lanes, lane), element(space.lanes, WIDTH + lane)
+            grouping.slack[row], grouping.rival[row] = (
+                element(space.lanes, 2 * WIDTH + lane),
+                element(space.rivals, lane),
+            )
+    space.work[0] += (count + 16) * ((k + 2) * (points.n_columns + 4) / 12 + 0.7 * points.n_columns + 14)
+    return movers
+
+
+@inlined
+def _try_move(points: Points, grouping: Grouping, space: Workspace, row: int) -> float:
+    """Move a row to its rival if that pays, by float64 on the present sums. Returns the gain."""
+    own, rival, width = element(grouping.own, row), element(grouping.rival, row), points.rows.shape[1]
+    weight, home, away = element(points.weights, row), element(grouping.masses, own), element(grouping.masses, rival)
+    if element(grouping.counts, own) < 2 or home <= weight or own == rival:
+        return 0.0
+    leaving = joining = length = spread(0.0, OCTET)
+    for column in range(0, width, OCTET):
+        values = as_doubles(load(points.rows, row * width + column, OCTET))
+        out = values * home - load(grouping.sums, own * width + column, OCTET)
+        into = values * away - load(grouping.sums, rival * width + column, OCTET)
+        leaving, joining, length = fma(out, out, leaving), fma(into, into, joining), fma(values, values, length)
+    # The margins are far above rounding, so that near-duplicate rows cannot be passed around for ever.
+    joining_factor = 1 / (away * (away + weight)) if element(grouping.counts, rival) else 0.0
+    gain = total(leaving * ((1 - 1e-10) / (home * (home - weight))) - joining * joining_factor - length * 1e-20)
+    if not gain > 0:
+        return 0.0
+    shift_row(points, grouping, space, row, own, -1)
+    shift_row(points, grouping, space, row, rival, 1)
+    grouping.own[row], grouping.rival[row] = rival, own
+    return gain * weight
+
+
+@helper
+def sweep(points: Points, grouping: Grouping, space: Workspace, by_weight: bool) -> float:
+    """One pass over the rows whose slack has run out. Returns the gain, and leaves the centers at the means."""
+    count = 0
+    for first in range(0, points.n_rows, 16):
+        drift = look_up(space.drifts, load(grouping.own, first, 16)) + look_up(
+            space.drifts, load(grouping.rival, first, 16)
+        )
+        slack, rows = load(grouping.slack, first, 16) - drift, counting(first, 16)
+        store(grouping.slack, first, slack)
+        count = append(space.due, count, rows, ~(slack >= 0) & (rows < points.n_rows))
+    for cluster in range(len(grouping.masses)):
+        mass = np.float32(grouping.masses[cluster])
+        space.masses[cluster], space.discounts[cluster] = mass, mass / (mass + np.float32(1))
+    gain, movers = 0.0, _scan(points, grouping, space, count, by_weight)
+    for position in range(movers):
+        gain += _try_move(points, grouping, space, element(space.movers, position))
+    space.work[0] += (
+        points.n_rows * (1 if len(space.drifts) == 16 else 4) + movers * (60 + 2 * points.rows.shape[1]) + 300
+    )
+    move_centers(grouping, space)
+    return gain
+
+
+@inlined
+def cost_of(points: Points, grouping: Grouping) -> float:
+    """The cost by the distances last scanned."""
+    cost = 0.0
+    for first in range(0, points.n_rows, WIDTH):
+        cost += total(load(grouping.near, first, WIDTH) * load(points.weights, first, WIDTH))
+    return cost
+
+
+@inlined
+def make_all_due(grouping: Grouping) -> None:
+    for first in range(0, len(grouping.slack), 16):
+        store(grouping.slack, first, spread(np.float32(DUE), 16))
+
+
+@kernel
+def _adopt(points: Points, grouping: Grouping, space: Workspace) -> None:
+    # A row of no cluster has its nearest center as its rival.
+    for cluster in range(len(grouping.masses)):
+        space.discounts[cluster], space.touched[cluster] = 1, 1
+    for row in range(points.n_rows):
+        space.due[row], grouping.own[row] = row, -1
+    _scan(points, grouping, space, points.n_rows, False)
+    for row in range(points.n_rows):
+        grouping.own[row] = grouping.rival[row] = max(grouping.rival[row], 0)
+        shift_row(points, grouping, space, row, grouping.own[row], 1)
+    move_centers(grouping, space)
+
+
+@kernel
+def _settle(points: Points, grouping: Grouping, space: Workspace, tolerance: float, work_limit: float) -> bool:
+    """Returns whether it is done."""
+    while space.work[0] < work_limit:
+        make_all_due(grouping)
+        gain = sweep(points, grouping, space, True)
+        enough = tolerance * cost_of(points, grouping) / len(grouping.masses)
+        if gain <= enough:
+            return True
+        while space.work[0] < work_limit and sweep(points, grouping, space, False) > enough:
+            pass
+    return False

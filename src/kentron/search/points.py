@@ -1,0 +1,130 @@
+"""The search's own float32 copy of the rows, and distances on it.
+
+The search only proposes centers, so it needs no proof of its rounding: the exact Lloyd loop has the last word.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+
+from kentron.arrays import Floats, Labels, Singles
+from kentron.engine.compiling import helper, inlined
+from kentron.engine.cpu import TILE
+from kentron.engine.emitter import INT32, INT64, Emitter, Vector, instruction
+from kentron.engine.frame import Frame
+from kentron.engine.lanes import Lanes, element, fma, load, spread, store, total
+from kentron.engine.source import OCTET, padded
+from kentron.engine.tiles import aligned
+
+WIDTH = min(TILE, 32)
+"""Rows to a tile."""
+_LARGEST = 2.0**40  # Sums of weighted squares stay within float32.
+
+
+class Points(NamedTuple):
+    """Arrays by row are padded to whole tiles, with rows of weight zero."""
+
+    n_rows: int
+    n_columns: int
+    rows: Singles  # In octets.
+    tiles: Singles  # By tile, column and lane.
+    weights: Singles  # With a mean of 1.
+
+
+def points_of(values: Floats, weights: Floats, frame: Frame) -> Points:
+    n_rows, n_columns = values.shape
+    room = padded(n_rows, WIDTH)
+    rows = framed(values, frame, room)
+    tiles = aligned(room * n_columns, np.float32)
+    tiles.reshape(-1, n_columns, WIDTH)[:] = rows[:, :n_columns].reshape(-1, WIDTH, n_columns).transpose(0, 2, 1)
+    shares = np.zeros(room, np.float32)
+    shares[:n_rows] = np.maximum(weights / (weights.sum() / n_rows), 2.0**-60)
+    return Points(n_rows, n_columns, rows, tiles, shares)
+
+
+def framed(values: Floats, frame: Frame, room: int) -> Singles:
+    n_rows, n_columns = values.shape
+    rows = np.zeros((room, padded(n_columns, OCTET)), np.float32)
+    step = max(1, 2**16 // n_columns)  # Temporary arrays stay in the cache.
+    for first in range(0, n_rows, step):
+        gaps = values[first : first + step] - frame.origin[:n_columns]
+        gaps = np.minimum(np.maximum(gaps, -_LARGEST / frame.scale, out=gaps), _LARGEST / frame.scale, out=gaps)
+        np.multiply(gaps, frame.scale, out=rows[first : first + len(gaps), :n_columns], casting="same_kind")
+    return rows
+
+
+@inlined
+def add_square(squares: Lanes, values: Lanes, center: float) -> Lanes:
+    gaps = values - center
+    return fma(gaps, gaps, squares)
+
+
+@inlined
+def to_four(
+    tiles: Singles, first: int, n_columns: int, centers: Singles, center: int
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """The squared distances from the tile of the rows from `first` on to four centers in a row."""
+    a = b = c = d = spread(np.float32(0), WIDTH)
+    width = centers.shape[1]
+    for column in range(n_columns):
+        values, at = load(tiles, first * n_columns + column * WIDTH, WIDTH), center * width + column
+        a, b = add_square(a, values, element(centers, at)), add_square(b, values, element(centers, at + width))
+        c = add_square(c, values, element(centers, at + 2 * width))
+        d = add_square(d, values, element(centers, at + 3 * width))
+    return a, b, c, d
+
+
+@instruction(types.UniTuple(Vector(types.float32, 16), 4))
+def _four_columns(call: Emitter) -> Any:
+    """_four_columns(rows, column, listed, offset, width): the columns from `column` on, of 16 listed rows."""
+    builder, quad = call.builder, ir.VectorType(ir.FloatType(), 4)
+    start, listed = call.pointer(ir.FloatType()), builder.gep(call.start(2), [call.values[3]])
+    runs = []
+    for lane in range(16):
+        row = builder.zext(builder.load(builder.gep(listed, [INT32(lane)])), INT64)
+        address = builder.gep(start, [builder.mul(row, call.values[4])])
+        runs.append(builder.load(builder.bitcast(address, quad.as_pointer()), align=4))
+    joined = call.join(runs)
+    return call.context.make_tuple(
+        builder, call.result, [call.shuffle(joined, range(step, 64, 4)) for step in range(4)]
+    )
+
+
+@inlined
+def gather_tile(points: Points, listed: Labels, first: int, tile: Singles) -> None:
+    for lane in range(0, WIDTH, 16):
+        for column in range(0, points.n_columns, 4):
+            a, b, c, d = _four_columns(points.rows, column, listed, first + lane, points.rows.shape[1])
+            store(tile, column * WIDTH + lane, a)
+            store(tile, (column + 1) * WIDTH + lane, b)
+            store(tile, (column + 2) * WIDTH + lane, c)
+            store(tile, (column + 3) * WIDTH + lane, d)
+
+
+@helper
+def add_up_odds(points: Points, distances: Singles, running: Floats) -> float:
+    """Write the running total of weight x distance at the end of each tile. Returns the whole."""
+    so_far = 0.0
+    for tile in range(len(running)):
+        so_far += total(load(distances, tile * WIDTH, WIDTH) * load(points.weights, tile * WIDTH, WIDTH))
+        running[tile] = so_far
+    return so_far
+
+
+@helper
+def draw_row(points: Points, distances: Singles, running: Floats, chance: float) -> int:
+    """A row drawn in proportion to weight x distance, by a uniform number below 1."""
+    target, low, high = chance * running[len(running) - 1], 0, len(running) - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if running[middle] > target else (middle + 1, high)
+    left, drawn = target - (running[low - 1] if low else 0.0), low * WIDTH
+    for row in range(low * WIDTH, (low + 1) * WIDTH):
+        odds = element(distances, row) * element(points.weights, row)
+        if odds > 0:
+            left, drawn = left - odds, row
+            if left < 0:
+                break
+    return drawn
