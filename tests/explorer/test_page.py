@@ -268,5 +268,5 @@ def test_a_large_table_is_sampled_and_the_page_says_so(visit):
         learner.press("Assign points", "Later rows")
         assert learner.table(0)[:, -1].sum() == 50_000
         assert learner.picture() != blank
-        assert "121 to 240 of 50,000" in learner.text("#pager")
+        assert "31 to 60 of 50,000" in learner.text("#pager")
         expect(learner.page.locator("#runs li").first).to_contain_text("Best known", timeout=60_000)

@@ -62,6 +62,6 @@ def own_dataset(prepared: Prepared, most_rows: int) -> Dataset:
         about += f" The page draws and clusters a random sample of {most_rows:,} rows."
     values = np.column_stack([column[kept] for column in prepared.measurements])
     # The page leaves out the rows that it cannot draw and says so itself, so the notes on blanks do not hold for it.
-    untrue = blank_notes(prepared.batch, prepared.table.n_rows, "missing")[: prepared.batch.has_blanks]
+    untrue = blank_notes(prepared.batch, total, "missing")
     notes = tuple(note for note in prepared.notes if note not in untrue)
     return Dataset(OWN_KEY, prepared.table.source, about, columns, values, names=prepared.names_of(kept), notes=notes)

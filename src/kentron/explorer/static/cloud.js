@@ -106,15 +106,26 @@ function paintShapes(context, { places, labels, changed, radius, projection, pal
 }
 
 const layer = document.createElement("canvas");
+let buffers = null;
+
+/** Kept from frame to frame, as megabytes of garbage in each would make rotation stutter. */
+function blankBuffers(width, height) {
+  if (buffers?.image.width !== width || buffers.image.height !== height) {
+    const image = new ImageData(width, height);
+    buffers = { image, pixels: new Uint32Array(image.data.buffer), nearest: new Float32Array(width * height) };
+    Object.assign(layer, { width, height });
+  }
+  buffers.pixels.fill(0);
+  buffers.nearest.fill(-Infinity);
+  return buffers;
+}
 
 const channels = (color) => [1, 3, 5].map((at) => parseInt(color.slice(at, at + 2), 16));
 const pixelOf = (...bytes) => new Uint32Array(Uint8Array.from(bytes).buffer)[0];
 
 /** Each point is two by two pixels, and the nearest wins. Points that changed cluster are mixed with ink. */
 function paintPixels(context, { places, labels, changed, centerPlaces, palette, width, height }) {
-  const image = new ImageData(width, height);
-  const pixels = new Uint32Array(image.data.buffer);
-  const nearest = new Float32Array(pixels.length).fill(-Infinity);
+  const { image, pixels, nearest } = blankBuffers(width, height);
   const tints = [-1, ...centerPlaces.keys()].map((cluster) => channels(palette.of(cluster)));
   const plain = tints.map((tint) => pixelOf(...tint, 160));
   const inked = tints.map((tint) => pixelOf(...between(tint, channels(palette.ink), 0.5), 255));
@@ -129,6 +140,6 @@ function paintPixels(context, { places, labels, changed, centerPlaces, palette, 
   };
   for (let index = 0; index < labels.length; index++) dot(index, plain);
   for (const index of changed) dot(index, inked);
-  Object.assign(layer, { width, height }).getContext("2d").putImageData(image, 0, 0);
+  layer.getContext("2d").putImageData(image, 0, 0);
   context.drawImage(layer, 0, 0);
 }

@@ -16,11 +16,8 @@ const decimalsFor = (size) => (size >= 1e4 ? 0 : Math.max(2, 2 - Math.floor(Math
 export function number(value, size = Math.abs(value), padded = false) {
   const decimals = decimalsFor(size);
   if (decimals > 12 || Math.abs(value) >= 1e15) return value.toExponential(3);
-  return formatted(value, {
-    useGrouping: false,
-    minimumFractionDigits: padded ? decimals : 0,
-    maximumFractionDigits: decimals,
-  });
+  const text = value.toFixed(decimals).replace(/^-(?=[0.]*$)/, "");
+  return padded || decimals === 0 ? text : text.replace(/\.?0+$/, "");
 }
 
 /** A sum of squares, which Python sends with nine digits. */

@@ -22,7 +22,9 @@ export class Plot {
   #motion = null;
   #held = null;
   #request = null;
-  #isNew = Object.fromEntries(["scene", "columns", "run", "frame", "view"].map((name) => [name, changeDetector()]));
+  #isNew = Object.fromEntries(
+    ["scene", "columns", "run", "frame", "view", "size"].map((name) => [name, changeDetector()]),
+  );
 
   constructor(session, stepDuration) {
     Object.assign(this, { session, stepDuration });
@@ -140,11 +142,13 @@ export class Plot {
     const radius = radiusFor(scene.points.length, width);
     const turn = (this.degrees * Math.PI) / 180;
     const view = { width, height, k: run.k, equalScales: byId("proportions").checked, turn, tilt: this.tilt };
-    if (this.#isNew.view(this.bounds, devicePixelRatio, ...Object.values(view))) {
+    if (this.#isNew.view(this.bounds, ...Object.values(view))) {
       this.projection = project(this.bounds, view);
       this.places = this.projection.placeAll(scene.points);
       if (this.projection.lane) pileUp(this.places, radius, height * 0.3);
       byId("axes").replaceChildren(...axesFor(this.projection, scene.axisNames));
+    }
+    if (this.#isNew.size(width, height, devicePixelRatio)) {
       Object.assign(this.#canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
       this.#canvas.getContext("2d").scale(devicePixelRatio, devicePixelRatio);
     }

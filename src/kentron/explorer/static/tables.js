@@ -5,7 +5,9 @@ import { number } from "kentron/format.js";
 import { squaredDistance } from "kentron/geometry.js";
 import { badge, mark } from "kentron/marks.js";
 
-const PAGE_ROWS = 120;
+// A long table is laid out anew at each step, so it comes in short pages.
+const MOST_UNPAGED_ROWS = 150;
+const PAGE_ROWS = 30;
 
 const cell = (text = "") => html("td", {}, text);
 const coordinateCells = (point, spans) => point.map((value, axis) => cell(number(value, spans[axis], true)));
@@ -53,6 +55,10 @@ export class PointsTable {
     session.watch(() => this.#update());
   }
 
+  get #pageRows() {
+    return this.session.scene.points.length > MOST_UNPAGED_ROWS ? PAGE_ROWS : MOST_UNPAGED_ROWS;
+  }
+
   /** The table is one stop for the Tab key, and the arrow keys go from row to row. */
   #walk(event) {
     const stride = { ArrowUp: -1, ArrowDown: 1 }[event.key];
@@ -65,8 +71,8 @@ export class PointsTable {
   }
 
   #turnPage(direction) {
-    const pages = Math.ceil(this.session.scene.points.length / PAGE_ROWS);
-    this.#first = ((this.#first / PAGE_ROWS + direction + pages) % pages) * PAGE_ROWS;
+    const pages = Math.ceil(this.session.scene.points.length / this.#pageRows);
+    this.#first = ((this.#first / this.#pageRows + direction + pages) % pages) * this.#pageRows;
     this.#update();
     this.#table.parentElement.scrollTop = 0;
   }
@@ -75,7 +81,7 @@ export class PointsTable {
     const { scene, run, frame, picked } = this.session;
     const isNewPick = this.#isNew.pick(picked, scene);
     if (this.#isNew.scene(scene)) this.#first = 0;
-    if (isNewPick && picked !== null) this.#first = picked - (picked % PAGE_ROWS);
+    if (isNewPick && picked !== null) this.#first = picked - (picked % this.#pageRows);
     if (this.#isNew.rows(scene, run.k, this.#first)) this.#build();
     if (this.#isNew.frame(frame, this.#first)) this.#fill();
     this.#markPicked(isNewPick);
@@ -88,12 +94,12 @@ export class PointsTable {
       ...frame.centers.map((_, cluster) => `d² to ${cluster + 1}`),
       "Cluster",
     ]);
-    const rows = scene.points.slice(this.#first, this.#first + PAGE_ROWS).map((point, row) => {
+    const rows = scene.points.slice(this.#first, this.#first + this.#pageRows).map((point, row) => {
       const name = html("th", { scope: "row" }, html("button", {}, this.session.nameOf(this.#first + row)));
       return html("tr", {}, name, ...coordinateCells(point, scene.spans), ...frame.centers.map(() => cell()), cell());
     });
     this.#table.tBodies[0].replaceChildren(...rows);
-    byId("pager").hidden = length <= PAGE_ROWS;
+    byId("pager").hidden = length <= this.#pageRows;
     byId("pager").querySelector("span").textContent =
       `${this.#first + 1} to ${this.#first + rows.length} of ${length.toLocaleString("en-US")}`;
   }
