@@ -131,6 +131,12 @@ def exact_fma(call: Emitter) -> Any:
     return call.call_on_lanes("fma", _operands(call))
 
 
+@instruction(types.float64)
+def scalar_fma(call: Emitter) -> Any:
+    """`exact_fma` for three float64 values."""
+    return call.call("llvm.fma.f64", ir.DoubleType(), call.values)
+
+
 @instruction(_first_vector)
 def sqrt(call: Emitter) -> Any:
     return call.call_on_lanes("sqrt", call.values)
@@ -168,11 +174,6 @@ def as_singles(call: Emitter) -> Any:
 @instruction(lambda vector: Vector(types.float64, vector.count))
 def as_doubles(call: Emitter) -> Any:
     return call.builder.fpext(call.values[0], call.context.get_value_type(call.result))
-
-
-@instruction(lambda low, high: Vector(low.dtype, 2 * low.count))
-def join(call: Emitter) -> Any:
-    return call.join(call.values)
 
 
 @instruction(_lane)

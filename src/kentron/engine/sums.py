@@ -82,8 +82,8 @@ class Moves(NamedTuple):
 
 
 @inlined
-def _add_pair(high: Lanes, low: Lanes, value: Lanes) -> tuple[Lanes, Lanes]:
-    """Knuth's two-sum."""
+def add_to_pair(high: Lanes, low: Lanes, value: Lanes) -> tuple[Lanes, Lanes]:
+    """Knuth's two-sum, on vectors or scalars."""
     rounded = high + value
     taken = rounded - high
     return rounded, low + ((high - (rounded - taken)) + (value - taken))
@@ -92,7 +92,7 @@ def _add_pair(high: Lanes, low: Lanes, value: Lanes) -> tuple[Lanes, Lanes]:
 @inlined
 def _accumulate(pairs: Floats, place: int, values: Lanes, weight: float) -> None:
     product = values * weight
-    high, low = _add_pair(load(pairs, place, OCTET), load(pairs, place + OCTET, OCTET), product)
+    high, low = add_to_pair(load(pairs, place, OCTET), load(pairs, place + OCTET, OCTET), product)
     store(pairs, place, high)
     store(pairs, place + OCTET, low if abs(weight) == 1 else low + exact_fma(values, weight, product * -1.0))
 
@@ -147,8 +147,8 @@ def _over_parts(pairs: Floats, cluster: int, offset: int) -> tuple[Lanes, Lanes]
     high, low = spread(0.0, OCTET), spread(0.0, OCTET)
     for part in range(len(pairs)):
         place = (part * pairs.shape[1] + cluster) * pairs.shape[2] + offset
-        high, low = _add_pair(high, low + load(pairs, place + OCTET, OCTET), load(pairs, place, OCTET))
-    return _add_pair(high, spread(0.0, OCTET), low)
+        high, low = add_to_pair(high, low + load(pairs, place + OCTET, OCTET), load(pairs, place, OCTET))
+    return add_to_pair(high, spread(0.0, OCTET), low)
 
 
 @kernel

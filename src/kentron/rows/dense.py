@@ -61,6 +61,10 @@ class DenseRows:
             self._refuse_unusable_values()
         return labels
 
+    def cost_at(self, centers: Floats) -> float:
+        costs = cluster_costs(self.source, self.weights, self.in_octets(centers), self.nearest(centers), self.threads)
+        return float(costs[1].sum())
+
     def distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
         return self._table(centers, dtype, squared=False)
 

@@ -60,6 +60,9 @@ class Rows(Protocol):
 
     def nearest(self, centers: Floats) -> Labels: ...
 
+    def cost_at(self, centers: Floats) -> float:
+        """The cost with each row at its nearest center."""
+
     def distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
         """The n x k table of distances."""
 

@@ -11,6 +11,7 @@ from kentron.errors import InputError
 from kentron.rows.protocol import Rows
 from kentron.search.improving import hartigan, search_size, swap_search
 from kentron.search.lloyd import checked_centers, lloyd
+from kentron.search.optimum import optimal_centers
 from kentron.search.settings import Progress, Settings
 from kentron.search.starts import ground_of, seeding_size
 
@@ -59,6 +60,10 @@ def _fit_in_range(rows: Rows, settings: Settings, factor: float, progress: Progr
 
     rng = np.random.default_rng(settings.seed)
     searching = algorithm == "auto" and rows.searchable
+    if searching and rows.n_columns == 1:
+        column = rows.spaced(rows.n_rows)
+        centers = optimal_centers(column.values[:, 0], column.weights, k)[:, np.newaxis]
+        return replace(_run(rows, centers, settings, rows.threads), stop_reason="optimal")
     size = search_size(rows, k, settings.effort) if searching else seeding_size(rows, k)
     if algorithm == "hartigan":
         size = max(size, _MOST_HARTIGAN_CELLS // (rows.n_columns + 8))
@@ -93,7 +98,7 @@ def _best_run(rows: Rows, starts: list[Floats], settings: Settings, progress: Pr
         threads = rows.threads // together
         runs = map_on_threads(
             lambda centers: _run(rows, centers, settings, threads), starts[first : first + together], together
-        )  # noqa: B023
+        )
         for run in runs:
             best = run if best is None or run.wcss < best.wcss else best
     assert best is not None

@@ -1,0 +1,78 @@
+"""What every fitted k-means estimator can do with its centers."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from kentron.arrays import Floats, Labels
+from kentron.errors import InputError
+from kentron.rows import Rows, as_rows
+from kentron.search.lloyd import checked_centers
+
+
+class CentersModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+    cluster_centers_: Floats
+    labels_: Labels
+    n_features_in_: int
+    missing: str
+    n_threads: int | None
+
+    @classmethod
+    def from_centers(cls, centers: ArrayLike, **parameters: Any) -> Self:
+        """A model that predicts with these centers, without a fit. A DataFrame's columns become the feature names."""
+        model = cls()
+        values = model._checked(centers, reset=True)
+        model.cluster_centers_ = checked_centers(values, values.shape[1])
+        return model.set_params(**{"n_clusters": len(values), "init": model.cluster_centers_.copy(), **parameters})
+
+    def predict(self, X: ArrayLike) -> Labels:
+        """The index of each row's nearest center. A tie goes to the lower index."""
+        return self._rows(self._checked(X)).nearest(self.cluster_centers_)
+
+    def transform(self, X: ArrayLike) -> NDArray[Any]:
+        """Each row's distance to each center: float32 for float32 input, and else float64."""
+        values = self._checked(X)
+        dtype = np.float32 if values.dtype == np.float32 else np.float64
+        return self._rows(values).distances(self.cluster_centers_, dtype)
+
+    def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
+        """Minus the weighted sum of the rows' squared distances to their nearest centers."""
+        return -self._rows(self._checked(X), sample_weight).cost_at(self.cluster_centers_)
+
+    def fit_predict(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Labels:
+        return self.fit(X, sample_weight=sample_weight).labels_
+
+    def fit_transform(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> NDArray[Any]:
+        return self.fit(X, sample_weight=sample_weight).transform(X)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "cluster_centers_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing == "ignore"
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _checked(self, X: Any, reset: bool = False) -> Any:
+        """X as an array, after scikit-learn's checks of its shape and names. The kernels find NaN as they go."""
+        if not reset and not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        # A plain array of the right shape passes those checks, which cost more than a small predict.
+        plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiu"
+        if plain and not hasattr(self, "feature_names_in_") and (reset or X.shape[1] == self.n_features_in_):
+            self.n_features_in_ = X.shape[1]
+            return X
+        if np.ma.is_masked(X):
+            raise InputError("X has masked values. Pass X.filled(np.nan) to KMeans(missing='ignore'), or fill them in.")
+        return validate_data(self, X, reset=reset, dtype="numeric", ensure_all_finite=False)
+
+    def _rows(self, values: Any, weights: ArrayLike | None = None) -> Rows:
+        return as_rows(values, weights, missing=self.missing, threads=self.n_threads)

@@ -1,0 +1,179 @@
+"""`kentron.KMeans`: the scikit-learn estimator."""
+
+import warnings
+from contextlib import nullcontext
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from kentron.api.centers_model import CentersModel
+from kentron.search import Fit, Settings, fit
+from kentron.views.progress import progress_bar
+
+
+class KMeans(CentersModel):
+    """K-means clustering with exact labels, and a search for the best grouping.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+    init : {"k-means++", "random"}, array of shape (n_clusters, n_features) or callable, default="k-means++"
+        Greedy k-means++, distinct random rows, the centers, or ``init(X, n_clusters, random_state=...)``.
+    n_init : "auto" or int, default="auto"
+        Independent starts, of which the best is kept. Under the search they share one budget, and "auto" is 1.
+        Otherwise "auto" is 1 for k-means++ and 10 for "random" or a callable.
+    max_iter : int, default=300
+        The most iterations of the Lloyd loop on all rows, in which every fit ends.
+    tol : float, default=1e-4
+        That loop stops when the centers' squared moves add up to no more than this times the columns' mean variance.
+    random_state : int, RandomState or None, default=None
+    algorithm : {"auto", "lloyd", "elkan", "hartigan"}, default="auto"
+        "auto" searches by swaps and Hartigan moves, and solves one column optimally; with an array as `init` it is
+        "lloyd". "lloyd" and "elkan" are plain Lloyd from each start. "hartigan" adds single-row moves, as R does.
+    effort : float, default=1.0
+        Scales the budget of the search.
+    empty : {"relocate", "keep"}, default="relocate"
+        An empty cluster takes the row farthest from its center, or keeps its own center where it was.
+    missing : {"error", "ignore"}, default="error"
+        With "ignore", NaN is a blank: distances and means use the columns that a row has.
+    n_threads : int or None, default=None
+        None is every CPU that the process may use, up to OMP_NUM_THREADS. It changes no result.
+    verbose : int, default=0
+        Above 0, show a progress bar.
+    copy_x : bool, default=True
+        For code written for scikit-learn. X is never changed, whatever this says.
+
+    Attributes
+    ----------
+    cluster_centers_ : float64 array of shape (n_clusters, n_features)
+    labels_ : int32 array of shape (n_samples,)
+        Equal to ``predict(X)``.
+    inertia_ : float
+        The weighted sum of the rows' squared distances to their centers.
+    cluster_sizes_, within_ss_ : arrays of shape (n_clusters,)
+        Each cluster's row count, and its part of `inertia_`.
+    total_ss_, between_ss_ : float
+        The sum of squares about the mean of all rows, and that less `inertia_`.
+    n_iter_ : int
+    stop_reason_ : {"stable", "tolerance", "max_iter", "optimal"}
+    converged_ : bool
+        False where `max_iter` cut the loop short.
+    n_features_in_ : int
+    feature_names_in_ : array of str, where X had column names
+
+    Examples
+    --------
+    >>> model = KMeans(3).fit([[0], [2], [3], [4], [5], [10], [16], [18], [20]])
+    >>> model.cluster_centers_.ravel().tolist(), model.stop_reason_
+    ([2.8, 10.0, 18.0], 'optimal')
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "n_clusters": [Interval(Integral, 1, None, closed="left")],
+        "init": [StrOptions({"k-means++", "random"}), callable, "array-like"],
+        "n_init": [StrOptions({"auto"}), Interval(Integral, 1, None, closed="left")],
+        "max_iter": [Interval(Integral, 1, None, closed="left")],
+        "tol": [Interval(Real, 0, None, closed="left")],
+        "random_state": ["random_state"],
+        "algorithm": [StrOptions({"auto", "lloyd", "elkan", "hartigan"})],
+        "effort": [Interval(Real, 0, None, closed="neither")],
+        "empty": [StrOptions({"relocate", "keep"})],
+        "missing": [StrOptions({"error", "ignore"})],
+        "n_threads": [None, Interval(Integral, 1, None, closed="left")],
+        "verbose": ["verbose"],
+        "copy_x": ["boolean"],
+    }
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Any = "k-means++",
+        n_init: int | str = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        random_state: Any = None,
+        algorithm: str = "auto",
+        effort: float = 1.0,
+        empty: str = "relocate",
+        missing: str = "error",
+        n_threads: int | None = None,
+        verbose: int = 0,
+        copy_x: bool = True,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.algorithm = algorithm
+        self.effort = effort
+        self.empty = empty
+        self.missing = missing
+        self.n_threads = n_threads
+        self.verbose = verbose
+        self.copy_x = copy_x
+
+    def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the centers. X may have any numeric type and layout, and `y` is ignored."""
+        self._validate_params()
+        values = self._checked(X, reset=True)
+        rows, settings = self._rows(values, sample_weight), self._settings(values)
+        with progress_bar() if self.verbose else nullcontext() as progress:
+            result = fit(rows, settings, progress)
+        self.cluster_centers_, self.labels_, self.inertia_ = result.centers, result.labels, result.wcss
+        self.cluster_sizes_, self.within_ss_ = result.sizes, result.within_ss
+        self.total_ss_, self.between_ss_ = result.total_ss, result.total_ss - result.wcss
+        self.n_iter_, self.stop_reason_ = result.iterations, result.stop_reason
+        self.converged_ = result.stop_reason != "max_iter"
+        self._warn_about(result)
+        return self
+
+    def _settings(self, values: Any) -> Settings:
+        init, starts = self.init, None if self.n_init == "auto" else int(self.n_init)
+        if callable(init):
+            init = self._bound_init(values)
+        elif not isinstance(init, str) and starts not in (None, 1):
+            message = f"Explicit initial center position passed: performing only one init instead of n_init={starts}."
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
+        state = self.random_state
+        seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31 - 1)
+        return Settings(
+            k=int(self.n_clusters),
+            init=init,
+            starts=starts,
+            algorithm="lloyd" if self.algorithm == "elkan" else self.algorithm,
+            effort=float(self.effort),
+            seed=int(seed),
+            max_iter=int(self.max_iter),
+            tol=float(self.tol),
+            empty=self.empty,
+        )
+
+    def _bound_init(self, values: Any) -> Any:
+        """The callable, with floats to look at that it cannot write to."""
+        view = values.view() if values.dtype in (np.float32, np.float64) else values.astype(np.float64)
+        view.flags.writeable = False
+        state = check_random_state(self.random_state)
+        return lambda: self.init(view, self.n_clusters, random_state=state)
+
+    def _warn_about(self, result: Fit) -> None:
+        if result.stop_reason == "max_iter":
+            message = f"K-means stopped at max_iter={self.max_iter} before it converged. Raise max_iter to finish."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        if (filled := np.count_nonzero(result.sizes)) < self.n_clusters:
+            cause = (
+                "empty='keep' leaves clusters empty"
+                if self.empty == "keep"
+                else "Possibly due to duplicate points in X"
+            )
+            message = (
+                f"Number of distinct clusters ({filled}) found smaller than n_clusters ({self.n_clusters}). {cause}."
+            )
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
