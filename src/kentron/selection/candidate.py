@@ -11,6 +11,7 @@ from kentron.selection.likelihood import can_estimate_shape, likelihood, varianc
 from kentron.selection.partition import Partition
 from kentron.selection.separation import Border, count_parts, measure_borders
 
+ROUND_ENOUGH = 1.2
 RESHAPING_ROUNDS = 8
 RESHAPING_ROWS_PER_COLUMN = 10
 
@@ -58,8 +59,7 @@ class Judge:
         groups = everything.only(solid)
         found = measure_borders(groups)
         weakest = _weakest(found)
-        if groups.k > 1 and can_estimate_shape(groups.values, RESHAPING_ROWS_PER_COLUMN):
-            reshaped = _reshaped(groups)
+        if (reshaped := _reshaped(groups)) is not groups:
             weakest = max(weakest, _weakest(measure_borders(reshaped)))
             labels = everything.labels.copy()
             labels[solid[labels]] = np.flatnonzero(solid)[reshaped.labels]
@@ -70,8 +70,14 @@ class Judge:
 
 
 def solid_groups(groups: Partition) -> np.ndarray:
-    """Which groups are no strays: those with ten rows, or with two and a tenth of the mean size."""
-    return groups.sizes >= np.clip(groups.sizes.mean() / 10, 2, 10)
+    """Which groups are no strays. A stray is tiny, or small and scattered, beside the typical row's group."""
+    sizes, squares = groups.sizes, groups.squared_residuals
+    typical = np.median(sizes[groups.labels])
+    tiny = sizes < np.clip(typical / 10, 2, 10)
+    scattered = (sizes < min(typical / 5, 30)) & (
+        np.bincount(groups.labels, squares, groups.k) > 12 * sizes * np.median(squares)
+    )
+    return ~(tiny | scattered)
 
 
 def _weakest(found: tuple[Border, ...]) -> float:
@@ -84,9 +90,11 @@ def _reshaped(groups: Partition) -> Partition:
     Long groups that lie side by side blur on the line between their centers. Here the gap between them shows.
     """
     values, result = groups.values, groups
+    if groups.k < 2 or not can_estimate_shape(values, RESHAPING_ROWS_PER_COLUMN):
+        return result
     for _ in range(RESHAPING_ROUNDS):
         spreads, axes = np.linalg.eigh(groups.residuals.T @ groups.residuals)
-        if spreads.max() <= 0:
+        if spreads.max() <= ROUND_ENOUGH * max(spreads.min(), 0):
             break
         rounding = axes / np.sqrt(spreads / spreads.mean() + 0.02)
         moved = Partition.around(values @ rounding, groups.means @ rounding)

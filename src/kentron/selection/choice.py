@@ -13,7 +13,7 @@ from kentron.selection.reach import FIRST_REACH, Reach
 from kentron.selection.rule import Decision, decide
 from kentron.selection.samples import SAMPLE_ROWS, drawn, filled, smoothed, without_copies
 from kentron.selection.scores import classic_scores
-from kentron.selection.sweep import Sweep
+from kentron.selection.sweep import Point, Sweep
 from kentron.selection.verdict import verdict
 
 LARGEST_K = 300
@@ -86,13 +86,13 @@ def _search(sweep: Sweep, judge: Judge, k_max: int | None, progress: Progress) -
     reach = Reach(sweep, judge)
     limit = min(k_max or LARGEST_K, sweep.distinct_rows)
     wanted = min(k_max or FIRST_REACH, limit)
-    candidates: list[Candidate] = []
+    judged: dict[Point, Candidate] = {}
     while True:
-        for k in sweep.extend(wanted):
-            progress("Trying each k", k, wanted)
-        for point in sweep.points[len(candidates) :]:
-            candidates.append(judge.candidate(point.centers))
-            progress("Judging each k", len(candidates), wanted)
-        decision = decide(candidates, [point.wcss for point in sweep.points])
-        if wanted == limit or (wanted := min(reach.wanted(decision), limit)) == len(candidates):
+        sweep.extend(wanted, progress)
+        for k, point in enumerate(sweep.points, 1):
+            if point not in judged:
+                judged[point] = judge.candidate(point.centers)
+                progress("Judging each k", k, wanted)
+        decision = decide([judged[point] for point in sweep.points], [point.wcss for point in sweep.points])
+        if wanted == limit or (wanted := min(reach.wanted(decision), limit)) == len(sweep.points):
             return decision

@@ -1,5 +1,6 @@
 """How far the sweep should go when the user sets no limit."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
 
@@ -9,9 +10,28 @@ from kentron.selection.separation import count_parts, measure_borders
 from kentron.selection.sweep import Sweep
 
 FIRST_REACH = 10
-SCOUTS = ((24, 150), (64, 1000), (160, 4000))
-"""Each scout's k, and the rows that it needs."""
-SCOUT_EVIDENCE = 2.2
+SCOUTS = (16, 26, 42, 66, 105, 168)
+ROWS_PER_SCOUTED_GROUP = 10
+SCOUT_EVIDENCE = 2.0
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What one rough fit at a large k shows."""
+
+    k: int
+    strays: int
+    borders: int
+    valleys: int
+    parts: int
+
+    def needs(self, decision: Decision) -> int:
+        """The k that it would take to show what this fit sees and the decision does not; 0 if there is nothing."""
+        groups, borders = (decision.chosen.groups, len(decision.chosen.borders)) if decision.clear else (1, 0)
+        if self.valleys >= max(self.borders / 3, 1.5 * borders + 3):
+            return self.k
+        # Chance alone cuts off about one cell in twenty.
+        return self.parts + self.strays if self.parts > groups + self.k // 20 else 0
 
 
 class Reach:
@@ -23,20 +43,19 @@ class Reach:
     def wanted(self, decision: Decision) -> int:
         """The largest k to try, given the decision on the range so far."""
         tried = len(self._sweep.points)
-        found = decision.chosen.groups if decision.clear else 1
-        needed = [parts + strays for parts, strays in self._sightings if parts > found]
-        if decision.clear:
-            needed.append(decision.chosen.k)
-        most = max(needed, default=0)
-        return ceil(1.25 * max(most, tried)) + 2 if most >= 0.85 * tried else tried
+        if decision.clear and decision.chosen.k >= 0.85 * tried:
+            return ceil(1.25 * tried) + 2
+        needed = (sighting.needs(decision) for sighting in self._sightings)
+        return min((ceil(1.2 * k) for k in needed if k >= tried), default=tried)
 
     @cached_property
-    def _sightings(self) -> list[tuple[int, int]]:
-        """For each scout, the number of parts with valleys between them, and the number of strays."""
-        sightings = []
-        for k, rows in SCOUTS:
-            if self._judge.rows >= rows and k <= self._sweep.distinct_rows:
-                cells = self._judge.partition(self._sweep.rough_centers(k))
-                solid = cells.only(solid_groups(cells))
-                sightings.append((count_parts(solid.k, measure_borders(solid), SCOUT_EVIDENCE), k - solid.k))
-        return sightings
+    def _sightings(self) -> list[Sighting]:
+        most = min(self._judge.rows / ROWS_PER_SCOUTED_GROUP, self._sweep.distinct_rows)
+        return [self._scout(k) for k in SCOUTS if k <= most]
+
+    def _scout(self, k: int) -> Sighting:
+        cells = self._judge.partition(self._sweep.rough_centers(k))
+        solid = cells.only(solid_groups(cells))
+        found = measure_borders(solid)
+        valleys = sum(border.evidence >= SCOUT_EVIDENCE for border in found)
+        return Sighting(k, k - solid.k, len(found), valleys, count_parts(solid.k, found, SCOUT_EVIDENCE))

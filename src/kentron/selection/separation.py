@@ -1,18 +1,19 @@
 """How well neighboring groups are separated: the depth of the valley between their centers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from kentron.arrays import Floats, Labels
+from kentron.arrays import Counts, Floats, Labels
 from kentron.selection.partition import Partition, squared_gaps
 from kentron.selection.samples import SAMPLE_ROWS, drawn, filled, smoothed
 
 # The rows' density is read at the two centers, 0 and 1, and at three places between them.
 SPOTS = np.array([0, 1, 0.35, 0.5, 0.65])
 BANDWIDTH = 0.13
+THIRD_CENTERS = 10
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,18 @@ def measure_borders(groups: Partition, weights: Floats | None = None) -> tuple[B
         return ()
     weights = np.ones(groups.k) if weights is None else weights
     gaps = squared_gaps(groups.means)
-    found = []
-    for first, second in _neighbors(gaps):
-        near, far = _places(groups, gaps, first, second), 1 - _places(groups, gaps, second, first)
-        row_weights = np.repeat(weights[[first, second]], [len(near), len(far)])
-        found.append(Border(first, second, *_valley(np.concatenate([near, far]), row_weights)))
-    return tuple(found)
+    firsts, seconds = _neighbors(gaps)
+    # For each border, the sums over its rows of their shares of each spot, and of the shares' products.
+    density, products = np.zeros((len(firsts), len(SPOTS))), np.zeros((len(firsts), len(SPOTS), len(SPOTS)))
+    for group in range(groups.k):
+        own = np.flatnonzero((firsts == group) | (seconds == group))
+        places = _places(groups, gaps, group, firsts[own] + seconds[own] - group)
+        spots = np.where(firsts[own, None] == group, SPOTS, 1 - SPOTS)
+        shares = np.exp(-0.5 * ((places[:, None] - spots[:, :, None]) / BANDWIDTH) ** 2) * weights[group]
+        density[own] += shares.sum(axis=2)
+        products[own] += shares @ shares.mT
+    depths, evidence = _valleys(density, products)
+    return tuple(map(Border, firsts.tolist(), seconds.tolist(), depths.tolist(), evidence.tolist()))
 
 
 def count_parts(k: int, found: Iterable[Border], least_evidence: float) -> int:
@@ -73,39 +80,40 @@ def count_parts(k: int, found: Iterable[Border], least_evidence: float) -> int:
     return len(np.unique(part_of))
 
 
-def _neighbors(gaps: Floats) -> Iterator[tuple[int, int]]:
+def _neighbors(gaps: Floats) -> tuple[Counts, ...]:
     """The pairs with no third center that is nearer to both. They link all the centers."""
-    for first in range(len(gaps) - 1):
-        detour = np.maximum(gaps[first], gaps[first + 1 :]).min(axis=1)
-        for second in np.flatnonzero(detour >= gaps[first, first + 1 :]):
-            yield first, first + 1 + int(second)
+    detours = np.array([np.maximum(row, gaps).min(axis=1) for row in gaps])
+    return np.nonzero(np.triu(detours >= gaps, 1))
 
 
-def _places(groups: Partition, gaps: Floats, own: int, other: int) -> Floats:
-    """Where a group's rows lie on the line from its center, 0, to a neighbor's, 1."""
-    rows, length = groups.members[own], gaps[own, other]
-    if length == 0:
-        return np.full(len(rows), 0.5)
-    # Each row's product with the line to every center: column `other` is its place times `length`.
-    products = groups.residuals[rows] @ (groups.means - groups.means[own]).T
-    along = products[:, other]
-    # A cell narrows toward its border, so even uniform rows would seem to thin out there. Keep a tube of constant
-    # section instead: the rows that, slid along the line to the border, are nearer to no third center.
-    slid = products + np.outer(0.5 - along / length, (length + gaps[own] - gaps[other]) / 2)
-    slid[:, [own, other]] = -np.inf
-    inside = (2 * slid <= gaps[own]).all(axis=1)
+def _places(groups: Partition, gaps: Floats, group: int, others: Counts) -> Floats:
+    """For each neighbor, where the group's rows lie on the line from its center, 0, to the neighbor's, 1.
+
+    A row that does not count for that border lies at infinity.
+    """
+    rows, lines = groups.members[group], groups.means - groups.means[group]
+    residuals, lengths = groups.residuals[rows].T, gaps[group, others, None]
+    along = lines[others] @ residuals
     # A row pulls its center toward itself, which in many columns would part any cloud. Leave it out of the center.
     pull = 1 / (len(rows) - 1) if len(rows) > 1 else 0
     away = pull * groups.squared_residuals[rows]
-    lengths = np.maximum(length + 2 * pull * along + pull * away, 1e-12 * length)
-    return ((1 + pull) * (along + away) / lengths)[inside]
+    thirds = gaps[group].argsort()[1 : THIRD_CENTERS + 1]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        places = (1 + pull) * (along + away) / (lengths + 2 * pull * along + pull * away)
+        # A cell narrows toward its border, so even uniform rows would seem to thin out there. Keep a tube of constant
+        # section instead: the rows that, slid along the line to the border, are nearer to no third center.
+        slid = (
+            lines[thirds] @ residuals + (lines[others] @ lines[thirds].T)[:, :, None] * (0.5 - along / lengths)[:, None]
+        )
+    limits = np.where(thirds == others[:, None], np.inf, gaps[group, thirds] / 2)
+    return np.where((slid <= limits[:, :, None]).all(axis=1) & np.isfinite(places), places, np.inf)
 
 
-def _valley(places: Floats, weights: Floats) -> tuple[float, float]:
-    """The depth and evidence of the fall from the lower of the two peaks to the lowest spot between them."""
-    shares = np.exp(-0.5 * ((places[:, None] - SPOTS) / BANDWIDTH) ** 2) * weights[:, None]
-    density = shares.sum(axis=0)
-    peak, valley = density[:2].argmin(), 2 + density[2:].argmin()
-    fall, falls = density[peak] - density[valley], shares[:, peak] - shares[:, valley]
+def _valleys(density: Floats, products: Floats) -> tuple[Floats, Floats]:
+    """The depth and evidence of each fall from the lower of the two peaks to the lowest spot between them."""
+    each, peak, valley = np.arange(len(density)), density[:, :2].argmin(axis=1), 2 + density[:, 2:].argmin(axis=1)
+    falls = density[each, peak] - density[each, valley]
+    variances = products[each, peak, peak] - 2 * products[each, peak, valley] + products[each, valley, valley]
+    depths = np.divide(falls, density[each, peak], out=np.zeros(len(falls)), where=falls > 0)
     # The half row keeps a handful of rows from passing for a certainty.
-    return float(max(fall, 0) / (density[peak] or 1)), float(fall / np.sqrt(falls @ falls + 0.5))
+    return depths, falls / np.sqrt(variances + 0.5)

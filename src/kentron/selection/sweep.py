@@ -1,6 +1,5 @@
 """The fits for k = 1, 2, ..., and their cost on all rows."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from kentron.arrays import Counts, Floats
 from kentron.errors import InputError
 from kentron.rows import as_rows
-from kentron.search import Fit, Settings, fit
+from kentron.search import Fit, Progress, Settings, fit
 from kentron.selection.partition import squared_gaps
 from kentron.selection.samples import SAMPLE_ROWS, distinct_places, weighted_draw
 
@@ -40,18 +39,21 @@ class Sweep:
             values = values[places]
             self._fitted = as_rows(values, self._weights, missing=missing)
         self.distinct_rows = len(distinct_places(values))
+        self._fits = [whole]
         self.points = [Point(whole.centers, whole.sizes, whole.wcss)]
 
-    def extend(self, k_max: int) -> Iterator[int]:
-        """Add the points up to `k_max`, yielding each k once it is fitted."""
-        fits = []
-        for k in range(len(self.points) + 1, k_max + 1):
+    def extend(self, k_max: int, progress: Progress) -> None:
+        """Add the points up to `k_max`. An earlier point is replaced if a later one leads to a better fit."""
+        before = list(self._fits)
+        for k in range(len(before) + 1, k_max + 1):
             effort = min(1, (FULL_EFFORT_UP_TO / k) ** 2)
-            fits.append(fit(self._fitted, Settings(k, seed=self._seed, effort=effort)))
-            yield k
-        for place in reversed(range(len(fits) - 1)):
-            fits[place] = self._better_by_merging(fits[place], fits[place + 1])
-        for each in fits:
+            self._fits.append(fit(self._fitted, Settings(k, seed=self._seed, effort=effort)))
+            progress("Trying each k", k, k_max)
+        for place in range(k_max - 2, 0, -1):
+            self._fits[place] = self._better_by_merging(self._fits[place], self._fits[place + 1])
+        kept = next((place for place, old in enumerate(before) if old is not self._fits[place]), len(before))
+        del self.points[kept:]
+        for each in self._fits[kept:]:
             self.points.append(self._no_worse(self._point(each.centers)))
 
     def rough_centers(self, k: int) -> Floats:
