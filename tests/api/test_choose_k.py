@@ -64,6 +64,7 @@ def test_blanks_are_taken_on_request_and_the_input_is_left_alone():
         ([], {}, "two or more rows"),
         (sparse.eye(3), {}, "dense"),
         (VALUES * 1e200, {}, "large"),
+        (VALUES * 1e-200, {}, "small"),
         (VALUES, {"k_max": 1}, "from 2"),
         (VALUES, {"k_max": 10**6}, "from 2"),
         (VALUES, {"k_max": 2.5}, "whole number"),

@@ -56,8 +56,6 @@ def choose(
         raise InputError(f"The largest k to try cannot be {k_max}. Give a number from 2 to {LARGEST_K}.")
     progress = progress or (lambda stage, done, most: None)
     sweep = Sweep(values, missing, seed)
-    if sweep.distinct_rows < 2:
-        raise InputError("All the rows are the same, so there are no groups to count. Give rows that differ.")
     rng = np.random.default_rng([seed, 1])
     sample = np.asarray(values[drawn(len(values), SAMPLE_ROWS, rng)], dtype=np.float64)
     complete = filled(sample, rng)

@@ -45,7 +45,7 @@ def decide(candidates: Sequence[Candidate], wcss: Sequence[float]) -> Decision:
         if each.parts(CERTAIN) > 1:
             return Decision(each, _runner_up(each, plausible, splits), "gap")
     order = _by_bend(splits, wcss)
-    if wcss[-1] <= 1e-20 * wcss[0] and whole.rows >= 3 * len(wcss):
+    if wcss[-1] <= 1e-20 * wcss[0] and not splits[-1].strays:
         return _first_of([splits[-1], *order], "repeats")
     hinted = [each for each in plausible if each.weakest >= LIKELY]
     return _first_of([*sorted(hinted, key=lambda each: -each.weakest), *order], "split")

@@ -12,6 +12,7 @@ from kentron.selection.partition import squared_gaps
 from kentron.selection.samples import SAMPLE_ROWS, distinct_places, weighted_draw
 
 FULL_EFFORT_UP_TO = 15
+SMALLEST_COST, LARGEST_COST = 1e-250, 1e280
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class Sweep:
         self._values, self._seed = values, seed
         self._all = self._fitted = as_rows(values, missing=missing)
         whole = fit(self._all, Settings(1, algorithm="lloyd", starts=1))
-        if not np.isfinite(whole.wcss):
+        if not whole.wcss < LARGEST_COST:
             raise InputError("The values are too large to square. Divide them by a constant.")
         self._weights = None
         if len(values) > SAMPLE_ROWS:
@@ -39,6 +40,10 @@ class Sweep:
             values = values[places]
             self._fitted = as_rows(values, self._weights, missing=missing)
         self.distinct_rows = len(distinct_places(values))
+        if self.distinct_rows < 2:
+            raise InputError("All the rows are the same, so there are no groups to count. Give rows that differ.")
+        if whole.wcss < SMALLEST_COST:
+            raise InputError("The values are too small to square. Multiply them by a constant.")
         self._fits = [whole]
         self.points = [Point(whole.centers, whole.sizes, whole.wcss)]
 

@@ -2,12 +2,17 @@
 
 from kentron.selection.rule import CERTAIN, Decision
 
+FEW_ROWS = 12
+
 
 def verdict(decision: Decision, cut_short: bool) -> str:
     """`cut_short` says that the chosen k is the largest tried, though the rows allow more."""
     k = decision.chosen.k
     if decision.ground == "split":
-        return f"There is no clear elbow: the rows show no real gaps, so these {k} groups are a convenient split."
+        why = (
+            "the rows show no real gaps" if decision.chosen.rows >= FEW_ROWS else "the rows are too few to prove a gap"
+        )
+        return f"There is no clear elbow: {why}, so these {k} groups are a convenient split."
     if decision.ground == "repeats":
         return f"There is no clear elbow, but the rows take only {k} distinct values, and each gets a group."
     text = _separate_groups(decision) if decision.ground == "groups" else _real_gap(decision)
