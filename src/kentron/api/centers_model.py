@@ -17,15 +17,17 @@ class CentersModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
     cluster_centers_: Floats
     labels_: Labels
     n_features_in_: int
+    metric: str
     missing: str
     n_threads: int | None
 
     @classmethod
     def from_centers(cls, centers: ArrayLike, **parameters: Any) -> Self:
         """A model that predicts with these centers, without a fit. A DataFrame's columns become the feature names."""
-        model = cls()
+        model = cls(**parameters)
         values = model._checked(centers, reset=True)
-        model.cluster_centers_ = checked_centers(values, values.shape[1])
+        centers = checked_centers(values, values.shape[1])
+        model.cluster_centers_ = model._rows(centers).as_centers(centers)
         return model.set_params(**{"n_clusters": len(values), "init": model.cluster_centers_.copy(), **parameters})
 
     def predict(self, X: ArrayLike) -> Labels:
@@ -33,7 +35,7 @@ class CentersModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
         return self._rows(self._checked(X)).nearest(self.cluster_centers_)
 
     def transform(self, X: ArrayLike) -> NDArray[Any]:
-        """Each row's distance to each center: float32 for float32 input, and else float64."""
+        """Each row's distance to each center (1 - cos for cosine): float32 for float32 input, and else float64."""
         values = self._checked(X)
         dtype = np.float32 if values.dtype == np.float32 else np.float64
         return self._rows(values).distances(self.cluster_centers_, dtype)
@@ -75,4 +77,4 @@ class CentersModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
         return validate_data(self, X, reset=reset, dtype="numeric", ensure_all_finite=False)
 
     def _rows(self, values: Any, weights: ArrayLike | None = None) -> Rows:
-        return as_rows(values, weights, missing=self.missing, threads=self.n_threads)
+        return as_rows(values, weights, missing=self.missing, metric=self.metric, threads=self.n_threads)

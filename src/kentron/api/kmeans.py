@@ -39,6 +39,8 @@ class KMeans(CentersModel):
         Scales the budget of the search.
     empty : {"relocate", "keep"}, default="relocate"
         An empty cluster takes the row farthest from its center, or keeps its own center where it was.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        With "cosine", rows count by direction only, centers have unit length, and a row's cost is 1 - cos.
     missing : {"error", "ignore"}, default="error"
         With "ignore", NaN is a blank: distances and means use the columns that a row has.
     n_threads : int or None, default=None
@@ -83,6 +85,7 @@ class KMeans(CentersModel):
         "algorithm": [StrOptions({"auto", "lloyd", "elkan", "hartigan"})],
         "effort": [Interval(Real, 0, None, closed="neither")],
         "empty": [StrOptions({"relocate", "keep"})],
+        "metric": [StrOptions({"euclidean", "cosine"})],
         "missing": [StrOptions({"error", "ignore"})],
         "n_threads": [None, Interval(Integral, 1, None, closed="left")],
         "verbose": ["verbose"],
@@ -101,6 +104,7 @@ class KMeans(CentersModel):
         algorithm: str = "auto",
         effort: float = 1.0,
         empty: str = "relocate",
+        metric: str = "euclidean",
         missing: str = "error",
         n_threads: int | None = None,
         verbose: int = 0,
@@ -115,6 +119,7 @@ class KMeans(CentersModel):
         self.algorithm = algorithm
         self.effort = effort
         self.empty = empty
+        self.metric = metric
         self.missing = missing
         self.n_threads = n_threads
         self.verbose = verbose

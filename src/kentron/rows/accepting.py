@@ -9,6 +9,7 @@ from kentron.arrays import Floats
 from kentron.engine.source import READABLE
 from kentron.engine.threads import available_threads
 from kentron.errors import InputError
+from kentron.rows.cosine import CosineRows
 from kentron.rows.dense import DenseRows
 from kentron.rows.protocol import Rows
 
@@ -16,12 +17,23 @@ _MOST_ROWS = 2**31 - 2**16  # Kernels count rows in 32 bits.
 
 
 def as_rows(
-    values: ArrayLike, weights: ArrayLike | None = None, *, missing: str = "error", threads: int | None = None
+    values: Any,
+    weights: ArrayLike | None = None,
+    *,
+    missing: str = "error",
+    metric: str = "euclidean",
+    threads: int | None = None,
 ) -> Rows:
     """Rows over `values`, which are never written to, and copied only where kernels cannot read their type.
 
     NaN and infinity are refused by the first pass that meets them.
     """
+    if metric not in ("euclidean", "cosine"):
+        raise InputError(f"The metric must be euclidean or cosine, not {metric!r}.")
+    if metric == "cosine" and missing == "ignore":
+        raise InputError(
+            "Cosine distance does not combine with blanks (missing='ignore'). Fill them in or drop their rows."
+        )
     array = _readable(np.asarray(values))
     if array.ndim != 2 or 0 in array.shape:
         raise InputError(
@@ -30,7 +42,8 @@ def as_rows(
     if len(array) > _MOST_ROWS:
         raise InputError(f"The data has {len(array):,} rows, and one array may have at most {_MOST_ROWS:,}.")
     checked = None if weights is None else _checked_weights(weights, len(array))
-    return DenseRows(array, checked, blanks=missing == "ignore", threads=threads or available_threads())
+    rows = DenseRows(array, checked, blanks=missing == "ignore", threads=threads or available_threads())
+    return CosineRows(rows.directions()) if metric == "cosine" else rows
 
 
 def _readable(array: NDArray[Any]) -> NDArray[Any]:

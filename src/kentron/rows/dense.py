@@ -18,37 +18,60 @@ from kentron.errors import InputError
 from kentron.rows.protocol import Cost, Importance
 from kentron.rows.spread import Spread
 from kentron.rows.taken import Leaders, Taken
-from kentron.rows.tally import Tally
+from kentron.rows.tally import Tally, lengths_of
 
 _BLOCK_ROWS = 1 << 17
 _UNWEIGHTED = np.empty(0)
 
 
 class DenseRows:
-    def __init__(self, values: NDArray[Any], weights: Floats | None, *, blanks: bool, threads: int) -> None:
-        self.values, self.threads = values, threads
+    """With `factors`, each row counts as multiplied by its own."""
+
+    def __init__(
+        self, values: NDArray[Any], weights: Floats | None, *, blanks: bool, threads: int, factors: Floats | None = None
+    ) -> None:
+        self.values, self.threads, self._factors = values, threads, factors
         self.n_rows, self.n_columns = values.shape
         self.weights = _UNWEIGHTED if weights is None else weights
         # min() is NaN exactly where there is a blank, and rows without any take the faster way.
-        self.source = source_of(values, blanks=blanks and math.isnan(values.min()))
+        self.source = source_of(values, blanks=blanks and math.isnan(values.min()), factors=factors)
         self.searchable = not self.source.blanks
+        self.special = "blanks" if self.source.blanks else None
 
     @cached_property
     def frame(self) -> Frame:
         step = self.n_rows // (31 if self.n_columns < 16 else 255) + 1
-        return frame_around(self.values[::step].astype(np.float64))
+        return frame_around(self.take(slice(None, None, step)).values)
 
     @cached_property
     def spread(self) -> Spread:
         # Cancellation is slight where the pivot is a typical row, or the heaviest one.
         pivot = self.frame.origin[: self.n_columns]
         if len(self.weights):
-            heaviest = self.values[self.weights.argmax()]
+            heaviest = self.take([self.weights.argmax()]).values[0]
             pivot = np.where(np.isnan(heaviest), pivot, heaviest)
         spread = Spread.from_moments(pivot, moments(self.source, self.weights, pivot, self.threads))
         if not math.isfinite(spread.total_ss):
             self._refuse_unusable_values()
         return spread
+
+    def as_centers(self, centers: Floats) -> Floats:
+        return centers
+
+    def directions(self, first_row: int = 0) -> "DenseRows":
+        """The same rows at unit length, without a copy. Messages count rows from `first_row`."""
+        origin, labels = np.zeros((1, self.n_columns)), np.zeros(self.n_rows, np.int32)
+        lengths = lengths_of(self.values, row_costs(self.source, in_octets(origin), labels, self.threads))
+        usable = (lengths > 2.0**-1022) & (lengths < np.inf)
+        if not usable.all():
+            self._refuse_unusable_values()
+            row = int(usable.argmin())
+            fault = "is too large or small to measure" if self.values[row].any() else "is all zeros"
+            raise InputError(
+                f"Row {first_row + row} (counting from 0) {fault}, so it has no direction for cosine distance. Drop it."
+            )
+        weights = self.weights if len(self.weights) else None
+        return DenseRows(self.values, weights, blanks=False, threads=self.threads, factors=1 / lengths)
 
     def partition(self, k: int, threads: int) -> "DensePartition":
         return DensePartition(self, k, threads)
@@ -68,8 +91,8 @@ class DenseRows:
     def distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
         return self._table(centers, dtype, squared=False)
 
-    def squared_distances(self, centers: Floats) -> Floats:
-        return self._table(centers, np.float64, squared=True)
+    def squared_distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+        return self._table(centers, dtype, squared=True)
 
     def distances_to_own(self, centers: Floats, labels: Labels) -> Floats:
         labels = np.array(labels, np.int32)
@@ -114,6 +137,8 @@ class DenseRows:
 
     def take(self, rows: Any) -> Taken:
         values = np.asarray(self.values[rows], dtype=np.float64)
+        if self._factors is not None:
+            values = values * self._factors[rows, np.newaxis]
         return Taken(values, self.weights[rows] if len(self.weights) else np.ones(len(values)))
 
     def blocks(self) -> Iterator[tuple[int, "DenseRows"]]:
@@ -128,7 +153,10 @@ class DenseRows:
 
     def _part(self, rows: Any) -> "DenseRows":
         weights = self.weights[rows] if len(self.weights) else None
-        part = DenseRows(self.values[rows], weights, blanks=bool(self.source.blanks), threads=self.threads)
+        factors = None if self._factors is None else self._factors[rows]
+        part = DenseRows(
+            self.values[rows], weights, blanks=bool(self.source.blanks), threads=self.threads, factors=factors
+        )
         part.frame = self.frame
         return part
 

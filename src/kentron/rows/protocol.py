@@ -51,10 +51,17 @@ class Rows(Protocol):
 
     @property
     def searchable(self) -> bool:
-        """Whether the cost is plain k-means on a sample, so that Hartigan moves, swaps and the 1-D optimum apply."""
+        """Whether plain k-means on a sample finds good centers. If not, a fit makes several starts instead."""
+
+    @property
+    def special(self) -> str | None:
+        """What makes the cost other than plain k-means, so that Hartigan's method and the 1-D optimum do not apply."""
 
     @property
     def spread(self) -> Spread: ...
+
+    def as_centers(self, centers: Floats) -> Floats:
+        """Centers from outside, in the form that these rows need."""
 
     def partition(self, k: int, threads: int) -> Partition: ...
 
@@ -66,7 +73,7 @@ class Rows(Protocol):
     def distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
         """The n x k table of distances."""
 
-    def squared_distances(self, centers: Floats) -> Floats:
+    def squared_distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
         """The n x k table of squared distances."""
 
     def distances_to_own(self, centers: Floats, labels: Labels) -> Floats:

@@ -1,8 +1,10 @@
 """What an assignment leaves for the move: each cluster's mean and row count."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.source import in_octets, padded, source_of
@@ -19,6 +21,7 @@ class Tally:
     changed: int  # Rows that changed cluster.
     sums: Sums
     worn: bool  # Rows so large have left a cluster that its sum should be made afresh.
+    spherical: bool = False
 
     @classmethod
     def of(cls, sums: Sums, centers: Floats, n_columns: int, changed: int, threads: int) -> "Tally":
@@ -32,6 +35,12 @@ class Tally:
         worn = any(over_ranges(task, k, 2 * sums.values.size, threads))
         return cls(means[:, :n_columns], counts, float(shifts.sum()), changed, sums, worn)
 
+    def on_sphere(self, centers: Floats) -> "Tally":
+        """The tally with means of unit length. Where rows cancel out, their center stays."""
+        means = unit_rows(self.means, centers)
+        steps = means - centers
+        return replace(self, means=means, shift=float(np.einsum("ij,ij->", steps, steps)), spherical=True)
+
     def with_rows_moved(self, rows: Taken, targets: Labels, centers: Floats) -> "Tally":
         """The tally if these rows were in the target clusters."""
         count, n_columns = rows.values.shape
@@ -41,4 +50,21 @@ class Tally:
         source = source_of(rows.values, blanks=has_column_masses(sums))
         moves = Moves(labels[0], labels[1], np.array(rows.weights), count)
         apply_moves(source, moves, sums, move_list(), 0, count, 0, len(centers))
-        return Tally.of(sums, in_octets(centers), n_columns, self.changed, 1)
+        moved = Tally.of(sums, in_octets(centers), n_columns, self.changed, 1)
+        return moved.on_sphere(centers) if self.spherical else moved
+
+
+def unit_rows(values: Floats, fallback: Floats) -> Floats:
+    """The rows at unit length, with those of `fallback` for rows of zeros."""
+    lengths = lengths_of(values, np.einsum("ij,ij->i", values, values))
+    result = values / np.where(lengths > 0, lengths, 1.0)[:, np.newaxis]
+    result[lengths == 0] = fallback[lengths == 0]
+    return result
+
+
+def lengths_of(values: NDArray[Any], squares: Floats) -> Floats:
+    """The rows' lengths from their sums of squares, measured again where those left float64's range."""
+    lengths, extreme = np.sqrt(squares), ~((squares > 2.0**-900) & (squares < np.inf))
+    if extreme.any():
+        lengths[extreme] = np.hypot.reduce(np.abs(values[extreme], dtype=np.float64), axis=1)
+    return lengths

@@ -1,6 +1,8 @@
 """One fit, from the rows and the settings to the result."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -53,14 +55,14 @@ def fit(rows: Rows, settings: Settings, progress: Progress | None = None) -> Fit
 def _fit_in_range(rows: Rows, settings: Settings, factor: float, progress: Progress) -> Fit:
     k, init, algorithm = settings.k, settings.init, settings.algorithm
     given = not isinstance(init, str) and not callable(init)
-    if algorithm == "hartigan" and not rows.searchable:
-        raise InputError("Hartigan's algorithm does not combine with blanks. Use the algorithm auto or lloyd.")
+    if algorithm == "hartigan" and rows.special:
+        raise InputError(f"Hartigan's algorithm does not combine with {rows.special}. Use the algorithm auto or lloyd.")
     if given and algorithm != "hartigan":
         return _run(rows, checked_centers(init, rows.n_columns, k) * factor, settings, rows.threads, progress)
 
     rng = np.random.default_rng(settings.seed)
     searching = algorithm == "auto" and rows.searchable
-    if searching and rows.n_columns == 1:
+    if searching and rows.n_columns == 1 and not rows.special:
         column = rows.spaced(rows.n_rows)
         centers = optimal_centers(column.values[:, 0], column.weights, k)[:, np.newaxis]
         return replace(_run(rows, centers, settings, rows.threads), stop_reason="optimal")
@@ -92,17 +94,14 @@ def _best_run(rows: Rows, starts: list[Floats], settings: Settings, progress: Pr
     if len(starts) == 1:
         return _run(rows, starts[0], settings, rows.threads, progress)
     together = rows.threads if rows.n_rows * rows.n_columns < _SMALL else 1
-    best: Fit | None = None
-    for first in range(0, len(starts), together):
-        progress("Starts", first, len(starts))
-        threads = rows.threads // together
-        runs = map_on_threads(
-            lambda centers: _run(rows, centers, settings, threads), starts[first : first + together], together
-        )
-        for run in runs:
-            best = run if best is None or run.wcss < best.wcss else best
-    assert best is not None
-    return best
+    run = partial(_run, rows, settings=settings, threads=rows.threads // together)
+
+    def runs() -> Iterator[Fit]:
+        for first in range(0, len(starts), together):
+            progress("Starts", first, len(starts))
+            yield from map_on_threads(run, starts[first : first + together], together)
+
+    return min(runs(), key=lambda each: each.wcss)
 
 
 def _run(rows: Rows, centers: Floats, settings: Settings, threads: int, progress: Progress | None = None) -> Fit:
@@ -110,7 +109,7 @@ def _run(rows: Rows, centers: Floats, settings: Settings, threads: int, progress
     partition, relocate = rows.partition(settings.k, threads), settings.empty == "relocate"
     tolerance, moves, settled = settings.tol * rows.spread.variance, 0, False
     reason: StopReason = "stable"
-    for step in lloyd(partition, centers, relocate):
+    for step in lloyd(partition, rows.as_centers(centers), relocate):
         centers = step.centers
         if step.kind == "move":
             moves, settled = moves + 1, step.tally.shift <= tolerance

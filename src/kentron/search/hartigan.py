@@ -1,6 +1,6 @@
 """Hartigan's method (1975): move one row at a time wherever that lowers the cost, counting the shift of both means.
 
-Taking a row of weight w out of a cluster of weight W saves w d^2 W / (W - w), and putting it in costs w d^2 W / (W + w).
+Taking a row of weight w from a cluster of weight W saves w d^2 W / (W - w), and putting it in costs w d^2 W / (W + w).
 So a grouping that no such move improves is stable for Lloyd too, but not the other way round.
 """
 

@@ -72,4 +72,4 @@ class _Search:
         )
 
     def centers(self) -> Floats:
-        return self.ground.rows.means_of(self.grouping.own, self.seeds)
+        return self.ground.means_of(self.grouping.own, self.seeds)

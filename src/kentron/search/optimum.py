@@ -55,7 +55,7 @@ def _distinct(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 
 def _closed_up(values: Floats, weights: Floats, k: int) -> Floats:
-    """The values from 0 on, with the gaps that must be cut narrowed, so that far groups cost the others no precision."""
+    """The values from 0 on, with gaps that must be cut narrowed, so that far groups cost the others no precision."""
     gaps = np.diff(values, prepend=values[0])
     starts = np.concatenate([[0], np.flatnonzero(gaps > np.partition(gaps, -k)[-k])])
     widest = (values[np.append(starts[1:], len(values)) - 1] - values[starts]).max()

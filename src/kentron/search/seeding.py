@@ -1,4 +1,4 @@
-"""Greedy k-means++ (Arthur and Vassilvitskii, 2007): each center is the best of a few rows drawn by squared distance."""
+"""Greedy k-means++ (Arthur and Vassilvitskii, 2007): each center is the best of a few rows drawn by distance."""
 
 import math
 from typing import NamedTuple

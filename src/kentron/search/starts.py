@@ -19,14 +19,19 @@ class Ground:
         values, weights = taken.values, taken.weights
         if not weights.all():
             values, weights = values[weights > 0], weights[weights > 0]
-        if not rows.searchable:
+        if rows.special:
             values = np.where(np.isnan(values), rows.spread.mean, values)
-        self.values, self.weights = values, weights
+        self.values, self.weights, self._special = values, weights, rows.special
         self.rows = DenseRows(values, np.array(weights), blanks=False, threads=1)
 
     @cached_property
     def points(self) -> Points:
         return points_of(self.values, self.weights, self.rows.frame)
+
+    def means_of(self, labels: Labels, seeds: Floats) -> Floats:
+        """The clusters' means. One that is empty, or zero and so without a direction, keeps its seed."""
+        means = self.rows.means_of(labels, seeds)
+        return np.where(means.any(axis=1, keepdims=True), means, seeds) if self._special else means
 
     def seeds(self, k: int, method: str, rng: np.random.Generator) -> Floats:
         if method == "k-means++":

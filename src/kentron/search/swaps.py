@@ -1,4 +1,4 @@
-"""Swap search (after Fränti's random swap, 2018): move one center to a badly served row, repair, and keep what gains."""
+"""Swap search (after Fränti's random swap, 2018): move a center to a badly served row, repair, keep what gains."""
 
 from typing import NamedTuple
 

@@ -1,0 +1,173 @@
+"""Kentron's speed beside its peers', each in a process of its own, taking turns.
+
+python -m benchmarks.speed [--task iterations] [--shapes all] [--peers scikit-learn,faiss] [--avx2] [--json FILE]
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import statistics
+import sys
+import tempfile
+import time
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import peers
+from benchmarks.datasets import Shape
+from benchmarks.shapes import LISTS
+
+TASKS = ("iterations", "convergence", "default", "seeding", "predict", "predict-one", "transform")
+AVX2_ONLY = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx2,+fma,+f16c,+bmi,+bmi2,+popcnt,+lzcnt",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "FAISS_OPT_LEVEL": "avx2",
+    "FAISS_SIMD_LEVEL": "AVX2",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+}
+
+
+def serve(name: str, line: Connection) -> None:
+    """Run one library's tasks as they come."""
+    while True:
+        task, folder, form, seed, warm_up = line.recv()
+        table, start = np.load(folder / "rows.npy"), np.load(folder / "start.npy")
+        if warm_up:
+            table = table[: max(20_000, 2 * len(start))]
+        if form.endswith("DataFrame"):
+            import pandas as pd
+
+            table = pd.DataFrame(table)
+        try:
+            line.send(peers.run(name, task, table, start, seed))
+        except Exception as error:
+            print(f"{name} did not run: {error}", file=sys.stderr)
+            line.send(None)
+        del table
+
+
+class Library:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._line, theirs = multiprocessing.Pipe()
+        multiprocessing.get_context("spawn").Process(target=serve, args=(name, theirs), daemon=True).start()
+        self._warm = False
+
+    def run(self, task: str, folder: Path, form: str, seed: int) -> peers.Outcome | None:
+        for warm_up in [False] if self._warm else [True, False]:
+            time.sleep(0.1)  # The last library's threads stop spinning.
+            self._line.send((task, folder, form, seed, warm_up))
+            outcome = self._line.recv()
+        self._warm = True
+        return outcome
+
+
+def cost(values: np.ndarray, centers: np.ndarray) -> float:
+    """The cost of centers on all rows, in float64 and by none of the libraries."""
+    mean = values.mean(axis=0, dtype=np.float64)
+    centers, total, step = centers[np.isfinite(centers).all(axis=1)] - mean, 0.0, max(64, 2**20 // len(centers))
+    for first in range(0, len(values), step):
+        block = values[first : first + step] - mean
+        total += ((centers**2).sum(axis=1) - 2 * block @ centers.T).min(axis=1).sum() + (block**2).sum()
+    return total
+
+
+def starting_rows(values: np.ndarray, k: int) -> np.ndarray:
+    rng = np.random.default_rng(0)
+    drawn = values[rng.choice(len(values), min(len(values), 4 * k), replace=False)].astype(np.float64)
+    return drawn[np.sort(np.unique(drawn, axis=0, return_index=True)[1])[:k]]
+
+
+def measure(shape: Shape, task: str, libraries: list[Library], rounds: int) -> dict:
+    """Each library's time and cost. From a given start the time is its best; with a new seed each round, the median."""
+    values, seeded = shape.values(), task in ("default", "seeding")
+    seconds: dict[str, list[float]] = {library.name: [] for library in libraries}
+    centers: dict[str, list[np.ndarray]] = {library.name: [] for library in libraries}
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(Path(folder) / "rows.npy", values)
+        np.save(Path(folder) / "start.npy", starting_rows(values, shape.k))
+        for turn in range(rounds):
+            for library in libraries:
+                if (outcome := library.run(task, Path(folder), shape.form, turn)) is not None:
+                    seconds[library.name].append(outcome[0])
+                    if outcome[1] is not None and (seeded or turn == 0):
+                        centers[library.name].append(outcome[1])
+            # A peer that is far behind another needs no second look.
+            fastest = min(min(times) for name, times in seconds.items() if times and name != "Kentron")
+            libraries = [
+                each
+                for each in libraries
+                if each.name == "Kentron" or min(seconds[each.name], default=np.inf) < 1.5 * fastest
+            ]
+    summary = statistics.median if seeded else min
+    return {
+        "shape": shape.title(values),
+        "k": shape.k,
+        "seconds": {name: summary(times) for name, times in seconds.items() if times},
+        "cost": {
+            name: statistics.mean(cost(values, each) for each in found) for name, found in centers.items() if found
+        },
+    }
+
+
+def fastest_peer(result: dict) -> tuple[str, float]:
+    """Its name, and its time over Kentron's."""
+    name = min((name for name in result["seconds"] if name != "Kentron"), key=result["seconds"].get)
+    return name, result["seconds"][name] / result["seconds"]["Kentron"]
+
+
+def table_row(result: dict, names: list[str]) -> str:
+    def cell(name: str) -> str:
+        if name not in result["seconds"]:
+            return "-"
+        milliseconds = 1000 * result["seconds"][name]
+        excess = result["cost"][name] / result["cost"]["Kentron"] - 1 if result["cost"] else 0.0
+        text = f"{milliseconds:,.0f}" if milliseconds >= 100 else f"{milliseconds:.3g}"
+        return text + (f" ({excess:+.2%})" if abs(excess) >= 5e-5 else "")
+
+    return f"| {result['shape']} | {result['k']:,} | {' | '.join(map(cell, names))} | {fastest_peer(result)[1]:.1f}x |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--task", choices=TASKS, default="iterations")
+    parser.add_argument("--shapes", choices=LISTS, help="by default all for iterations, and else sizes")
+    parser.add_argument("--peers", help="by default all for iterations, and else scikit-learn")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--avx2", action="store_true", help="hold the libraries to AVX2")
+    parser.add_argument("--json", type=Path, help="also write the results here")
+    options = parser.parse_args()
+    everything = options.task == "iterations"
+    names = [
+        "Kentron",
+        *(options.peers.split(",") if options.peers else peers.PEERS if everything else peers.PEERS[:1]),
+    ]
+    for variable in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":
+        os.environ.pop(variable, None)
+    os.environ.update(AVX2_ONLY if options.avx2 else {})
+    libraries = [Library(name) for name in names]
+
+    print("Milliseconds, with a peer's cost against Kentron's in brackets where it differs.\n")
+    print(f"| data | k | {' | '.join(names)} | speed-up |\n|---|{'--:|' * (len(names) + 2)}")
+    results = []
+    for shape in LISTS[options.shapes or ("all" if everything else "sizes")]:
+        try:
+            results.append(measure(shape, options.task, libraries, options.rounds))
+            print(table_row(results[-1], names), flush=True)
+        except (FileNotFoundError, ImportError) as error:
+            print(f"Skipped {shape.data}: {error}", file=sys.stderr)
+    ratios = [fastest_peer(result)[1] for result in results]
+    print(
+        f"\nAgainst the fastest peer: {min(ratios):.1f}x at worst, {statistics.geometric_mean(ratios):.1f}x in the geometric mean."
+    )
+    if options.json:
+        options.json.write_text(json.dumps(results, indent=1), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""The kernels on other CPUs than the host's. Each runs in a process of its own, since Numba picks its target once."""
+
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+import llvmlite.binding as llvm
+import pytest
+
+from kentron.engine.cpu import has
+
+ROOT = Path(__file__).parents[2]
+AVX2 = "+avx2,+fma,+f16c"
+X86 = platform.machine().lower() in ("x86_64", "amd64")
+
+
+def run(arguments, name, features):
+    environment = {**os.environ, "NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features}
+    done = subprocess.run([sys.executable, *arguments], cwd=ROOT, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "features", "tests"),
+    [
+        ("generic", "", ["tests/engine/test_screens.py", "tests/engine/test_sums.py"]),
+        ("haswell", AVX2, ["tests/engine/test_screens.py", "tests/search/test_hartigan.py"]),
+    ],
+)
+def test_the_same_labels_on_another_cpu(name, features, tests):
+    if not all(has(feature[1:]) for feature in features.split(",") if feature):
+        pytest.skip(f"this CPU cannot run code for {name}")
+    run(["-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", *tests], name, features)
+
+
+@pytest.mark.parametrize(
+    ("name", "features"),
+    [("alderlake", f"{AVX2},+avxvnni"), ("skylake-avx512", f"{AVX2},+avx512f,+avx512bw,+avx512vl,+avx512dq")],
+)
+def test_the_other_byte_products_of_x86(name, features):
+    if not all(has(feature[1:]) for feature in features.split(",")):
+        pytest.skip(f"this CPU cannot run code for {name}")
+    run(["-m", "tests.engine.byte_products"], name, features)
+
+
+@pytest.mark.skipif(not X86, reason="on Arm, the other tests run this code")
+def test_the_byte_product_compiles_to_arm_dot_products():
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    code = run(["-m", "tests.engine.byte_products", "--print"], "generic", "+neon,+dotprod")
+    machine = llvm.Target.from_triple("aarch64-unknown-linux-gnu").create_target_machine(features="+neon,+dotprod")
+    assert machine.emit_assembly(llvm.parse_assembly(code)).count("sdot") == 4

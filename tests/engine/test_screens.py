@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from numpy.testing import assert_array_equal
+
+from kentron.engine import passes
+from kentron.engine.byte_screen import ByteScreen
+from kentron.engine.float_screen import FloatScreen
+from kentron.engine.quantizing import HAS_BYTE_PRODUCT
+from kentron.rows import as_rows
+from tests import naive
+
+
+@pytest.fixture(params=[FloatScreen, ByteScreen][: 1 + HAS_BYTE_PRODUCT], autouse=True, scope="module")
+def screen(request):
+    """Every test runs on each screen, whatever the size of its rows."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(passes, "prefers_bytes", lambda *args, **options: request.param is ByteScreen)
+        patch.setattr(passes.Labeller, "_loses_to_floats", lambda *args: False)
+        yield request.param
+
+
+@settings(max_examples=400)
+@given(naive.hard_cases())
+def test_one_pass_agrees_with_plain_distances(case):
+    rows, centers = case
+    assert_array_equal(as_rows(rows).nearest(centers), naive.nearest(rows, centers))
+
+
+@settings(max_examples=150)
+@given(naive.hard_cases(most_rows=500, most_columns=128, most_centers=140))
+def test_bounds_change_no_label_as_the_centers_move(case):
+    rows, centers = case
+    partition = as_rows(rows).partition(len(centers), threads=1)
+    for turn in range(6):
+        tally = partition.assign(centers)
+        assert_array_equal(partition.labels(), naive.nearest(rows, centers))
+        centers = tally.means.copy()
+        if turn == 3:
+            centers[-1] = rows[0]
+
+
+@pytest.mark.parametrize("n_columns", [1, 2, 3, 4, 5, 7, 8, 9, 17])
+def test_every_remainder_of_a_tile(n_columns):
+    rng = np.random.default_rng(n_columns)
+    for n_rows in range(1, 131):
+        rows, centers = rng.normal(size=(n_rows, n_columns)), rng.normal(size=(1 + n_rows % 35, n_columns))
+        assert_array_equal(as_rows(rows).nearest(centers), naive.nearest(rows, centers))
+
+
+def test_rows_a_hair_from_the_border():
+    rng = np.random.default_rng(0)
+    for n_columns in 2, 16, 100, 700:
+        centers = rng.normal(size=(2, n_columns)) + 30
+        across, along = centers[1] - centers[0], rng.normal(size=(2000, n_columns)) * 5
+        along -= np.outer(along @ across / (across @ across), across)
+        sides = rng.choice([-1, 1], 2000)
+        rows = centers.mean(axis=0) + along + np.outer(sides * 10.0 ** rng.uniform(-10, -1, 2000), across)
+        assert_array_equal(as_rows(rows).nearest(centers), sides > 0)
+
+
+@pytest.mark.parametrize("exponent", [-1000, -600, -500, 500, 600, 1000])
+def test_a_power_of_two_changes_no_label_where_squares_leave_the_range(exponent):
+    rng = np.random.default_rng(0)
+    rows, centers = rng.normal(size=(300, 5)), rng.normal(size=(9, 5))
+    assert_array_equal(as_rows(rows * 2.0**exponent).nearest(centers * 2.0**exponent), naive.nearest(rows, centers))
+
+
+def test_a_far_outlier_sends_few_other_rows_to_the_check(screen):
+    rows = np.random.default_rng(0).normal(size=(2000, 20))
+    rows[0] = 1e30
+    partition = as_rows(rows).partition(10, threads=1)
+    partition.assign(rows[:10])
+    first = partition._labeller._work
+    partition.assign(rows[:10])
+    assert isinstance(partition._labeller._screen, screen)
+    assert partition._labeller._work < first / 10
+
+
+def test_many_rows_on_two_threads():
+    rows = naive.blobs(np.random.default_rng(1).normal(size=(30, 70)), 700)[0].astype(np.float32)
+    partition, centers = as_rows(rows).partition(70, threads=2), rows[:70].astype(np.float64)
+    for _ in range(3):
+        tally = partition.assign(centers)
+        centers, before = tally.means, centers
+    assert_array_equal(partition.labels(), naive.nearest(rows, before))

@@ -1,0 +1,74 @@
+import multiprocessing
+import os
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from kentron.engine.threads import available_threads, map_on_threads, over_ranges
+from kentron.rows import as_rows
+from kentron.search import Settings, fit
+
+
+def bits_of_a_fit(threads, shape=(30_000, 6), k=20, **settings):
+    rng = np.random.default_rng(0)
+    rows = as_rows(rng.normal(size=shape).astype(np.float32), rng.uniform(0, 2, shape[0]), threads=threads)
+    result = fit(rows, Settings(k, max_iter=15, **settings))
+    return result.centers.tobytes(), result.labels.tobytes(), result.wcss, result.total_ss
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"shape": (150_000, 2), "k": 4},
+        {"shape": (4000, 100), "k": 80, "effort": 0.1},
+        {"shape": (500, 3), "starts": 5},
+        {"shape": (500, 3), "starts": 5, "algorithm": "lloyd"},
+        {"shape": (500, 3), "starts": 5, "algorithm": "hartigan"},
+    ],
+)
+def test_one_seed_gives_the_same_bits_on_any_number_of_threads(options):
+    assert len({bits_of_a_fit(threads, **options) for threads in (1, 2, 3, 7)}) == 1
+
+
+def test_two_threads_can_fit_at_once():
+    with ThreadPoolExecutor(2) as pool:
+        assert set(pool.map(bits_of_a_fit, [2] * 4)) == {bits_of_a_fit(1)}
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork here")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_has_threads_of_its_own():
+    in_parent = bits_of_a_fit(2)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(bits_of_a_fit, [2]).get(60) == in_parent
+
+
+def test_ctrl_c_stops_the_work_that_has_not_started():
+    started, interrupted = [], threading.Event()
+
+    def task(item):
+        started.append(item)
+        if threading.current_thread() is threading.main_thread():
+            interrupted.set()
+            signal.raise_signal(signal.SIGINT)
+        interrupted.wait(5)
+        threading.Event().wait(0.05)
+
+    with pytest.raises(KeyboardInterrupt):
+        map_on_threads(task, range(100), 2)
+    assert len(started) < 10
+
+
+def test_long_work_is_cut_into_ranges_even_on_one_thread():
+    ranges = over_ranges(lambda start, stop: (start, stop), 1000, 1e10, threads=1, step=16)
+    assert len(ranges) > 10
+    assert [row for start, stop in ranges for row in range(start, stop)] == list(range(1000))
+
+
+def test_omp_num_threads_limits_the_threads(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert available_threads() == 1
