@@ -1,6 +1,5 @@
 import os
 import shutil
-from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -32,23 +31,34 @@ def served_examples():
         yield url
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One for all tests, as a new one costs more than most of them."""
+    return browser.new_page()
+
+
 @pytest.fixture
-def visit(browser):
+def visit(tab):
     """Opens an address. Any console message, script error or request to another place fails the test."""
-    faults = []
+    faults, allowed = [], ["data:"]
+    listeners = {
+        "console": lambda message: faults.append(message.text),
+        "pageerror": lambda error: faults.append(error),
+        "request": lambda request: request.url.startswith(tuple(allowed)) or faults.append(request.url),
+    }
 
-    def open_page(url, **options):
-        options = {"viewport": {"width": 1280, "height": 900}, "reduced_motion": "reduce", **options}
-        page = pages.enter_context(browser.new_context(**options)).new_page()
-        page.set_default_timeout(30_000)
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", faults.append)
-        page.on("request", lambda request: request.url.startswith((url, "data:")) or faults.append(request.url))
-        page.goto(url)
-        return Learner(page)
+    def open_page(url, width=1280, color_scheme="light", reduced_motion="reduce"):
+        allowed.append(url)
+        tab.set_viewport_size({"width": width, "height": 900})
+        tab.emulate_media(color_scheme=color_scheme, reduced_motion=reduced_motion)
+        tab.goto(url)
+        return Learner(tab)
 
-    with ExitStack() as pages:
-        yield open_page
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield open_page
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert faults == []
 
 

@@ -2,13 +2,21 @@
 
 import numpy as np
 
+UNTIL_IDLE = """async () => {
+    const deadline = Date.now() + 120000;
+    while (document.querySelector("main").ariaBusy !== "false") {
+        if (Date.now() > deadline) throw new Error("The page stays busy.");
+        await new Promise((done) => setTimeout(done, 5));
+    }
+}"""
+
 
 class Learner:
     def __init__(self, page):
         self.page = page
 
     def wait(self):
-        self.page.wait_for_function("document.querySelector('main').ariaBusy === 'false'")
+        self.page.evaluate(UNTIL_IDLE)
         return self
 
     def button(self, name):

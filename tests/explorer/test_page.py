@@ -182,9 +182,13 @@ def test_centers_glide_unless_motion_is_reduced(visit, served_examples, motion, 
     assert (learner.page.evaluate("places.size") > 2) == glides
 
 
-@pytest.mark.parametrize(("scheme", "width", "key"), [("light", 1280, "worked-24"), ("dark", 320, "empty-cluster")])
+@pytest.mark.parametrize(
+    ("address", "scheme", "width", "key"),
+    [("served", "light", 1280, "worked-24"), ("exported", "dark", 320, "empty-cluster")],
+    indirect=["address"],
+)
 def test_axe_finds_nothing_and_the_page_fits_its_width(visit, address, scheme, width, key):
-    learner = visit(address, color_scheme=scheme, viewport={"width": width, "height": 800}).wait()
+    learner = visit(address, width, scheme).wait()
     learner.choose("Data set", key).choose("K", 8).finish()
     learner.guess("nearest", "Centre 1")
     found = Axe().run(learner.page)
@@ -194,8 +198,10 @@ def test_axe_finds_nothing_and_the_page_fits_its_width(visit, address, scheme, w
         assert learner.page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-def test_the_notes_need_no_javascript(visit, address):
-    text = visit(address, java_script_enabled=False).page.locator("body").inner_text()
+def test_the_notes_need_no_javascript(browser, exported_examples):
+    page = browser.new_page(java_script_enabled=False)
+    page.goto(exported_examples.as_uri())
+    text = page.locator("body").inner_text()
     assert all(words in text for words in ("Convergence", "Units matter", "projection", "not ranks", "diagnosis"))
     assert "Assign points" not in text
 

@@ -19,7 +19,7 @@ def steps(X: ArrayLike, centers: ArrayLike) -> Iterator[search.Step]:
     >>> [step.wcss for step in steps([0, 2, 3, 4, 5, 10, 16, 18, 20], [0, 2, 3])][-1]
     61.0
     """
-    values, start = _table_of(X, "X"), _table_of(centers, "centers").copy()
+    values, start = _table_of(X, "X"), _table_of(centers, "centers")
     if start.shape[1] != values.shape[1]:
         raise InputError(
             f"X has {values.shape[1]} columns and centers has {start.shape[1]}. "

@@ -140,6 +140,6 @@ function paintPixels(context, { places, labels, changed, centerPlaces, palette, 
   };
   for (let index = 0; index < labels.length; index++) dot(index, plain);
   for (const index of changed) dot(index, inked);
-  layer.getContext("2d").putImageData(image, 0, 0);
+  layer.getContext("2d", { willReadFrequently: true }).putImageData(image, 0, 0);
   context.drawImage(layer, 0, 0);
 }

@@ -18,6 +18,8 @@ export class Plot {
   degrees = Number(byId("rotation").value);
   tilt = 0.35;
   #canvas = this.element.querySelector("canvas");
+  // The hint keeps the drawing on the CPU. Where graphics are emulated, that is faster.
+  #context = this.#canvas.getContext("2d", { willReadFrequently: true });
   #palette = readPalette();
   #motion = null;
   #held = null;
@@ -114,7 +116,7 @@ export class Plot {
       centerPlaces: centers.map((center, index) => projection.centerPlace(center, index)),
       empty: frame.sizes.map((size) => frame.position > 0 && size === 0),
     };
-    const context = this.#canvas.getContext("2d");
+    const context = this.#context;
     context.clearRect(0, 0, width, height);
     if (byId("borders").checked && projection.dimensions < 3) paintTerritories(context, picture);
     paintSpokes(context, picture, (index) => (this.#motion?.labels[index] === frame.labels[index] ? 1 : progress));
@@ -150,7 +152,7 @@ export class Plot {
     }
     if (this.#isNew.size(width, height, devicePixelRatio)) {
       Object.assign(this.#canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-      this.#canvas.getContext("2d").scale(devicePixelRatio, devicePixelRatio);
+      this.#context.scale(devicePixelRatio, devicePixelRatio);
     }
     return { width, height, radius };
   }
