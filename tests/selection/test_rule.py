@@ -51,6 +51,17 @@ def test_a_gap_that_takes_more_groups_to_follow_is_named():
     assert not set(labels[:3000]) & set(labels[3000:])
 
 
+def test_pieces_of_curved_shapes_are_not_called_groups():
+    rng = np.random.default_rng(0)
+    angles = rng.uniform(0, 2 * np.pi, 2000)
+    radii = rng.normal(np.repeat([0.4, 1], 1000), 0.05)
+    assert "are pieces" in choose(np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])).verdict
+
+
+def test_scattered_rows_make_no_group():
+    assert answer(np.vstack([blobs(TRIANGLE, 150), np.random.default_rng(1).uniform(-15, 15, (40, 2))])) == (3, True)
+
+
 def test_copies_of_rows_are_no_evidence():
     for seed in range(4):
         assert not choose(np.repeat(np.random.default_rng(seed).random((60, 2)), 20, axis=0)).clear

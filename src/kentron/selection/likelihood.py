@@ -38,10 +38,12 @@ def likelihood(groups: Partition, floor: float) -> float:
     best = max(
         -log_volume / 2
         - (FREEDOM + columns) / 2 * np.log1p(distances / (FREEDOM - 2)).sum()
-        - (parameters + groups.k * (columns + 1)) * log(rows) / 2
+        - parameters * log(rows) / 2
         for distances, log_volume, parameters in _shapes(groups, variance, floor)
     )
-    return float(best + label_likelihood(groups.sizes))
+    # A center is estimated from its own rows only. At the price of all rows, small groups in many columns would merge.
+    price = groups.k * (columns * log(rows / groups.k) / 2 + log(rows))
+    return float(best + label_likelihood(groups.sizes) - price)
 
 
 def label_likelihood(sizes: Counts) -> float:

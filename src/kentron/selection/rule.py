@@ -40,7 +40,7 @@ def decide(candidates: Sequence[Candidate], wcss: Sequence[float]) -> Decision:
         ranked = sorted(plausible, key=lambda each: (each.groups >= proven, each.likelihood), reverse=True)
         for best in ranked:
             if _is_clear(best, whole):
-                return Decision(best, _runner_up(best, plausible, splits), "groups")
+                return Decision(best, _runner_up(best, plausible, splits), "gap" if _is_chain(best) else "groups")
     for each in splits:
         if each.parts(CERTAIN) > 1:
             return Decision(each, _runner_up(each, plausible, splits), "gap")
@@ -60,6 +60,13 @@ def _plausible(splits: Sequence[Candidate]) -> list[Candidate]:
         if each.weakest >= least and each.stray_rows <= max(1, each.rows / 10):
             by_groups.setdefault(each.groups, each)
     return list(by_groups.values())
+
+
+def _is_chain(candidate: Candidate) -> bool:
+    """Pieces of a curved shape describe it well and have no ridge between them, but many have no valley either."""
+    flat = sum(border.kind == "overlapping" for border in candidate.borders)
+    many = flat >= max(2, 0.3 * len(candidate.borders))
+    return many and candidate.weakest < HINTED and candidate.parts(STRONG) > 1
 
 
 def _is_clear(candidate: Candidate, whole: Candidate) -> bool:

@@ -1,6 +1,6 @@
 """The decision in plain words."""
 
-from kentron.selection.rule import CERTAIN, Decision
+from kentron.selection.rule import STRONG, Decision
 
 FEW_ROWS = 12
 
@@ -33,6 +33,6 @@ def _separate_groups(decision: Decision) -> str:
 def _real_gap(decision: Decision) -> str:
     chosen = decision.chosen
     return (
-        f"The rows fall into {chosen.parts(CERTAIN)} clear parts, but k-means needs {chosen.k} groups to keep them "
-        "apart, so some groups are pieces of one part."
+        f"The rows fall into {chosen.parts(STRONG)} clear parts, but k-means cuts them into {chosen.k} groups, so some "
+        "groups are pieces of one part."
     )
