@@ -10,7 +10,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from kentron.arrays import Floats, Labels
 from kentron.errors import InputError
 from kentron.rows import Rows, as_rows
+from kentron.rows.accepting import is_sparse
 from kentron.search.lloyd import checked_centers
+
+
+def dense(centers: Any) -> Any:
+    return centers.toarray() if is_sparse(centers) else centers
 
 
 class CentersModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -25,7 +30,7 @@ class CentersModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
     def from_centers(cls, centers: ArrayLike, **parameters: Any) -> Self:
         """A model that predicts with these centers, without a fit. A DataFrame's columns become the feature names."""
         model = cls(**parameters)
-        values = model._checked(centers, reset=True)
+        values = model._checked(dense(centers), reset=True)
         centers = checked_centers(values, values.shape[1])
         model.cluster_centers_ = model._rows(centers).as_centers(centers)
         return model.set_params(**{"n_clusters": len(values), "init": model.cluster_centers_.copy(), **parameters})
@@ -60,6 +65,7 @@ class CentersModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = self.missing == "ignore"
+        tags.input_tags.sparse = self.missing != "ignore"
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -74,7 +80,7 @@ class CentersModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
             return X
         if np.ma.is_masked(X):
             raise InputError("X has masked values. Pass X.filled(np.nan) to KMeans(missing='ignore'), or fill them in.")
-        return validate_data(self, X, reset=reset, dtype="numeric", ensure_all_finite=False)
+        return validate_data(self, X, reset=reset, accept_sparse="csr", dtype="numeric", ensure_all_finite=False)
 
-    def _rows(self, values: Any, weights: ArrayLike | None = None) -> Rows:
-        return as_rows(values, weights, missing=self.missing, metric=self.metric, threads=self.n_threads)
+    def _rows(self, values: Any, weights: ArrayLike | None = None, **limits: Any) -> Rows:
+        return as_rows(values, weights, missing=self.missing, metric=self.metric, threads=self.n_threads, **limits)

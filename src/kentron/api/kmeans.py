@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from kentron.api.centers_model import CentersModel
+from kentron.api.centers_model import CentersModel, dense
 from kentron.search import Fit, Settings, fit
 from kentron.views.progress import progress_bar
 
@@ -43,6 +43,9 @@ class KMeans(CentersModel):
         With "cosine", rows count by direction only, centers have unit length, and a row's cost is 1 - cos.
     missing : {"error", "ignore"}, default="error"
         With "ignore", NaN is a blank: distances and means use the columns that a row has.
+    size_min, size_max : int or None, default=None
+        The fewest and the most rows, whatever their weight, that `fit` gives each cluster. `predict` has no limits,
+        so it may then differ from `labels_`.
     n_threads : int or None, default=None
         None is every CPU that the process may use, up to OMP_NUM_THREADS. It changes no result.
     verbose : int, default=0
@@ -77,7 +80,7 @@ class KMeans(CentersModel):
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "n_clusters": [Interval(Integral, 1, None, closed="left")],
-        "init": [StrOptions({"k-means++", "random"}), callable, "array-like"],
+        "init": [StrOptions({"k-means++", "random"}), callable, "array-like", "sparse matrix"],
         "n_init": [StrOptions({"auto"}), Interval(Integral, 1, None, closed="left")],
         "max_iter": [Interval(Integral, 1, None, closed="left")],
         "tol": [Interval(Real, 0, None, closed="left")],
@@ -87,6 +90,8 @@ class KMeans(CentersModel):
         "empty": [StrOptions({"relocate", "keep"})],
         "metric": [StrOptions({"euclidean", "cosine"})],
         "missing": [StrOptions({"error", "ignore"})],
+        "size_min": [None, Interval(Integral, 0, None, closed="left")],
+        "size_max": [None, Interval(Integral, 1, None, closed="left")],
         "n_threads": [None, Interval(Integral, 1, None, closed="left")],
         "verbose": ["verbose"],
         "copy_x": ["boolean"],
@@ -106,6 +111,8 @@ class KMeans(CentersModel):
         empty: str = "relocate",
         metric: str = "euclidean",
         missing: str = "error",
+        size_min: int | None = None,
+        size_max: int | None = None,
         n_threads: int | None = None,
         verbose: int = 0,
         copy_x: bool = True,
@@ -121,6 +128,8 @@ class KMeans(CentersModel):
         self.empty = empty
         self.metric = metric
         self.missing = missing
+        self.size_min = size_min
+        self.size_max = size_max
         self.n_threads = n_threads
         self.verbose = verbose
         self.copy_x = copy_x
@@ -129,7 +138,8 @@ class KMeans(CentersModel):
         """Find the centers. X may have any numeric type and layout, and `y` is ignored."""
         self._validate_params()
         values = self._checked(X, reset=True)
-        rows, settings = self._rows(values, sample_weight), self._settings(values)
+        rows = self._rows(values, sample_weight, size_min=self.size_min, size_max=self.size_max)
+        settings = self._settings(values)
         with progress_bar() if self.verbose else nullcontext() as progress:
             result = fit(rows, settings, progress)
         self.cluster_centers_, self.labels_, self.inertia_ = result.centers, result.labels, result.wcss
@@ -140,8 +150,13 @@ class KMeans(CentersModel):
         self._warn_about(result)
         return self
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse &= self.size_min is None and self.size_max is None
+        return tags
+
     def _settings(self, values: Any) -> Settings:
-        init, starts = self.init, None if self.n_init == "auto" else int(self.n_init)
+        init, starts = dense(self.init), None if self.n_init == "auto" else int(self.n_init)
         if callable(init):
             init = self._bound_init(values)
         elif not isinstance(init, str) and starts not in (None, 1):
@@ -163,10 +178,12 @@ class KMeans(CentersModel):
 
     def _bound_init(self, values: Any) -> Any:
         """The callable, with floats to look at that it cannot write to."""
-        view = values.view() if values.dtype in (np.float32, np.float64) else values.astype(np.float64)
-        view.flags.writeable = False
+        view = values if values.dtype in (np.float32, np.float64) else values.astype(np.float64)
+        if isinstance(view, np.ndarray):
+            view = view.view()
+            view.flags.writeable = False
         state = check_random_state(self.random_state)
-        return lambda: self.init(view, self.n_clusters, random_state=state)
+        return lambda: dense(self.init(view, self.n_clusters, random_state=state))
 
     def _warn_about(self, result: Fit) -> None:
         if result.stop_reason == "max_iter":

@@ -1,5 +1,6 @@
 """From what a caller passes to rows of the right kind."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ def as_rows(
     missing: str = "error",
     metric: str = "euclidean",
     threads: int | None = None,
+    size_min: Any = None,
+    size_max: Any = None,
 ) -> Rows:
     """Rows over `values`, which are never written to, and copied only where kernels cannot read their type.
 
@@ -30,20 +33,48 @@ def as_rows(
     """
     if metric not in ("euclidean", "cosine"):
         raise InputError(f"The metric must be euclidean or cosine, not {metric!r}.")
-    if metric == "cosine" and missing == "ignore":
+    blanks, limited = missing == "ignore", size_min is not None or size_max is not None
+    if metric == "cosine" and blanks:
         raise InputError(
             "Cosine distance does not combine with blanks (missing='ignore'). Fill them in or drop their rows."
         )
-    array = _readable(np.asarray(values))
-    if array.ndim != 2 or 0 in array.shape:
-        raise InputError(
-            f"The data must be a table of at least one row and one column, but its shape is {array.shape}."
-        )
-    if len(array) > _MOST_ROWS:
-        raise InputError(f"The data has {len(array):,} rows, and one array may have at most {_MOST_ROWS:,}.")
-    checked = None if weights is None else _checked_weights(weights, len(array))
-    rows = DenseRows(array, checked, blanks=missing == "ignore", threads=threads or available_threads())
-    return CosineRows(rows.directions()) if metric == "cosine" else rows
+    threads = threads or available_threads()
+    plain: Any
+    if is_sparse(values):
+        from kentron.rows.sparse import sparse_rows
+
+        _refuse_options("sparse input", "Pass X.toarray()", blanks, limited)
+        plain = sparse_rows(values, _weights_for(values.shape, weights), threads)
+    else:
+        array = _readable(np.asarray(values))
+        plain = DenseRows(array, _weights_for(array.shape, weights), blanks=blanks, threads=threads)
+    rows = CosineRows(plain.directions()) if metric == "cosine" else plain
+    if not limited:
+        return rows
+    from kentron.rows.limited import LimitedRows
+
+    return LimitedRows(rows, size_min, size_max)
+
+
+def is_sparse(values: Any) -> bool:
+    """SciPy is slow to import, and whoever has a sparse matrix has imported it."""
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and sparse.issparse(values)
+
+
+def _refuse_options(kind: str, remedy: str, blanks: bool, limited: bool) -> None:
+    if blanks or limited:
+        option = "Blanks (missing='ignore')" if blanks else "Size limits (size_min, size_max)"
+        raise InputError(f"{option} do not combine with {kind}: they need dense rows in memory. {remedy}.")
+
+
+def _weights_for(shape: tuple[int, ...], weights: ArrayLike | None) -> Floats | None:
+    """The checked weights of a table that has a usable shape."""
+    if len(shape) != 2 or 0 in shape:
+        raise InputError(f"The data must be a table of at least one row and one column, but its shape is {shape}.")
+    if shape[0] > _MOST_ROWS:
+        raise InputError(f"The data has {shape[0]:,} rows, and one array may have at most {_MOST_ROWS:,}.")
+    return None if weights is None else _checked_weights(weights, shape[0])
 
 
 def _readable(array: NDArray[Any]) -> NDArray[Any]:

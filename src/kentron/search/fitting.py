@@ -42,6 +42,8 @@ def fit(rows: Rows, settings: Settings, progress: Progress | None = None) -> Fit
             f"{settings.k} clusters need at least as many rows, but there are only {rows.n_rows}"
             f" (n_samples={rows.n_rows} should be >= n_clusters={settings.k})."
         )
+    if hasattr(rows, "check"):  # Size limits allow only some numbers of clusters.
+        rows.check(settings.k)
     rows, factor = rows.in_range()
     best = _fit_in_range(rows, settings, factor, progress or (lambda stage, done, most: None))
     if factor == 1:
