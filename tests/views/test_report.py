@@ -81,7 +81,12 @@ def test_many_rows_are_sampled_and_many_columns_are_projected(tmp_path):
     html = report_of(rng.normal(size=(30_000, 5)) + 9 * rng.integers(0, 2, (30_000, 1)), tmp_path, 2, k_max=3)
     assert "a sample of 6,000" in html
     assert any(text.startswith("Component 1") for text in plot_texts(html)[0])
-    assert len(html) < 1_500_000
+
+
+def test_the_most_plots_of_the_most_scattered_rows_stay_under_3_mb(tmp_path):
+    html = report_of(np.random.default_rng(0).random((20_000, 3)), tmp_path, 16, k_max=3, color="column 1")
+    assert len(plot_texts(html)) == 7
+    assert len(html.encode()) < 3_000_000
 
 
 @pytest.mark.parametrize(

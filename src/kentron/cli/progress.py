@@ -2,11 +2,11 @@
 
 import shutil
 import sys
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
+from kentron.views import progress
 from kentron.views.layout import wrapped
 
 if TYPE_CHECKING:
@@ -15,30 +15,9 @@ if TYPE_CHECKING:
 QUIET_SECONDS = 0.5
 
 
-@contextmanager
-def progress_bar() -> Iterator["Progress | None"]:
+def progress_bar() -> AbstractContextManager["Progress | None"]:
     """A callback that draws a bar in a terminal once the work proves long. The bar is erased at the end."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = progress.TextColumn("{task.description}"), progress.BarColumn(), progress.TaskProgressColumn()
-    bar = progress.Progress(*columns, console=Console(stderr=True), transient=True)
-    task = bar.add_task("")
-    due = time.monotonic() + QUIET_SECONDS
-
-    def advance(stage: str, done: int, most: int) -> None:
-        bar.update(task, description=stage, completed=done, total=most)
-        if time.monotonic() >= due:
-            bar.start()
-
-    try:
-        yield advance
-    finally:
-        if bar.live.is_started:
-            bar.stop()
+    return progress.progress_bar(QUIET_SECONDS, transient=True) if sys.stderr.isatty() else nullcontext()
 
 
 def text_width() -> int:

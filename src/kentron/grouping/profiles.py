@@ -52,12 +52,14 @@ def profiles_of(prepared: Prepared, centers: Floats, members: list[Counts]) -> P
     deviations[deviations == 0] = 1
     known = np.where(counts > 0, centers, np.nan)
     low, overall, high = preparation.unscaled(np.array([middle - deviations / 2, middle, middle + deviations / 2]))
-    # Rounding to the spread of a skewed column would turn the centers of its many small values into zeros.
-    steps = np.fmin(high - low, np.where(overall == 0, np.inf, np.maximum(np.abs(overall), (high - low) / 10)))
+    originals = preparation.unscaled(known)
+    is_amount = ~(originals < 0).any(axis=0)
+    # Rounding to the spread of a skewed amount would turn the centers of its many small values into zeros.
+    steps = np.fmin(high - low, np.where(is_amount, np.maximum(overall, (high - low) / 10), np.inf))
     return Profiles(
         preparation.names,
         tuple(map(len, members)),
-        preparation.unscaled(known),
+        originals,
         overall,
         (known - middle) / deviations,
         np.sqrt(variances) / deviations,

@@ -43,25 +43,30 @@ def plot_groups(
 
 
 def _number_groups(ax: Axes, analysis: Analysis, colors: Sequence[str], marks: Floats) -> None:
-    for group, color, mark in zip(analysis.groups, colors, marks, strict=True):
-        if not np.isnan(mark).any():
-            badge = {"boxstyle": "circle,pad=0.22", "facecolor": color, "edgecolor": "white", "linewidth": 1.2}
-            # On top of a lone row, the number would hide it.
-            offset = (7, 7) if group.size == 1 else (0, 0)
-            number = ax.annotate(str(group.number), tuple(mark), offset, textcoords="offset points", bbox=badge)
-            number.set(color=ink_on(color), size=9, weight="bold", ha="center", va="center_baseline")
+    ax.autoscale_view()
+    places = ax.transLimits.transform(ax.transScale.transform(marks))
+    for place, (group, color, mark) in enumerate(zip(analysis.groups, colors, marks, strict=True)):
+        if np.isnan(mark).any():
+            continue
+        # A number steps aside for those that it would hide, and for a lone row.
+        hidden = int((np.abs(places[:place] - places[place]) < 0.035).all(axis=1).sum())
+        offset = (7 + 15 * hidden, 7) if group.size == 1 else (15 * hidden, 0)
+        badge = {"boxstyle": "circle,pad=0.22", "facecolor": color, "edgecolor": "white", "linewidth": 1.2}
+        number = ax.annotate(str(group.number), tuple(mark), offset, textcoords="offset points", bbox=badge)
+        number.set(color=ink_on(color), size=9, weight="bold", ha="center", va="center_baseline")
 
 
 def _name_points(ax: Axes, plane: Plane, names: Sequence[str]) -> None:
     """Label each point where that covers nothing else, the outermost points first."""
-    ax.figure.draw_without_rendering()
+    # The layout has to settle before the places of labels can be compared.
+    ax.figure.figure.draw_without_rendering()
     points = np.column_stack([axis.values for axis in plane])
     drawn = np.flatnonzero(~np.isnan(points).any(axis=1))
     pixels, unit = ax.transData.transform(points), ax.figure.dpi / 72
     taken = [Bbox([pixels[row]] * 2).padded(3 * unit) for row in drawn]
     taken += [number.get_window_extent().padded(5 * unit) for number in ax.texts]
     middle = pixels[drawn].sum(axis=0) / max(len(drawn), 1)
-    for row in sorted(drawn, key=lambda row: -np.hypot(*(pixels[row] - middle))):
+    for row in sorted(drawn.tolist(), key=lambda row: -np.hypot(*(pixels[row] - middle))):
         label = ax.annotate(shortened(names[row], 24), tuple(points[row]), (0, 0), textcoords="offset points")
         label.set(size=7.5, color="#3d464e", parse_math=False, in_layout=False)
         for offset, across, up in _LABEL_PLACES:

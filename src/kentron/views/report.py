@@ -30,6 +30,9 @@ _STYLE = {
 }
 # In inches.
 _HALF, _WIDE, _LOW = (4.7, 3.9), (6.4, 4.5), (4.7, 3.3)
+_DOTS_PER_INCH = 160.0
+# Six scatter plots of this size leave a page under 3 MB.
+_MOST_PICTURE_BYTES = 260_000
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,14 @@ def _drawn(draw: Callable[[Axes], object], inches: tuple[float, float]) -> str:
     """The plot as the address of an image. Inside an <img>, nothing in an SVG can run."""
     figure = Figure(inches, layout="constrained")
     draw(figure.subplots())
+    dpi = _DOTS_PER_INCH
+    # Many points are drawn as pixels, and points scattered all over compress badly.
+    while len(image := _svg(figure, dpi)) > _MOST_PICTURE_BYTES and dpi > _DOTS_PER_INCH / 3:
+        dpi *= 0.9 * (_MOST_PICTURE_BYTES / len(image)) ** 0.5
+    return f"data:image/svg+xml;base64,{base64.b64encode(image).decode()}"
+
+
+def _svg(figure: Figure, dpi: float) -> bytes:
     image = io.BytesIO()
-    figure.savefig(image, format="svg", dpi=170, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
+    figure.savefig(image, format="svg", dpi=dpi, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return image.getvalue()
