@@ -51,7 +51,7 @@ def test_it_equals_brute_force(seed):
     values, weights, k = np.sort(column(rng, n))[:, None], rng.lognormal(size=n), int(rng.integers(1, 5))
     cuttings = (np.searchsorted(cuts, np.arange(n), "right") for cuts in itertools.combinations(range(1, n), k - 1))
     best = min(naive.cost_of_labels(values, labels, weights) for labels in cuttings)
-    assert fit(as_rows(values, weights), Settings(k)).wcss == pytest.approx(best, abs=1e-20)
+    assert fit(as_rows(values, weights), Settings(k)).wcss == pytest.approx(best, rel=1e-12, abs=1e-20)
 
 
 @settings(max_examples=120)

@@ -12,6 +12,7 @@ from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.types import unliteral
 
 from kentron.engine.cpu import TARGET
+from kentron.engine.pipeline import HelperPipeline, KernelPipeline
 
 # Kernels allocate nothing, so they need no reference counts, which would cost more than their inner loops.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "no_rewrites": True}
@@ -20,7 +21,7 @@ _listeners: list[Callable[[], None]] = []
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, and keep the machine code on disk."""
-    compiled = njit(**_OPTIONS)(function)
+    compiled = njit(pipeline_class=KernelPipeline, **_OPTIONS)(function)
     with suppress(RuntimeError):  # No folder is writable: compile in each process.
         compiled._cache = _KernelCache(function)
     return compiled
@@ -28,12 +29,14 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def helper(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call."""
-    return _compile_once(njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return _compile_once(njit(pipeline_class=HelperPipeline, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A helper that becomes part of its caller, so that its vectors stay in registers."""
-    return _compile_once(njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return _compile_once(
+        njit(pipeline_class=HelperPipeline, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    )
 
 
 def _compile_once(compiled: Any) -> Any:
