@@ -1,0 +1,126 @@
+"""The cheapest assignment within size limits, as a min-cost flow over the rows near a border.
+
+Each cluster has a price, and each row starts in the cluster that is cheapest for it, price included. That is optimal
+once the clusters with a price above zero are full, those below zero are at their minimum, and all are within limits.
+
+A flow mends the sizes. It holds only the moves that cost less than some `reach`, and for all the others a shortcut
+between any two clusters that costs just `reach`. No move left out is cheaper than the shortcut, so a flow that does
+without it is optimal over all moves. Otherwise the flow's dual prices are a step towards the right ones, and the reach
+widens. While many rows are in reach, a sample of them stands for all, and the flow serves only to improve the prices.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kentron.arrays import Counts, Floats, Labels
+from kentron.rows.bids import Bids, Offers
+from kentron.rows.flow import Arcs, cheapest_flow, highest_cost
+
+_ROWS_PER_MISFIT = 8
+_ROWS_PER_CLUSTER = 32
+_FINE = 2.0**8  # A reach of up to this many typical costs is rounded finely enough.
+_LEAST_REACH = 1e-290
+
+
+@dataclass(frozen=True)
+class Limits:
+    least: int
+    most: int
+
+    def goals(self, sizes: Counts, prices: Floats) -> Counts:
+        """The nearest sizes that these prices would prove optimal."""
+        return sizes.clip(np.where(prices > 0, self.most, self.least), np.where(prices < 0, self.least, self.most))
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    prices: Floats
+    moved: Counts  # By move of the offers.
+    took_shortcut: bool
+
+
+def balanced(bids: Bids, prices: Floats, limits: Limits) -> tuple[Labels, Floats]:
+    """Optimal labels, and the prices that prove them so. The nearer `prices` are to those, the less work it is."""
+    bids.open_at(prices)
+    k, fine = len(prices), _FINE * _typical_cost(bids)
+    budget, ceiling, widening, refined = 512 + _ROWS_PER_CLUSTER * k, fine, 1.0, False
+    while True:
+        sizes = np.bincount(bids.labels, minlength=k)
+        goals = limits.goals(sizes, bids.prices)
+        misfits = int(np.abs(sizes - goals).sum())
+        if not misfits:
+            return bids.labels, bids.prices
+        reach = ceiling if widening > 1 else _reach_for(bids, _ROWS_PER_MISFIT * (misfits + k), ceiling)
+        near = np.flatnonzero(bids.leads < reach)
+        stride = len(near) // budget + 1
+        offers = bids.offers(near[::stride], reach)
+        outcome = _trade(offers, stride, reach, bids.prices, sizes, goals, limits)
+        if outcome.took_shortcut:
+            widening = min(2 * widening, 2.0**16)
+            ceiling = reach * widening
+        elif stride > 1:
+            budget, ceiling, widening = 2 * budget, reach / 2, 1.0
+        elif reach > fine and not refined:
+            # Far rows have stretched the reach, and with it the rounding. From these prices a short one is enough.
+            ceiling, widening, refined = max(fine, reach * 2.0**-20), 1.0, True
+        else:
+            return _labels_after(bids.labels, offers, outcome.moved), outcome.prices
+        bids.reprice(outcome.prices)
+
+
+def _typical_cost(bids: Bids) -> float:
+    costs = bids.costs[bids.costs > 0]
+    if len(costs):
+        return float(np.median(costs[:: len(costs) // 1024 + 1]))
+    return float(bids.leads.min(where=bids.leads > 0, initial=1.0))
+
+
+def _reach_for(bids: Bids, count: int, ceiling: float) -> float:
+    """A reach that takes in about `count` rows, besides those right on a border."""
+    step = count // 256 + 1
+    leads = bids.leads[::step]
+    leads, place = leads[leads > 0], count // step
+    return max(min(np.partition(leads, place)[place], ceiling) if place < len(leads) else ceiling, _LEAST_REACH)
+
+
+def _trade(
+    offers: Offers, stride: int, reach: float, prices: Floats, sizes: Counts, goals: Counts, limits: Limits
+) -> _Outcome:
+    """Solve the flow, with each offered row standing for `stride`.
+
+    The nodes are the clusters; the slack, through which a cluster ends off its goal at the cost of its price; the
+    shortcut; and the lots with several moves, each fed by its home so that no row moves twice.
+    """
+    k, forked = len(prices), offers.move_counts > 1
+    clusters, slack, shortcut = np.arange(k), k, k + 1
+    forks = k + 2 + np.arange(np.count_nonzero(forked))
+    supplies = np.concatenate([sizes - goals, [(goals - sizes).sum(), 0], np.zeros_like(forks)])
+    top = highest_cost(len(supplies))
+    sources, amounts = offers.homes.astype(np.int64), offers.lot_sizes * stride
+    sources[forked] = forks
+    tolls = np.rint(prices.clip(-reach, reach) / reach * top).astype(np.int64)
+    in_reach, ends, plenty = np.abs(tolls) < top, np.arange(k + 1), np.abs(supplies).sum()
+    moves = sources.repeat(offers.move_counts), offers.targets, amounts.repeat(offers.move_counts)
+    arcs = Arcs.joined(
+        (*moves, np.rint(offers.extras / reach * top)),
+        (offers.homes[forked], forks, amounts[forked], 0),
+        (clusters, slack, (limits.most - goals) * in_reach, np.abs(tolls)),
+        (slack, clusters, (goals - limits.least) * in_reach, np.abs(tolls)),
+        (ends, shortcut, plenty, 0),
+        (shortcut, ends, plenty, top),
+    )
+    flows, node_prices = cheapest_flow(arcs, supplies)
+    rises = node_prices[:k] - node_prices[slack]
+    # A price that the flow has brought to zero must be just that, or its cluster would count as at a limit.
+    prices = np.where(in_reach & (tolls + rises == 0), 0.0, prices + rises / top * reach)
+    return _Outcome(prices, flows[: len(offers.targets)], bool(flows[-len(ends) :].any()))
+
+
+def _labels_after(labels: Labels, offers: Offers, moved: Counts) -> Labels:
+    """The rows of a lot are alike, so its first ones make its moves."""
+    lots = np.arange(len(offers.homes)).repeat(offers.move_counts).repeat(moved)
+    places = np.arange(len(lots)) - np.searchsorted(lots, lots)
+    firsts = offers.lot_sizes.cumsum() - offers.lot_sizes
+    labels[offers.rows[firsts[lots] + places]] = offers.targets.repeat(moved)
+    return labels
