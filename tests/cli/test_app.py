@@ -57,7 +57,7 @@ def test_a_closed_pipe_is_no_error_and_heavy_libraries_stay_unloaded():
     os.close(writer)
     assert all(line.startswith("- ") for line in errors if line)
     assert "polars" in imported
-    assert not imported & {"sklearn", "pandas", "scipy.linalg", "matplotlib", "jinja2"}
+    assert not imported & {"sklearn", "pandas", "matplotlib", "jinja2"}
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device that is always full")

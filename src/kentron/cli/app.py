@@ -1,6 +1,8 @@
 """The `kentron` program. Commands import their work when they run, so that `--help` is quick."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -49,6 +51,8 @@ def kentron(
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
     """Run a command. Whatever the user can mend ends in one line on standard error, and status 2."""
+    if args is None:
+        _spare_the_collector()
     _accept_any_text()
     try:
         status = app(args, prog_name="kentron", standalone_mode=False)
@@ -68,6 +72,12 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
             _fail(f"{error.filename or 'Input or output failed'}: {error.strerror or error}.")
         status = 1
     sys.exit(status or 0)
+
+
+def _spare_the_collector() -> None:
+    """Most of a short run is imports, whose objects the garbage collector would scan often, and again at exit."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _accept_any_text() -> None:
