@@ -1,16 +1,20 @@
 """What every fitted k-means estimator can do with its centers."""
 
+from collections.abc import Callable
+from functools import partial
+from operator import methodcaller
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kentron.arrays import Floats, Labels
 from kentron.errors import InputError
 from kentron.rows import Rows, as_rows
-from kentron.rows.accepting import is_sparse
+from kentron.rows.accepting import is_dask, is_sparse
+from kentron.rows.blocks import is_mapped
 from kentron.search.lloyd import checked_centers
 
 
@@ -36,14 +40,14 @@ class CentersModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
         return model.set_params(**{"n_clusters": len(values), "init": model.cluster_centers_.copy(), **parameters})
 
     def predict(self, X: ArrayLike) -> Labels:
-        """The index of each row's nearest center. A tie goes to the lower index."""
-        return self._rows(self._checked(X)).nearest(self.cluster_centers_)
+        """The index of each row's nearest center. A tie goes to the lower index. For Dask input it is lazy."""
+        return self._by_row(self._checked(X), methodcaller("nearest", self.cluster_centers_), np.int32)
 
     def transform(self, X: ArrayLike) -> NDArray[Any]:
         """Each row's distance to each center (1 - cos for cosine): float32 for float32 input, and else float64."""
-        values = self._checked(X)
+        values, centers = self._checked(X), self.cluster_centers_
         dtype = np.float32 if values.dtype == np.float32 else np.float64
-        return self._rows(values).distances(self.cluster_centers_, dtype)
+        return self._by_row(values, methodcaller("distances", centers, dtype), dtype, len(centers))
 
     def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the weighted sum of the rows' squared distances to their nearest centers."""
@@ -80,7 +84,24 @@ class CentersModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
             return X
         if np.ma.is_masked(X):
             raise InputError("X has masked values. Pass X.filled(np.nan) to KMeans(missing='ignore'), or fill them in.")
+        if is_dask(X):
+            from kentron.rows.dask_tables import table_of
+
+            table = table_of(X)
+            header = X._meta if hasattr(X, "columns") else np.empty((0, table.shape[1]))
+            validate_data(self, header, reset=reset, skip_check_array=True)
+            return table
+        if is_mapped(X) and X.ndim == 2:  # check_array would hide that it is on disk.
+            return validate_data(self, X, reset=reset, skip_check_array=True)
         return validate_data(self, X, reset=reset, accept_sparse="csr", dtype="numeric", ensure_all_finite=False)
+
+    def _by_row(self, values: Any, ask: Callable[[Rows], Any], dtype: DTypeLike, width: int | None = None) -> Any:
+        """What `ask` gives for the rows: at once, or as a lazy array where they are Dask's."""
+        if not is_dask(values):
+            return ask(self._rows(values))
+        from kentron.rows.dask_tables import lazily
+
+        return lazily(ask, partial(as_rows, missing=self.missing, metric=self.metric, threads=1), values, dtype, width)
 
     def _rows(self, values: Any, weights: ArrayLike | None = None, **limits: Any) -> Rows:
         return as_rows(values, weights, missing=self.missing, metric=self.metric, threads=self.n_threads, **limits)

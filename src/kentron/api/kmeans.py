@@ -12,6 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from kentron.api.centers_model import CentersModel, dense
+from kentron.rows.accepting import is_dask
 from kentron.search import Fit, Settings, fit
 from kentron.views.progress import progress_bar
 
@@ -143,6 +144,8 @@ class KMeans(CentersModel):
         with progress_bar() if self.verbose else nullcontext() as progress:
             result = fit(rows, settings, progress)
         self.cluster_centers_, self.labels_, self.inertia_ = result.centers, result.labels, result.wcss
+        if is_dask(values):
+            self.labels_ = self.predict(X)
         self.cluster_sizes_, self.within_ss_ = result.sizes, result.within_ss
         self.total_ss_, self.between_ss_ = result.total_ss, result.total_ss - result.wcss
         self.n_iter_, self.stop_reason_ = result.iterations, result.stop_reason

@@ -1,6 +1,9 @@
 """The rows that the Lloyd loop talks to, one file a kind."""
 
 from kentron.rows.accepting import as_rows
+from kentron.rows.blocks import LocalBlocks
+from kentron.rows.blockwise import BlockRows
+from kentron.rows.faults import RowError
 from kentron.rows.protocol import Rows
 
-__all__ = ["Rows", "as_rows"]
+__all__ = ["BlockRows", "LocalBlocks", "RowError", "Rows", "as_rows"]

@@ -4,17 +4,20 @@ import sys
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from kentron.arrays import Floats
-from kentron.engine.source import READABLE
 from kentron.engine.threads import available_threads
 from kentron.errors import InputError
+from kentron.rows.blocks import LocalBlocks, is_mapped, slices_of
+from kentron.rows.blockwise import BlockRows
+from kentron.rows.checks import NO_WEIGHT, check_shape, checked_weights, readable
 from kentron.rows.cosine import CosineRows
 from kentron.rows.dense import DenseRows
 from kentron.rows.protocol import Rows
 
-_MOST_ROWS = 2**31 - 2**16  # Kernels count rows in 32 bits.
+# joblib maps any array over a megabyte for its workers, and a grid search must not lose options by that.
+_MAP_THAT_FITS_MEMORY = 2**30
 
 
 def as_rows(
@@ -29,6 +32,7 @@ def as_rows(
 ) -> Rows:
     """Rows over `values`, which are never written to, and copied only where kernels cannot read their type.
 
+    A memory map or a Dask collection is read a block at a time.
     NaN and infinity are refused by the first pass that meets them.
     """
     if metric not in ("euclidean", "cosine"):
@@ -45,8 +49,18 @@ def as_rows(
 
         _refuse_options("sparse input", "Pass X.toarray()", blanks, limited)
         plain = sparse_rows(values, _weights_for(values.shape, weights), threads)
+    elif is_dask(values):
+        from kentron.rows.dask_tables import dask_rows
+
+        _refuse_options("Dask input", "Pass X.compute()", blanks, limited)
+        plain = dask_rows(values, weights, threads)
+    elif is_mapped(values) and not ((blanks or limited) and values.nbytes < _MAP_THAT_FITS_MEMORY):
+        _refuse_options("a large memory-mapped array", "Pass numpy.asarray(X) if there is room", blanks, limited)
+        check_shape(values.shape)
+        loaders, lengths = slices_of(values, weights)
+        plain = BlockRows(LocalBlocks(loaders, threads), lengths, values.shape[1], threads=threads)
     else:
-        array = _readable(np.asarray(values))
+        array = readable(np.asarray(values))
         plain = DenseRows(array, _weights_for(array.shape, weights), blanks=blanks, threads=threads)
     rows = CosineRows(plain.directions()) if metric == "cosine" else plain
     if not limited:
@@ -62,6 +76,10 @@ def is_sparse(values: Any) -> bool:
     return sparse is not None and sparse.issparse(values)
 
 
+def is_dask(values: Any) -> bool:
+    return hasattr(type(values), "__dask_graph__") and values.__dask_graph__() is not None
+
+
 def _refuse_options(kind: str, remedy: str, blanks: bool, limited: bool) -> None:
     if blanks or limited:
         option = "Blanks (missing='ignore')" if blanks else "Size limits (size_min, size_max)"
@@ -70,35 +88,8 @@ def _refuse_options(kind: str, remedy: str, blanks: bool, limited: bool) -> None
 
 def _weights_for(shape: tuple[int, ...], weights: ArrayLike | None) -> Floats | None:
     """The checked weights of a table that has a usable shape."""
-    if len(shape) != 2 or 0 in shape:
-        raise InputError(f"The data must be a table of at least one row and one column, but its shape is {shape}.")
-    if shape[0] > _MOST_ROWS:
-        raise InputError(f"The data has {shape[0]:,} rows, and one array may have at most {_MOST_ROWS:,}.")
-    return None if weights is None else _checked_weights(weights, shape[0])
-
-
-def _readable(array: NDArray[Any]) -> NDArray[Any]:
-    if array.dtype in READABLE:
-        return array
-    if array.dtype.kind == "b":
-        return array.view(np.uint8)
-    if array.dtype.kind not in "iufO":
-        raise InputError(f"The data must be real numbers, but its type is {array.dtype}.")
-    try:
-        return array.astype(np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The data must be real numbers: {error}.") from error
-
-
-def _checked_weights(weights: ArrayLike, n_rows: int) -> Floats:
-    result = np.array(weights, dtype=np.float64)
-    if result.ndim == 0:
-        result = np.full(n_rows, result)
-    if result.shape != (n_rows,):
-        raise InputError(f"sample_weight.shape == {result.shape}, expected {(n_rows,)}: give one weight for each row.")
-    if not (result.min() >= 0 and result.max() < np.inf):
-        row = int(np.argmin((result >= 0) & (result < np.inf)))
-        raise InputError(f"The weight of row {row} is {result[row]}. Weights must be finite and not negative.")
-    if not result.any():
-        raise InputError("Every sample weight is zero. At least one weight must be above zero.")
-    return result
+    check_shape(shape)
+    checked = None if weights is None else checked_weights(weights, shape[0])
+    if checked is not None and not checked.any():
+        raise InputError(NO_WEIGHT)
+    return checked

@@ -15,6 +15,7 @@ from kentron.engine.measures import cluster_costs, distance_table, moments, row_
 from kentron.engine.passes import Labeller, Summer
 from kentron.engine.source import in_octets, source_of
 from kentron.errors import InputError
+from kentron.rows.faults import RowError
 from kentron.rows.protocol import Cost, Importance
 from kentron.rows.spread import Spread
 from kentron.rows.taken import Leaders, Taken
@@ -38,6 +39,10 @@ class DenseRows:
         self.searchable = not self.source.blanks
         self.special = "blanks" if self.source.blanks else None
 
+    @classmethod
+    def of(cls, taken: Taken, threads: int = 1) -> "DenseRows":
+        return cls(taken.values, np.array(taken.weights), blanks=True, threads=threads)
+
     @cached_property
     def frame(self) -> Frame:
         step = self.n_rows // (31 if self.n_columns < 16 else 255) + 1
@@ -58,8 +63,8 @@ class DenseRows:
     def as_centers(self, centers: Floats) -> Floats:
         return centers
 
-    def directions(self, first_row: int = 0) -> "DenseRows":
-        """The same rows at unit length, without a copy. Messages count rows from `first_row`."""
+    def directions(self) -> "DenseRows":
+        """The same rows at unit length, without a copy."""
         origin, labels = np.zeros((1, self.n_columns)), np.zeros(self.n_rows, np.int32)
         lengths = lengths_of(self.values, row_costs(self.source, in_octets(origin), labels, self.threads))
         usable = (lengths > 2.0**-1022) & (lengths < np.inf)
@@ -67,8 +72,8 @@ class DenseRows:
             self._refuse_unusable_values()
             row = int(usable.argmin())
             fault = "is too large or small to measure" if self.values[row].any() else "is all zeros"
-            raise InputError(
-                f"Row {first_row + row} (counting from 0) {fault}, so it has no direction for cosine distance. Drop it."
+            raise RowError(
+                "Row", row, f" (counting from 0) {fault}, so it has no direction for cosine distance. Drop it."
             )
         weights = self.weights if len(self.weights) else None
         return DenseRows(self.values, weights, blanks=False, threads=self.threads, factors=1 / lengths)
@@ -105,27 +110,23 @@ class DenseRows:
 
     def sample(self, count: int, centers: Floats, importance: Importance, rng: np.random.Generator) -> Taken:
         """Priority sampling (Duffield, Lund and Thorup), which is sure to take every row of outstanding importance."""
-
-        def odds(rows: DenseRows) -> Floats:
-            labels = rows.nearest(centers)
-            needed = importance(labels, row_costs(rows.source, self.in_octets(centers), labels, self.threads))
-            return needed * rows.weights if len(rows.weights) else needed
-
         leaders = Leaders.none(count + 1)
         for first, block in self.blocks():
-            leaders = leaders.joined_by(odds(block) / (1 - rng.random(block.n_rows)), first)
-        bar = leaders.keys.min() if len(leaders.keys) > count else 0.0
-        chosen = leaders.rows[leaders.keys > bar]
-        taken = self.take(chosen)
-        return Taken(taken.values, taken.weights * np.maximum(1.0, bar / odds(self._part(chosen))))
+            leaders = leaders.joined_by(block.odds(centers, importance) / (1 - rng.random(block.n_rows)), first)
+        return leaders.sample(self.take, lambda taken: DenseRows.of(taken, self.threads).odds(centers, importance))
+
+    def odds(self, centers: Floats, importance: Importance) -> Floats:
+        """How much a sample needs each row."""
+        labels = self.nearest(centers)
+        needed = importance(labels, row_costs(self.source, self.in_octets(centers), labels, self.threads))
+        return needed * self.weights if len(self.weights) else needed
+
+    def largest(self) -> float:
+        return max(-float(np.nanmin(self.values, initial=0)), float(np.nanmax(self.values, initial=0)))
 
     def in_range(self) -> tuple["DenseRows", float]:
-        if 2.0**-600 < self.spread.total_ss < 2.0**900:
+        if (factor := self.spread.factor_into_range(self.largest)) == 1:
             return self, 1.0
-        largest = max(-float(np.nanmin(self.values, initial=0)), float(np.nanmax(self.values, initial=0)))
-        if 2.0**-200 < largest < 2.0**400 or largest == 0:
-            return self, 1.0
-        factor = 2.0 ** min(400 - math.frexp(largest)[1], 1000)
         weights = self.weights if len(self.weights) else None
         return DenseRows(self.values * factor, weights, blanks=bool(self.source.blanks), threads=self.threads), factor
 
@@ -172,13 +173,19 @@ class DenseRows:
             unusable = np.isinf(block.values) if self.source.blanks else ~np.isfinite(block.values)
             if unusable.any():
                 row, column = np.unravel_index(unusable.argmax(), unusable.shape)
-                place = f"Row {first + row}, column {column} (counting from 0)"
+                place = f", column {column} (counting from 0)"
                 if np.isnan(block.values[row, column]):
-                    raise InputError(
+                    raise RowError(
+                        "Row",
+                        first + int(row),
                         f"{place} is NaN. Fill it in, drop the row, or use KMeans(missing='ignore') to cluster each"
-                        " row on the columns that it has."
+                        " row on the columns that it has.",
                     )
-                raise InputError(f"{place} is {block.values[row, column]}. Replace infinity, or drop the row.")
+                raise RowError(
+                    "Row",
+                    first + int(row),
+                    f"{place} is {block.values[row, column]}. Replace infinity, or drop the row.",
+                )
 
 
 class DensePartition:

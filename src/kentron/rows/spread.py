@@ -1,5 +1,7 @@
 """The mean of all rows and their sum of squares about it."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,3 +24,12 @@ class Spread:
             offsets = sums / mass
             column_ss = np.maximum(squares - sums * offsets, 0.0)
             return cls(pivot + offsets, float(column_ss.sum()), float((column_ss / mass).sum()) / len(pivot))
+
+    def factor_into_range(self, find_largest: Callable[[], float]) -> float:
+        """The power of two that keeps costs within float64. The largest magnitude is asked for only in a doubt."""
+        if 2.0**-600 < self.total_ss < 2.0**900:
+            return 1.0
+        largest = find_largest()
+        if 2.0**-200 < largest < 2.0**400 or largest == 0:
+            return 1.0
+        return 2.0 ** min(400 - math.frexp(largest)[1], 1000)

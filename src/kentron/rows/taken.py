@@ -1,5 +1,6 @@
 """A few rows taken out of many: those with the highest keys, found block by block."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,10 +30,19 @@ class Leaders:
     def joined_by(self, keys: Floats, first_row: int) -> "Leaders":
         """Let the next block compete. Of rows with equal keys, the earlier leads."""
         entrants = np.flatnonzero(keys > (self.keys.min() if len(self.keys) == self.count else 0))
-        rows, keys = np.concatenate([self.rows, entrants + first_row]), np.concatenate([self.keys, keys[entrants]])
+        return self.merged(Leaders(self.count, entrants + first_row, keys[entrants]))
+
+    def merged(self, later: "Leaders") -> "Leaders":
+        rows, keys = np.concatenate([self.rows, later.rows]), np.concatenate([self.keys, later.keys])
         if len(keys) > self.count:
             bar = np.partition(keys, -self.count)[-self.count]
             kept = keys > bar
             kept[np.flatnonzero(keys == bar)[: self.count - np.count_nonzero(kept)]] = True
             rows, keys = rows[kept], keys[kept]
         return replace(self, rows=rows, keys=keys)
+
+    def sample(self, take: Callable[[np.ndarray], Taken], odds: Callable[[Taken], Floats]) -> Taken:
+        """With odds over a uniform number as the keys: the leaders but the last, weighted to stand for all rows."""
+        bar = self.keys.min() if len(self.keys) == self.count else 0.0
+        taken = take(self.rows[self.keys > bar])
+        return Taken(taken.values, taken.weights * np.maximum(1.0, bar / odds(taken)))

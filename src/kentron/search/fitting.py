@@ -10,6 +10,7 @@ import numpy as np
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.threads import map_on_threads
 from kentron.errors import InputError
+from kentron.rows.blockwise import BlockRows
 from kentron.rows.protocol import Rows
 from kentron.search.improving import hartigan, search_size, swap_search
 from kentron.search.lloyd import checked_centers, lloyd
@@ -22,6 +23,8 @@ StopReason = Literal["stable", "tolerance", "max_iter", "optimal"]
 _STARTS_WITHOUT_SEARCH = 10
 _SMALL = 200_000  # Cells. Below this, threads take whole starts instead of rows.
 _MOST_HARTIGAN_CELLS = 50_000_000
+_MOST_CELLS_FROM_BLOCKS = 5_000_000
+_COLUMN_SAMPLE = 2**18
 
 
 @dataclass(frozen=True)
@@ -65,12 +68,11 @@ def _fit_in_range(rows: Rows, settings: Settings, factor: float, progress: Progr
     rng = np.random.default_rng(settings.seed)
     searching = algorithm == "auto" and rows.searchable
     if searching and rows.n_columns == 1 and not rows.special:
-        column = rows.spaced(rows.n_rows)
-        centers = optimal_centers(column.values[:, 0], column.weights, k)[:, np.newaxis]
-        return replace(_run(rows, centers, settings, rows.threads), stop_reason="optimal")
+        return _fit_one_column(rows, settings, rng, progress)
     size = search_size(rows, k, settings.effort) if searching else seeding_size(rows, k)
     if algorithm == "hartigan":
-        size = max(size, _MOST_HARTIGAN_CELLS // (rows.n_columns + 8))
+        cells = _MOST_CELLS_FROM_BLOCKS if isinstance(rows, BlockRows) else _MOST_HARTIGAN_CELLS
+        size = max(size, cells // (rows.n_columns + 8))
     progress("Seeding", 0, 1)
     ground = ground_of(rows, k, size, rng)
     count = 1 if given else settings.starts or _default_starts(settings, searching)
@@ -84,6 +86,16 @@ def _fit_in_range(rows: Rows, settings: Settings, factor: float, progress: Progr
     elif algorithm == "hartigan":
         starts = map_on_threads(lambda seeds: hartigan(ground, seeds), starts, rows.threads)
     return _best_run(rows, starts, settings, progress)
+
+
+def _fit_one_column(rows: Rows, settings: Settings, rng: np.random.Generator, progress: Progress) -> Fit:
+    """The optimum of rows in memory. Of others, the optimum of a sample is the start."""
+    k, sampled = settings.k, isinstance(rows, BlockRows)
+    column = ground_of(rows, k, max(_COLUMN_SAMPLE, 16 * k), rng) if sampled else rows.spaced(rows.n_rows)
+    centers = optimal_centers(column.values[:, 0], column.weights, k)[:, np.newaxis]
+    if sampled:
+        return _run(rows, centers, settings, rows.threads, progress)
+    return replace(_run(rows, centers, settings, rows.threads), stop_reason="optimal")
 
 
 def _default_starts(settings: Settings, searching: bool) -> int:

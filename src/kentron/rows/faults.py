@@ -1,0 +1,17 @@
+"""Bad input that lies in one row."""
+
+from kentron.errors import InputError
+
+
+class RowError(InputError):
+    """Its sentence holds the row's number apart, so that a row found in a block can be named within the whole."""
+
+    def __init__(self, before: str, row: int, after: str) -> None:
+        super().__init__(before, row, after)
+        self.before, self.row, self.after = before, int(row), after
+
+    def __str__(self) -> str:
+        return f"{self.before} {self.row}{self.after}"
+
+    def counted_from(self, first_row: int) -> "RowError":
+        return RowError(self.before, first_row + self.row, self.after)
