@@ -53,14 +53,13 @@ def group_prepared(
 ) -> tuple["Grouping", list[str]]:
     """The long half, which also writes the outputs. Its notes are about those."""
     grouping = Grouping(analyze(prepared, request.search, progress), request, progress)
-    outputs, notes = request.outputs, []
-    if outputs.out is not None:
-        notes += grouping.write(outputs.out)
+    outputs = request.outputs
+    notes = () if outputs.out is None else grouping.write(outputs.out)
     if outputs.model is not None:
         grouping.save(outputs.model)
     if outputs.report is not None:
         grouping.report(outputs.report)
-    return grouping, notes
+    return grouping, list(notes)
 
 
 class Grouping(SavedModel):

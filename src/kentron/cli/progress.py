@@ -2,8 +2,9 @@
 
 import shutil
 import sys
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from threading import Timer
 from typing import TYPE_CHECKING
 
 from kentron.views import progress
@@ -15,9 +16,26 @@ if TYPE_CHECKING:
 QUIET_SECONDS = 0.5
 
 
-def progress_bar() -> AbstractContextManager["Progress | None"]:
+@contextmanager
+def progress_bar() -> Iterator["Progress | None"]:
     """A callback that draws a bar in a terminal once the work proves long. The bar is erased at the end."""
-    return progress.progress_bar(QUIET_SECONDS, transient=True) if sys.stderr.isatty() else nullcontext()
+    if not sys.stderr.isatty():
+        yield None
+        return
+    with progress.progress_bar(QUIET_SECONDS, transient=True) as draw:
+        # Compiling on the first run, and the start of a large search, report no progress.
+        silence = Timer(QUIET_SECONDS + 0.1, draw, ("Working", 0, 1))
+
+        def advance(stage: str, done: int, most: int) -> None:
+            silence.args = (stage, done, most)
+            draw(stage, done, most)
+
+        silence.start()
+        try:
+            yield advance
+        finally:
+            silence.cancel()
+            silence.join()
 
 
 def text_width() -> int:
