@@ -23,7 +23,7 @@ from kentron import choose_k
 from kentron.arrays import Floats
 
 RULES = ("Kentron", "silhouette", "gap", "kneed")
-FIRST_SEED = 2000
+FIRST_SEED = 3000
 """The rule's thresholds were set on seeds below this one."""
 
 

@@ -37,7 +37,7 @@ def decide(candidates: Sequence[Candidate], wcss: Sequence[float]) -> Decision:
     plausible = _plausible(splits)
     if plausible:
         proven = max((each.groups for each in plausible if each.weakest >= STRONG), default=0)
-        ranked = sorted(plausible, key=lambda each: (each.groups >= proven, each.likelihood), reverse=True)
+        ranked = sorted(plausible, key=lambda each: (each.groups >= proven, _merit(each)), reverse=True)
         for best in ranked:
             if _is_clear(best, whole):
                 return Decision(best, _runner_up(best, plausible, splits), "gap" if _is_chain(best) else "groups")
@@ -60,6 +60,11 @@ def _plausible(splits: Sequence[Candidate]) -> list[Candidate]:
         if each.weakest >= least and each.stray_rows <= max(1, each.rows / 10):
             by_groups.setdefault(each.groups, each)
     return list(by_groups.values())
+
+
+def _merit(candidate: Candidate) -> float:
+    """Where two likelihoods are nearly equal, the k whose weakest border is the more certain wins."""
+    return candidate.likelihood + 6 * min(candidate.weakest, 2.5)
 
 
 def _is_chain(candidate: Candidate) -> bool:
