@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from kentron.api.cluster import cluster as cluster
     from kentron.api.explore import explore as explore
     from kentron.api.kmeans import KMeans as KMeans
+    from kentron.api.mini_batch_kmeans import MiniBatchKMeans as MiniBatchKMeans
     from kentron.api.model import FarRowsWarning as FarRowsWarning
     from kentron.api.model import load as load
     from kentron.api.steps import steps as steps
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 # Each name loads on first use, so that the command line never pays for scikit-learn.
 _HOMES = {
     "KMeans": "kentron.api.kmeans",
+    "MiniBatchKMeans": "kentron.api.mini_batch_kmeans",
     "cluster": "kentron.api.cluster",
     "Grouping": "kentron.api.cluster",
     "load": "kentron.api.model",

@@ -25,6 +25,7 @@ def dense(centers: Any) -> Any:
 class CentersModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
     cluster_centers_: Floats
     labels_: Labels
+    inertia_: float
     n_features_in_: int
     metric: str
     missing: str

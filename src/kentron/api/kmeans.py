@@ -8,16 +8,18 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from kentron.api.centers_model import CentersModel, dense
+from kentron.api.learning_model import LearningModel
+from kentron.errors import InputError
+from kentron.rows import Rows
 from kentron.rows.accepting import is_dask
 from kentron.search import Fit, Settings, fit
+from kentron.search.stream import Rules, Stream
 from kentron.views.progress import progress_bar
 
 
-class KMeans(CentersModel):
+class KMeans(LearningModel):
     """K-means clustering with exact labels, and a search for the best grouping.
 
     Parameters
@@ -58,7 +60,7 @@ class KMeans(CentersModel):
     ----------
     cluster_centers_ : float64 array of shape (n_clusters, n_features)
     labels_ : int32 array of shape (n_samples,)
-        Equal to ``predict(X)``.
+        Equal to ``predict(X)``, unless there are size limits. For Dask input it is a lazy Dask array.
     inertia_ : float
         The weighted sum of the rows' squared distances to their centers.
     cluster_sizes_, within_ss_ : arrays of shape (n_clusters,)
@@ -69,6 +71,8 @@ class KMeans(CentersModel):
     stop_reason_ : {"stable", "tolerance", "max_iter", "optimal"}
     converged_ : bool
         False where `max_iter` cut the loop short.
+    n_steps_ : int
+        The calls of `partial_fit`, after which it stands in place of the three above.
     n_features_in_ : int
     feature_names_in_ : array of str, where X had column names
 
@@ -80,21 +84,12 @@ class KMeans(CentersModel):
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "n_clusters": [Interval(Integral, 1, None, closed="left")],
-        "init": [StrOptions({"k-means++", "random"}), callable, "array-like", "sparse matrix"],
-        "n_init": [StrOptions({"auto"}), Interval(Integral, 1, None, closed="left")],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "tol": [Interval(Real, 0, None, closed="left")],
-        "random_state": ["random_state"],
+        **LearningModel._parameter_constraints,
         "algorithm": [StrOptions({"auto", "lloyd", "elkan", "hartigan"})],
         "effort": [Interval(Real, 0, None, closed="neither")],
         "empty": [StrOptions({"relocate", "keep"})],
-        "metric": [StrOptions({"euclidean", "cosine"})],
-        "missing": [StrOptions({"error", "ignore"})],
         "size_min": [None, Interval(Integral, 0, None, closed="left")],
         "size_max": [None, Interval(Integral, 1, None, closed="left")],
-        "n_threads": [None, Interval(Integral, 1, None, closed="left")],
-        "verbose": ["verbose"],
         "copy_x": ["boolean"],
     }
 
@@ -136,16 +131,16 @@ class KMeans(CentersModel):
         self.copy_x = copy_x
 
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Find the centers. X may have any numeric type and layout, and `y` is ignored."""
+        """Find the centers. X may be an array of any numeric type, a memory map, sparse, or Dask's. `y` is ignored."""
         self._validate_params()
         values = self._checked(X, reset=True)
         rows = self._rows(values, sample_weight, size_min=self.size_min, size_max=self.size_max)
-        settings = self._settings(values)
+        settings = self._settings(values, self._seed())
         with progress_bar() if self.verbose else nullcontext() as progress:
             result = fit(rows, settings, progress)
-        self.cluster_centers_, self.labels_, self.inertia_ = result.centers, result.labels, result.wcss
-        if is_dask(values):
-            self.labels_ = self.predict(X)
+        self._keep(Stream(result.centers, result.masses, result.wcss), settings.seed, 0)
+        self.labels_, self.inertia_ = self.predict(X) if is_dask(values) else result.labels, result.wcss
+        vars(self).pop("n_steps_", None)
         self.cluster_sizes_, self.within_ss_ = result.sizes, result.within_ss
         self.total_ss_, self.between_ss_ = result.total_ss, result.total_ss - result.wcss
         self.n_iter_, self.stop_reason_ = result.iterations, result.stop_reason
@@ -158,35 +153,32 @@ class KMeans(CentersModel):
         tags.input_tags.sparse &= self.size_min is None and self.size_max is None
         return tags
 
-    def _settings(self, values: Any) -> Settings:
-        init, starts = dense(self.init), None if self.n_init == "auto" else int(self.n_init)
-        if callable(init):
-            init = self._bound_init(values)
-        elif not isinstance(init, str) and starts not in (None, 1):
-            message = f"Explicit initial center position passed: performing only one init instead of n_init={starts}."
-            warnings.warn(message, RuntimeWarning, stacklevel=3)
-        state = self.random_state
-        seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31 - 1)
+    def _settings(self, values: Any, seed: int) -> Settings:
         return Settings(
             k=int(self.n_clusters),
-            init=init,
-            starts=starts,
+            init=self._bound_init(values),
+            starts=self._starts(),
             algorithm="lloyd" if self.algorithm == "elkan" else self.algorithm,
             effort=float(self.effort),
-            seed=int(seed),
+            seed=seed,
             max_iter=int(self.max_iter),
             tol=float(self.tol),
             empty=self.empty,
         )
 
-    def _bound_init(self, values: Any) -> Any:
-        """The callable, with floats to look at that it cannot write to."""
-        view = values if values.dtype in (np.float32, np.float64) else values.astype(np.float64)
-        if isinstance(view, np.ndarray):
-            view = view.view()
-            view.flags.writeable = False
-        state = check_random_state(self.random_state)
-        return lambda: dense(self.init(view, self.n_clusters, random_state=state))
+    def _rules(self) -> Rules:
+        if self.size_min is not None or self.size_max is not None:
+            raise InputError(
+                "Size limits (size_min, size_max) do not combine with partial_fit: they need all rows at once. Use fit."
+            )
+        return Rules(0.0 if self.empty == "relocate" else None, self.algorithm == "auto" and not self._is_given())
+
+    def _describe(self, X: Any, rows: Rows) -> None:
+        cost = self._label(X, rows)
+        self.cluster_sizes_, self.within_ss_ = cost.sizes, cost.within_ss
+        self.total_ss_, self.between_ss_ = rows.spread.total_ss, rows.spread.total_ss - self.inertia_
+        for stale in ("n_iter_", "stop_reason_", "converged_"):  # A stream has no end.
+            vars(self).pop(stale, None)
 
     def _warn_about(self, result: Fit) -> None:
         if result.stop_reason == "max_iter":

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kentron.arrays import Counts, Floats, Labels
-from kentron.engine.source import in_octets, padded, source_of
+from kentron.engine.source import OCTET, in_octets, padded, source_of
 from kentron.engine.sums import Moves, Sums, apply_moves, has_column_masses, move_list, take_means
 from kentron.engine.threads import over_ranges
 from kentron.rows.taken import Taken
@@ -34,6 +34,20 @@ class Tally:
 
         worn = any(over_ranges(task, k, 2 * sums.values.size, threads))
         return cls(means[:, :n_columns], counts, float(shifts.sum()), changed, sums, worn)
+
+    def masses(self) -> Floats:
+        """How much each mean counts: a column of weights, or with blanks a weight for each cell.
+
+        On the sphere it is the length of the sum of the rows, so that mean x mass is that sum all the same.
+        """
+        if not self.spherical and not self.sums.masses.size:
+            return self.counts[:, np.newaxis].astype(np.float64)
+        pairs = self.sums.values if self.spherical else self.sums.masses
+        totals = pairs.sum(axis=0).reshape(len(self.counts), -1, 2, OCTET).sum(axis=2).reshape(len(self.counts), -1)
+        if self.spherical:
+            totals = np.sqrt((totals * totals).sum(axis=1, keepdims=True))
+        width = self.means.shape[1] if has_column_masses(self.sums) else 1
+        return np.maximum(totals[:, :width], 0.0) * (self.counts > 0)[:, np.newaxis]
 
     def on_sphere(self, centers: Floats) -> "Tally":
         """The tally with means of unit length. Where rows cancel out, their center stays."""

@@ -37,14 +37,11 @@ class Fit:
     total_ss: float
     iterations: int
     stop_reason: StopReason
+    masses: Floats  # What a stream needs to go on from here.
 
 
 def fit(rows: Rows, settings: Settings, progress: Progress | None = None) -> Fit:
-    if settings.k > rows.n_rows:
-        raise InputError(
-            f"{settings.k} clusters need at least as many rows, but there are only {rows.n_rows}"
-            f" (n_samples={rows.n_rows} should be >= n_clusters={settings.k})."
-        )
+    check_enough_rows(rows, settings.k)
     if hasattr(rows, "check"):  # Size limits allow only some numbers of clusters.
         rows.check(settings.k)
     rows, factor = rows.in_range()
@@ -57,12 +54,19 @@ def fit(rows: Rows, settings: Settings, progress: Progress | None = None) -> Fit
     return replace(best, centers=best.centers / factor, within_ss=within_ss, wcss=wcss, total_ss=total_ss)
 
 
+def check_enough_rows(rows: Rows, k: int) -> None:
+    if k > rows.n_rows:
+        raise InputError(
+            f"{k} clusters need at least as many rows, but there are only {rows.n_rows}"
+            f" (n_samples={rows.n_rows} should be >= n_clusters={k})."
+        )
+
+
 def _fit_in_range(rows: Rows, settings: Settings, factor: float, progress: Progress) -> Fit:
     k, init, algorithm = settings.k, settings.init, settings.algorithm
-    given = not isinstance(init, str) and not callable(init)
     if algorithm == "hartigan" and rows.special:
         raise InputError(f"Hartigan's algorithm does not combine with {rows.special}. Use the algorithm auto or lloyd.")
-    if given and algorithm != "hartigan":
+    if not isinstance(init, str) and not callable(init) and algorithm != "hartigan":
         return _run(rows, checked_centers(init, rows.n_columns, k) * factor, settings, rows.threads, progress)
 
     rng = np.random.default_rng(settings.seed)
@@ -75,7 +79,7 @@ def _fit_in_range(rows: Rows, settings: Settings, factor: float, progress: Progr
         size = max(size, cells // (rows.n_columns + 8))
     progress("Seeding", 0, 1)
     ground = ground_of(rows, k, size, rng)
-    count = 1 if given else settings.starts or _default_starts(settings, searching)
+    count = (settings.starts or _default_starts(settings, searching)) if isinstance(init, str) or callable(init) else 1
     if isinstance(init, str):
         rngs = rng.spawn(count) if count > 1 else [rng]
         starts = map_on_threads(lambda rng: ground.seeds(k, init, rng), rngs, rows.threads)
@@ -136,4 +140,5 @@ def _run(rows: Rows, centers: Floats, settings: Settings, threads: int, progress
         moves += not settled  # The assignment that changed nothing counts as an iteration.
     cost = partition.cost(centers)
     wcss, total_ss = float(cost.within_ss.sum()), rows.spread.total_ss
-    return Fit(np.array(centers), partition.labels(), cost.sizes, cost.within_ss, wcss, total_ss, moves, reason)
+    labels, masses = partition.labels(), step.tally.masses()
+    return Fit(np.array(centers), labels, cost.sizes, cost.within_ss, wcss, total_ss, moves, reason, masses)

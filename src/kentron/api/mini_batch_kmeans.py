@@ -1,0 +1,180 @@
+"""`kentron.MiniBatchKMeans`: the scikit-learn estimator that learns from small random batches."""
+
+import math
+import warnings
+from contextlib import nullcontext
+from itertools import count
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils._param_validation import Interval
+
+from kentron.api.learning_model import LearningModel
+from kentron.errors import InputError
+from kentron.rows import Rows
+from kentron.rows.accepting import is_dask
+from kentron.search import Settings, fit
+from kentron.search.fitting import check_enough_rows
+from kentron.search.mini_batch import Stopping, Urn, descend
+from kentron.search.stream import Rules, Stream
+from kentron.views.progress import progress_bar
+
+_START_ITERATIONS = 3
+
+
+class MiniBatchKMeans(LearningModel):
+    """K-means on small random batches of the rows: a rougher answer than that of `KMeans`, for less work.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+    init : {"k-means++", "random"}, array of shape (n_clusters, n_features) or callable, default="k-means++"
+        As in `KMeans`. Centers that are not given are drawn from a sample and then improved on it.
+    max_iter : int, default=100
+        The most rows that the batches may add up to, as a multiple of the rows in X.
+    batch_size : int, default=1024
+    verbose : int, default=0
+        Above 0, show a progress bar.
+    compute_labels : bool, default=True
+        Whether to label all rows in the end. Without that, `inertia_` is an estimate from the batches.
+    random_state : int, RandomState or None, default=None
+    tol : float, default=0.0
+        If above 0, stop when the centers' squared moves add up to no more than this times the columns' mean variance.
+    max_no_improvement : int or None, default=10
+        Stop when the smoothed cost of the batches has not fallen for so many steps.
+    init_size : int or None, default=None
+        The rows in the sample for the start. None is 3 x batch_size, or 3 x n_clusters if that is more.
+    n_init : "auto" or int, default="auto"
+        Starts on that sample, of which the best is kept. "auto" is 1 for k-means++, and 3 for "random" or a callable.
+    reassignment_ratio : float, default=0.01
+        A center with at most this share of the heaviest one's weight is moved, unless it serves a group of its own.
+        At 0 no center ever jumps.
+    metric, missing, n_threads
+        As in `KMeans`.
+
+    Attributes
+    ----------
+    cluster_centers_ : float64 array of shape (n_clusters, n_features)
+    labels_ : int32 array of shape (n_samples,)
+    inertia_ : float
+    n_steps_ : int
+        The batches that were learned from.
+    n_iter_ : int
+        Their rows as a multiple of the rows in X, rounded up.
+    n_features_in_ : int
+    feature_names_in_ : array of str, where X had column names
+
+    Examples
+    --------
+    >>> model = MiniBatchKMeans(2, init=[[0], [10]]).partial_fit([[1], [9]]).partial_fit([[3], [13]])
+    >>> model.cluster_centers_.ravel().tolist()
+    [2.0, 11.0]
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **LearningModel._parameter_constraints,
+        "batch_size": [Interval(Integral, 1, None, closed="left")],
+        "compute_labels": ["boolean"],
+        "max_no_improvement": [None, Interval(Integral, 0, None, closed="left")],
+        "init_size": [None, Interval(Integral, 1, None, closed="left")],
+        "reassignment_ratio": [Interval(Real, 0, None, closed="left")],
+    }
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Any = "k-means++",
+        max_iter: int = 100,
+        batch_size: int = 1024,
+        verbose: int = 0,
+        compute_labels: bool = True,
+        random_state: Any = None,
+        tol: float = 0.0,
+        max_no_improvement: int | None = 10,
+        init_size: int | None = None,
+        n_init: int | str = "auto",
+        reassignment_ratio: float = 0.01,
+        metric: str = "euclidean",
+        missing: str = "error",
+        n_threads: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.max_iter = max_iter
+        self.batch_size = batch_size
+        self.verbose = verbose
+        self.compute_labels = compute_labels
+        self.random_state = random_state
+        self.tol = tol
+        self.max_no_improvement = max_no_improvement
+        self.init_size = init_size
+        self.n_init = n_init
+        self.reassignment_ratio = reassignment_ratio
+        self.metric = metric
+        self.missing = missing
+        self.n_threads = n_threads
+
+    def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the centers. Rows are drawn in proportion to their weight, and `y` is ignored."""
+        self._validate_params()
+        if is_dask(X):
+            raise InputError("MiniBatchKMeans.fit draws random rows, which Dask input cannot serve fast. Use KMeans.")
+        values = self._checked(X, reset=True)
+        rows, seed = self._rows(values, sample_weight), self._seed()
+        check_enough_rows(rows, self.n_clusters)
+        rng, size = np.random.default_rng(seed), min(int(self.batch_size), rows.n_rows)
+        stopping = Stopping(
+            most_steps=self.max_iter * rows.n_rows // size,
+            shift=self.tol * rows.spread.variance,
+            patience=self.max_no_improvement,
+            smoothing=min(2 * size / (rows.n_rows + 1), 1.0),
+        )
+        urn = Urn(rows.n_rows, None if sample_weight is None else np.broadcast_to(sample_weight, rows.n_rows), rng)
+        start, rules = self._start(values, rows, sample_weight, urn, seed), Rules(self._rules().starving)
+        batches = (self._rows(values[urn.draw(size)]) for _ in count())
+        with progress_bar() if self.verbose else nullcontext() as progress:
+            descent = descend(start, batches, rules, stopping, rng, progress)
+        self._keep(descent.stream, seed, descent.steps)
+        self.n_steps_, self.n_iter_ = descent.steps, math.ceil(descent.steps * size / rows.n_rows)
+        self._describe(X, rows)
+        if not self.compute_labels:
+            self.inertia_ = descent.row_cost * urn.total
+        return self
+
+    def _start(self, values: Any, rows: Rows, weights: Any, urn: Urn, seed: int) -> Stream:
+        if self._is_given():
+            self._starts()
+            return self._given_stream(rows)
+        if (size := self._sample_size()) < rows.n_rows:
+            values, weights = values[urn.draw(size)], None
+        return Stream.starting_at(fit(self._rows(values, weights), self._settings(values, seed)).centers)
+
+    def _sample_size(self) -> int:
+        if self.init_size is None:
+            return 3 * max(self.batch_size, self.n_clusters)
+        if self.init_size >= self.n_clusters:
+            return self.init_size
+        message = (
+            f"init_size={self.init_size} should be larger than n_clusters={self.n_clusters}. Using 3 x n_clusters."
+        )
+        warnings.warn(message, RuntimeWarning, stacklevel=4)
+        return 3 * self.n_clusters
+
+    def _settings(self, values: Any, seed: int) -> Settings:
+        starts = self._starts() or (1 if self.init == "k-means++" else 3)
+        return Settings(
+            int(self.n_clusters), self._bound_init(values), starts, "lloyd", seed=seed, max_iter=_START_ITERATIONS
+        )
+
+    def _rules(self) -> Rules:
+        return Rules(self.reassignment_ratio, regroup=not self._is_given()) if self.reassignment_ratio else Rules()
+
+    def _describe(self, X: Any, rows: Rows) -> None:
+        if self.compute_labels:
+            self._label(X, rows)
+        else:
+            for stale in ("labels_", "inertia_"):
+                vars(self).pop(stale, None)

@@ -1,0 +1,117 @@
+"""Centers that learn from one batch of rows after another. Each is the mean of all the rows it was ever given."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kentron.arrays import Floats, Labels
+from kentron.rows.cosine import CosineRows
+from kentron.rows.dense import DenseRows
+from kentron.rows.protocol import Rows
+from kentron.rows.tally import Tally, lengths_of, unit_rows
+from kentron.search.fitting import fit
+from kentron.search.improving import search_size
+from kentron.search.settings import Settings
+from kentron.search.starts import ground_of
+
+_ROWS_BETWEEN_REVIEWS = 10  # For each center.
+_SURPRISE = 3.0  # A batch whose rows cost this many times the usual holds something new.
+
+
+@dataclass(frozen=True)
+class Rules:
+    starving: float | None = None  # A center with at most this share of the heaviest one's mass may be moved.
+    regroup: bool = False  # Whether a surprising batch starts a search among the centers and its rows.
+
+
+@dataclass(frozen=True)
+class Stream:
+    centers: Floats
+    masses: Floats  # As `Tally.masses` has them.
+    cost: float = 0.0  # Of all rows so far, each when it came.
+    unreviewed: int = 0  # Rows since the starving centers were last looked at.
+
+    @classmethod
+    def starting_at(cls, centers: Floats) -> "Stream":
+        return cls(centers, np.zeros((len(centers), 1)))
+
+    @property
+    def weights(self) -> Floats:
+        return self.masses.max(axis=1)
+
+
+def learn(stream: Stream, batch: Rows, rules: Rules, rng: np.random.Generator) -> tuple[Stream, float]:
+    """The stream after the batch, and the batch's cost before it."""
+    tally, cost = _assess(batch, stream.centers)
+    paid = cost
+    if rules.regroup and _surprises(stream, tally, cost):
+        centers = _regrouped_centers(stream, batch, rng)
+        past, moving = _assess(_past(stream, batch), centers)
+        stream = _absorbed(Stream.starting_at(centers), past, stream.cost + moving, 0)
+        tally, paid = _assess(batch, centers)
+    stream = _absorbed(stream, tally, paid, batch.n_rows)
+    if rules.starving is not None and stream.unreviewed >= _ROWS_BETWEEN_REVIEWS * len(stream.centers):
+        stream = _reviewed(replace(stream, unreviewed=0), batch, rules.starving, rng)
+    return stream, cost
+
+
+def _assess(rows: Rows, centers: Floats) -> tuple[Tally, float]:
+    partition = rows.partition(len(centers), rows.threads)
+    return partition.assign(centers), float(partition.cost(centers).within_ss.sum())
+
+
+def _absorbed(stream: Stream, tally: Tally, cost: float, n_rows: int) -> Stream:
+    added = tally.masses()
+    if tally.spherical:
+        sums = stream.centers * stream.masses + tally.means * added
+        centers, masses = unit_rows(sums, stream.centers), lengths_of(sums, (sums * sums).sum(axis=1))[:, np.newaxis]
+    else:
+        masses = stream.masses + added
+        centers = stream.centers + (tally.means - stream.centers) * (added / np.where(masses > 0, masses, 1.0))
+    return Stream(centers, masses, stream.cost + cost, stream.unreviewed + n_rows)
+
+
+def _surprises(stream: Stream, tally: Tally, cost: float) -> bool:
+    past = stream.weights.sum()
+    return bool(past > 0 and cost / _SURPRISE > stream.cost / past * tally.masses().max(axis=1).sum())
+
+
+def _past(stream: Stream, batch: Rows) -> Rows:
+    """The rows so far, as their centers."""
+    return _like(batch, stream.centers, stream.weights)
+
+
+def _like(batch: Rows, values: Floats, weights: Floats) -> Rows:
+    rows = DenseRows(values, weights, blanks=False, threads=batch.threads)
+    return CosineRows(rows) if isinstance(batch, CosineRows) else rows
+
+
+def _regrouped_centers(stream: Stream, batch: Rows, rng: np.random.Generator) -> Floats:
+    """The search starts from the present centers, so those that it has no cause to move keep their numbers."""
+    k = len(stream.centers)
+    ground = ground_of(batch, k, search_size(batch, k, 1.0), rng)
+    both = _like(batch, np.vstack([stream.centers, ground.values]), np.concatenate([stream.weights, ground.weights]))
+    return fit(both, Settings(k, init=lambda: stream.centers, seed=int(rng.integers(2**31)))).centers
+
+
+def _reviewed(stream: Stream, batch: Rows, starving: float, rng: np.random.Generator) -> Stream:
+    """Move starving centers to rows drawn by cost. One stays if it saves more than an average cluster costs."""
+    weights = stream.weights
+    bar = starving * weights.max()
+    starved = np.flatnonzero(weights <= bar)
+    if not 0 < len(starved) < len(weights):
+        return stream
+    gaps = _like(batch, stream.centers[starved], weights[starved]).squared_distances(stream.centers)
+    savings = weights[starved] * np.partition(gaps, 1, axis=1)[:, 1]
+    idle = starved[savings <= stream.cost / len(weights)][: batch.n_rows // 2]
+    if not len(idle):
+        return stream
+    drawn = batch.sample(len(idle), stream.centers, _by_cost, rng).values
+    idle, centers, masses = idle[: len(drawn)], stream.centers.copy(), stream.masses.copy()
+    centers[idle] = np.where(np.isnan(drawn), centers[idle], drawn)
+    masses[idle] = bar  # With less, it would be moved again before it had a chance.
+    return replace(stream, centers=centers, masses=masses)
+
+
+def _by_cost(labels: Labels, distances: Floats) -> Floats:
+    return distances
