@@ -1,7 +1,8 @@
 """The cheapest assignment within size limits, as a min-cost flow over the rows near a border.
 
 Each cluster has a price, and each row starts in the cluster that is cheapest for it, price included. That is optimal
-once the clusters with a price above zero are full, those below zero are at their minimum, and all are within limits.
+once the clusters priced above par are full, those below par are at their minimum, and all are within the limits.
+Arrays of prices hold par after the k clusters' prices.
 
 A flow mends the sizes. It holds only the moves that cost less than some `reach`, and for all the others a shortcut
 between any two clusters that costs just `reach`. No move left out is cheaper than the shortcut, so a flow that does
@@ -30,7 +31,8 @@ class Limits:
 
     def goals(self, sizes: Counts, prices: Floats) -> Counts:
         """The nearest sizes that these prices would prove optimal."""
-        return sizes.clip(np.where(prices > 0, self.most, self.least), np.where(prices < 0, self.least, self.most))
+        dear, cheap = prices[:-1] > prices[-1], prices[:-1] < prices[-1]
+        return sizes.clip(np.where(dear, self.most, self.least), np.where(cheap, self.least, self.most))
 
 
 @dataclass(frozen=True)
@@ -42,31 +44,32 @@ class _Outcome:
 
 def balanced(bids: Bids, prices: Floats, limits: Limits) -> tuple[Labels, Floats]:
     """Optimal labels, and the prices that prove them so. The nearer `prices` are to those, the less work it is."""
-    bids.open_at(prices)
-    k, fine = len(prices), _FINE * _typical_cost(bids)
+    bids.open_at(prices[:-1])
+    k, fine = len(prices) - 1, _FINE * _typical_cost(bids)
     budget, ceiling, widening, refined = 512 + _ROWS_PER_CLUSTER * k, fine, 1.0, False
     while True:
         sizes = np.bincount(bids.labels, minlength=k)
-        goals = limits.goals(sizes, bids.prices)
+        goals = limits.goals(sizes, prices)
         misfits = int(np.abs(sizes - goals).sum())
         if not misfits:
-            return bids.labels, bids.prices
+            return bids.labels, prices
         reach = ceiling if widening > 1 else _reach_for(bids, _ROWS_PER_MISFIT * (misfits + k), ceiling)
         near = np.flatnonzero(bids.leads < reach)
         stride = len(near) // budget + 1
         offers = bids.offers(near[::stride], reach)
-        outcome = _trade(offers, stride, reach, bids.prices, sizes, goals, limits)
+        outcome = _trade(offers, stride, reach, prices, sizes, goals, limits)
         if outcome.took_shortcut:
             widening = min(2 * widening, 2.0**16)
             ceiling = reach * widening
         elif stride > 1:
-            budget, ceiling, widening = 2 * budget, reach / 2, 1.0
+            budget, ceiling, widening = 2 * budget, min(reach / 2, fine), 1.0
         elif reach > fine and not refined:
             # Far rows have stretched the reach, and with it the rounding. From these prices a short one is enough.
-            ceiling, widening, refined = max(fine, reach * 2.0**-20), 1.0, True
+            ceiling, widening, refined = fine, 1.0, True
         else:
             return _labels_after(bids.labels, offers, outcome.moved), outcome.prices
-        bids.reprice(outcome.prices)
+        prices = outcome.prices
+        bids.reprice(prices[:-1])
 
 
 def _typical_cost(bids: Bids) -> float:
@@ -89,17 +92,17 @@ def _trade(
 ) -> _Outcome:
     """Solve the flow, with each offered row standing for `stride`.
 
-    The nodes are the clusters; the slack, through which a cluster ends off its goal at the cost of its price; the
+    The nodes are the clusters; the slack, through which a cluster ends off its goal for its price's gap to par; the
     shortcut; and the lots with several moves, each fed by its home so that no row moves twice.
     """
-    k, forked = len(prices), offers.move_counts > 1
+    k, forked = len(sizes), offers.move_counts > 1
     clusters, slack, shortcut = np.arange(k), k, k + 1
     forks = k + 2 + np.arange(np.count_nonzero(forked))
     supplies = np.concatenate([sizes - goals, [(goals - sizes).sum(), 0], np.zeros_like(forks)])
     top = highest_cost(len(supplies))
     sources, amounts = offers.homes.astype(np.int64), offers.lot_sizes * stride
     sources[forked] = forks
-    tolls = np.rint(prices.clip(-reach, reach) / reach * top).astype(np.int64)
+    tolls = np.rint((prices[:k] - prices[k]).clip(-reach, reach) / reach * top).astype(np.int64)
     in_reach, ends, plenty = np.abs(tolls) < top, np.arange(k + 1), np.abs(supplies).sum()
     moves = sources.repeat(offers.move_counts), offers.targets, amounts.repeat(offers.move_counts)
     arcs = Arcs.joined(
@@ -111,10 +114,16 @@ def _trade(
         (shortcut, ends, plenty, top),
     )
     flows, node_prices = cheapest_flow(arcs, supplies)
-    rises = node_prices[:k] - node_prices[slack]
-    # A price that the flow has brought to zero must be just that, or its cluster would count as at a limit.
-    prices = np.where(in_reach & (tolls + rises == 0), 0.0, prices + rises / top * reach)
+    prices = _raised(prices, node_prices[ends], reach / top)
+    # A price that the flow has brought to par must be just that, or its cluster would count as at a limit.
+    prices[:k][in_reach & (tolls + node_prices[:k] == node_prices[slack])] = prices[k]
     return _Outcome(prices, flows[: len(offers.targets)], bool(flows[-len(ends) :].any()))
+
+
+def _raised(prices: Floats, rises: Counts, unit: float) -> Floats:
+    """Only differences matter. With the median at zero, a far cluster's huge price takes no digits from the others."""
+    median = np.argsort((prices + rises * unit)[:-1], kind="stable")[len(prices) // 2 - 1]
+    return (prices - prices[median]) + (rises - rises[median]) * unit
 
 
 def _labels_after(labels: Labels, offers: Offers, moved: Counts) -> Labels:

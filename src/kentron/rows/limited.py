@@ -1,5 +1,6 @@
 """Rows whose clusters must keep within size limits (Bradley, Bennett and Demiriz, 2000)."""
 
+from collections.abc import Callable
 from numbers import Integral
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Floats, Labels
+from kentron.engine.passes import Labeller, Summer
 from kentron.errors import InputError
 from kentron.rows.balancing import Limits, balanced
 from kentron.rows.bids import Bids
@@ -16,7 +18,6 @@ from kentron.rows.flow import new_solver
 from kentron.rows.protocol import Importance, Partition, Rows
 from kentron.rows.spread import Spread
 from kentron.rows.taken import Taken
-from kentron.rows.tally import Tally
 
 
 class LimitedRows:
@@ -92,33 +93,35 @@ class LimitedRows:
 
 
 class LimitedPartition(DensePartition):
+    def __init__(self, rows: DenseRows, k: int, limits: Limits, threads: int) -> None:
+        self._rows, self._threads = rows, threads
+        self._labeller = labeller = _LimitedLabeller(rows, limits, threads)
+        self._summer = Summer(rows.source, rows.weights, k, labeller.previous, labeller.labels, threads)
+
+
+class _LimitedLabeller(Labeller):
     """Each assignment is the cheapest within the limits, and starts from the prices of the one before."""
 
-    def __init__(self, rows: DenseRows, k: int, limits: Limits, threads: int) -> None:
-        super().__init__(rows, k, threads)
-        self._limits = limits
+    def __init__(self, rows: DenseRows, limits: Limits, threads: int) -> None:
+        super().__init__(rows.source, rows.frame, threads)
+        self._rows, self._limits = rows, limits
         self._prices: Floats | None = None
 
-    def assign(self, centers: Floats) -> Tally:
-        rows, current = self._rows, self.labels()
-        self._labeller.previous[:] = self._labeller.labels
-        bids = Bids(rows, centers, self._threads)
+    def label(self, centers: Floats, then: Callable[[int, int], int] | None = None, step: int = 16) -> int:
+        rows = self._rows
+        self.previous[:] = self.labels
+        bids, current = Bids(rows, centers[:, : rows.n_columns], self._threads), self.labels[: rows.n_rows]
         if self._prices is None:
-            current[:], self._prices = balanced(bids, np.zeros(len(centers)), self._limits)
+            current[:], self._prices = balanced(bids, np.zeros(len(centers) + 1), self._limits)
         else:
             paid = bids.costs_in(current)
-            # Prices left from far centers would drown today's costs in rounding.
-            stale = np.abs(self._prices).max() > paid.sum()
-            labels, self._prices = balanced(bids, self._prices * (not stale), self._limits)
+            if np.abs(self._prices).max() > paid.sum():  # Left from far centers, they would drown today's costs.
+                self._prices.fill(0)
+            labels, self._prices = balanced(bids, self._prices, self._limits)
             # Labels change only for a gain, so that the loop cannot go round among assignments of equal cost.
             if _gains(paid, bids.costs_in(labels)):
                 current[:] = labels
-        changed, centers = self._summer.update(), rows.in_octets(centers)
-        tally = Tally.of(self._summer.sums, centers, rows.n_columns, changed, self._threads)
-        if tally.worn:
-            self._summer.restart()
-            tally = Tally.of(self._summer.sums, centers, rows.n_columns, changed, self._threads)
-        return tally
+        return then(0, rows.n_rows) if then else 0
 
 
 def _gains(before: Floats, after: Floats) -> bool:
