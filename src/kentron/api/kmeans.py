@@ -14,6 +14,7 @@ from kentron.api.learning_model import LearningModel
 from kentron.errors import InputError
 from kentron.rows import Rows
 from kentron.rows.accepting import is_dask
+from kentron.rows.protocol import Partition
 from kentron.search import Fit, Settings, fit
 from kentron.search.stream import Rules, Stream
 from kentron.views.progress import progress_bar
@@ -173,8 +174,8 @@ class KMeans(LearningModel):
             )
         return Rules(0.0 if self.empty == "relocate" else None, self.algorithm == "auto" and not self._is_given())
 
-    def _describe(self, X: Any, rows: Rows) -> None:
-        cost = self._label(X, rows)
+    def _describe(self, X: Any, rows: Rows, partition: Partition) -> None:
+        cost = self._label(X, partition)
         self.cluster_sizes_, self.within_ss_ = cost.sizes, cost.within_ss
         self.total_ss_, self.between_ss_ = rows.spread.total_ss, rows.spread.total_ss - self.inertia_
         for stale in ("n_iter_", "stop_reason_", "converged_"):  # A stream has no end.

@@ -13,7 +13,7 @@ from kentron.api.centers_model import CentersModel, dense
 from kentron.rows import Rows
 from kentron.rows.accepting import is_dask
 from kentron.rows.blocks import is_mapped
-from kentron.rows.protocol import Cost
+from kentron.rows.protocol import Cost, Partition
 from kentron.search import Settings, fit
 from kentron.search.lloyd import checked_centers
 from kentron.search.stream import Rules, Stream, learn
@@ -50,15 +50,17 @@ class LearningModel(CentersModel):
         batch = self._rows(values, sample_weight)
         batch.spread  # noqa: B018  Refuses NaN and infinity.
         seed, steps = (self._seed(), 0) if first else getattr(self, "_position", None) or (self._seed(), 0)
+        # Labelling the batch afterwards is cheap for the partition that learned from it.
+        partition = batch.partition(self.n_clusters if first else len(self.cluster_centers_), batch.threads)
         if first and not self._is_given():
             found = fit(batch, self._settings(values, seed))
             stream = Stream(found.centers, found.masses, found.wcss)
         else:
             stream = self._given_stream(batch) if first else self._stream_so_far()
-            stream, _ = learn(stream, batch, rules, np.random.default_rng([seed, steps]))
+            stream, _ = learn(stream, batch, partition, rules, np.random.default_rng([seed, steps]))
         self._keep(stream, seed, steps + 1)
         self.n_steps_ = steps + 1
-        self._describe(X, batch)
+        self._describe(X, batch, partition)
         return self
 
     def _settings(self, values: Any, seed: int) -> Settings:
@@ -67,12 +69,11 @@ class LearningModel(CentersModel):
     def _rules(self) -> Rules:
         raise NotImplementedError
 
-    def _describe(self, X: Any, rows: Rows) -> None:
+    def _describe(self, X: Any, rows: Rows, partition: Partition) -> None:
         """Set the attributes that tell how the centers suit these rows."""
         raise NotImplementedError
 
-    def _label(self, X: Any, rows: Rows) -> Cost:
-        partition = rows.partition(len(self.cluster_centers_), rows.threads)
+    def _label(self, X: Any, partition: Partition) -> Cost:
         partition.assign(self.cluster_centers_)
         cost = partition.cost(self.cluster_centers_)
         self.labels_ = self.predict(X) if is_dask(X) else partition.labels()

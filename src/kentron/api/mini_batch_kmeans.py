@@ -15,13 +15,16 @@ from kentron.api.learning_model import LearningModel
 from kentron.errors import InputError
 from kentron.rows import Rows
 from kentron.rows.accepting import is_dask
+from kentron.rows.checks import one_for_each_row
+from kentron.rows.dense import DenseRows
+from kentron.rows.protocol import Partition
 from kentron.search import Settings, fit
 from kentron.search.fitting import check_enough_rows
 from kentron.search.mini_batch import Stopping, Urn, descend
 from kentron.search.stream import Rules, Stream
 from kentron.views.progress import progress_bar
 
-_START_ITERATIONS = 3
+_START_EFFORT = 0.02
 
 
 class MiniBatchKMeans(LearningModel):
@@ -132,17 +135,28 @@ class MiniBatchKMeans(LearningModel):
             patience=self.max_no_improvement,
             smoothing=min(2 * size / (rows.n_rows + 1), 1.0),
         )
-        urn = Urn(rows.n_rows, None if sample_weight is None else np.broadcast_to(sample_weight, rows.n_rows), rng)
-        start, rules = self._start(values, rows, sample_weight, urn, seed), Rules(self._rules().starving)
-        batches = (self._rows(values[urn.draw(size)]) for _ in count())
+        weights = None if sample_weight is None else one_for_each_row(np.asarray(sample_weight), rows.n_rows)
+        urn = Urn(rows.n_rows, weights, rng)
+        start, rules = self._start(values, rows, weights, urn, seed), Rules(self._rules().starving)
+        batches = (self._batch(values, rows, urn.draw(size)) for _ in count())
         with progress_bar() if self.verbose else nullcontext() as progress:
             descent = descend(start, batches, rules, stopping, rng, progress)
         self._keep(descent.stream, seed, descent.steps)
         self.n_steps_, self.n_iter_ = descent.steps, math.ceil(descent.steps * size / rows.n_rows)
-        self._describe(X, rows)
-        if not self.compute_labels:
+        if self.compute_labels:
+            self._label(X, rows.partition(self.n_clusters, rows.threads))
+        else:
+            vars(self).pop("labels_", None)
             self.inertia_ = descent.row_cost * urn.total
         return self
+
+    def _batch(self, values: Any, rows: Rows, drawn: np.ndarray) -> Rows:
+        # `take` is the faster, but would first copy an array of another layout.
+        in_order = isinstance(values, np.ndarray) and values.flags.c_contiguous and values.flags.aligned
+        batch = self._rows(values.take(drawn, axis=0) if in_order else values[drawn])
+        if isinstance(batch, DenseRows) and isinstance(rows, DenseRows):
+            batch.frame = rows.frame  # Finding its own would take a quarter of the step.
+        return batch
 
     def _start(self, values: Any, rows: Rows, weights: Any, urn: Urn, seed: int) -> Stream:
         if self._is_given():
@@ -150,7 +164,9 @@ class MiniBatchKMeans(LearningModel):
             return self._given_stream(rows)
         if (size := self._sample_size()) < rows.n_rows:
             values, weights = values[urn.draw(size)], None
-        return Stream.starting_at(fit(self._rows(values, weights), self._settings(values, seed)).centers)
+        found = fit(self._rows(values, weights), self._settings(values, seed))
+        unit = 1.0 if weights is None else urn.total / rows.n_rows  # A drawn row weighs 1.
+        return Stream(found.centers, found.masses / unit, found.wcss / unit)
 
     def _sample_size(self) -> int:
         if self.init_size is None:
@@ -165,16 +181,14 @@ class MiniBatchKMeans(LearningModel):
 
     def _settings(self, values: Any, seed: int) -> Settings:
         starts = self._starts() or (1 if self.init == "k-means++" else 3)
-        return Settings(
-            int(self.n_clusters), self._bound_init(values), starts, "lloyd", seed=seed, max_iter=_START_ITERATIONS
-        )
+        return Settings(int(self.n_clusters), self._bound_init(values), starts, effort=_START_EFFORT, seed=seed)
 
     def _rules(self) -> Rules:
         return Rules(self.reassignment_ratio, regroup=not self._is_given()) if self.reassignment_ratio else Rules()
 
-    def _describe(self, X: Any, rows: Rows) -> None:
+    def _describe(self, X: Any, rows: Rows, partition: Partition) -> None:
         if self.compute_labels:
-            self._label(X, rows)
+            self._label(X, partition)
         else:
             for stale in ("labels_", "inertia_"):
                 vars(self).pop(stale, None)

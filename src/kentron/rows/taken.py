@@ -45,4 +45,8 @@ class Leaders:
         """With odds over a uniform number as the keys: the leaders but the last, weighted to stand for all rows."""
         bar = self.keys.min() if len(self.keys) == self.count else 0.0
         taken = take(self.rows[self.keys > bar])
-        return Taken(taken.values, taken.weights * np.maximum(1.0, bar / odds(taken)))
+        return (
+            Taken(taken.values, taken.weights * np.maximum(1.0, bar / odds(taken)))
+            if bar and len(taken.values)
+            else taken
+        )

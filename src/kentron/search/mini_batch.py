@@ -38,7 +38,7 @@ def descend(
     smoothed, record, record_step = 0.0, math.inf, 0
     for step in range(1, stopping.most_steps + 1):
         before, batch = stream.centers, next(batches)
-        stream, cost = learn(stream, batch, rules, rng)
+        stream, cost = learn(stream, batch, batch.partition(len(before), batch.threads), rules, rng)
         if progress:
             progress("Batches", step, stopping.most_steps)
         # The first cost is that of the start, which may be far off.

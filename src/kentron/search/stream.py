@@ -7,7 +7,7 @@ import numpy as np
 from kentron.arrays import Floats, Labels
 from kentron.rows.cosine import CosineRows
 from kentron.rows.dense import DenseRows
-from kentron.rows.protocol import Rows
+from kentron.rows.protocol import Partition, Rows
 from kentron.rows.tally import Tally, lengths_of, unit_rows
 from kentron.search.fitting import fit
 from kentron.search.improving import search_size
@@ -40,23 +40,24 @@ class Stream:
         return self.masses.max(axis=1)
 
 
-def learn(stream: Stream, batch: Rows, rules: Rules, rng: np.random.Generator) -> tuple[Stream, float]:
+def learn(
+    stream: Stream, batch: Rows, partition: Partition, rules: Rules, rng: np.random.Generator
+) -> tuple[Stream, float]:
     """The stream after the batch, and the batch's cost before it."""
-    tally, cost = _assess(batch, stream.centers)
+    tally, cost = _assess(partition, stream.centers)
     paid = cost
     if rules.regroup and _surprises(stream, tally, cost):
         centers = _regrouped_centers(stream, batch, rng)
-        past, moving = _assess(_past(stream, batch), centers)
+        past, moving = _assess(_like(batch, stream.centers, stream.weights).partition(len(centers), 1), centers)
         stream = _absorbed(Stream.starting_at(centers), past, stream.cost + moving, 0)
-        tally, paid = _assess(batch, centers)
+        tally, paid = _assess(partition, centers)
     stream = _absorbed(stream, tally, paid, batch.n_rows)
     if rules.starving is not None and stream.unreviewed >= _ROWS_BETWEEN_REVIEWS * len(stream.centers):
         stream = _reviewed(replace(stream, unreviewed=0), batch, rules.starving, rng)
     return stream, cost
 
 
-def _assess(rows: Rows, centers: Floats) -> tuple[Tally, float]:
-    partition = rows.partition(len(centers), rows.threads)
+def _assess(partition: Partition, centers: Floats) -> tuple[Tally, float]:
     return partition.assign(centers), float(partition.cost(centers).within_ss.sum())
 
 
@@ -76,12 +77,8 @@ def _surprises(stream: Stream, tally: Tally, cost: float) -> bool:
     return bool(past > 0 and cost / _SURPRISE > stream.cost / past * tally.masses().max(axis=1).sum())
 
 
-def _past(stream: Stream, batch: Rows) -> Rows:
-    """The rows so far, as their centers."""
-    return _like(batch, stream.centers, stream.weights)
-
-
 def _like(batch: Rows, values: Floats, weights: Floats) -> Rows:
+    """Other rows under the batch's metric. Centers with their weights stand for the rows so far."""
     rows = DenseRows(values, weights, blanks=False, threads=batch.threads)
     return CosineRows(rows) if isinstance(batch, CosineRows) else rows
 
@@ -95,7 +92,7 @@ def _regrouped_centers(stream: Stream, batch: Rows, rng: np.random.Generator) ->
 
 
 def _reviewed(stream: Stream, batch: Rows, starving: float, rng: np.random.Generator) -> Stream:
-    """Move starving centers to rows drawn by cost. One stays if it saves more than an average cluster costs."""
+    """Move starving centers to rows drawn by distance. One stays if it saves more than an average cluster costs."""
     weights = stream.weights
     bar = starving * weights.max()
     starved = np.flatnonzero(weights <= bar)
@@ -106,12 +103,13 @@ def _reviewed(stream: Stream, batch: Rows, starving: float, rng: np.random.Gener
     idle = starved[savings <= stream.cost / len(weights)][: batch.n_rows // 2]
     if not len(idle):
         return stream
-    drawn = batch.sample(len(idle), stream.centers, _by_cost, rng).values
+    drawn = batch.sample(len(idle), stream.centers, _by_distance, rng).values
     idle, centers, masses = idle[: len(drawn)], stream.centers.copy(), stream.masses.copy()
     centers[idle] = np.where(np.isnan(drawn), centers[idle], drawn)
     masses[idle] = bar  # With less, it would be moved again before it had a chance.
     return replace(stream, centers=centers, masses=masses)
 
 
-def _by_cost(labels: Labels, distances: Floats) -> Floats:
-    return distances
+def _by_distance(labels: Labels, squared_distances: Floats) -> Floats:
+    """The squares themselves would favor lone outliers, at which a center starves again."""
+    return np.sqrt(squared_distances)
