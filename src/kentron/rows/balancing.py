@@ -18,7 +18,7 @@ from kentron.arrays import Counts, Floats, Labels
 from kentron.rows.bids import Bids, Offers
 from kentron.rows.flow import Arcs, cheapest_flow, highest_cost
 
-_ROWS_PER_MISFIT = 8
+_ROWS_PER_MISFIT = 16
 _ROWS_PER_CLUSTER = 32
 _FINE = 2.0**8  # A reach of up to this many typical costs is rounded finely enough.
 _LEAST_REACH = 1e-290
@@ -50,13 +50,14 @@ def balanced(bids: Bids, prices: Floats, limits: Limits) -> tuple[Labels, Floats
     while True:
         sizes = np.bincount(bids.labels, minlength=k)
         goals = limits.goals(sizes, prices)
-        misfits = int(np.abs(sizes - goals).sum())
+        misfits = int(max((sizes - goals).clip(min=0).sum(), (goals - sizes).clip(min=0).sum()))
         if not misfits:
             return bids.labels, prices
-        reach = ceiling if widening > 1 else _reach_for(bids, _ROWS_PER_MISFIT * (misfits + k), ceiling)
+        reach = ceiling if widening > 1 else _reach_for(bids, _ROWS_PER_MISFIT * (misfits + k // 2), ceiling)
         near = np.flatnonzero(bids.leads < reach)
-        stride = len(near) // budget + 1
-        offers = bids.offers(near[::stride], reach)
+        stride = len(near) // budget + 1 if _ROWS_PER_MISFIT * misfits > budget else 1
+        # No more than `misfits` rows need to leave a cluster, so dearer moves to the same target are of no use.
+        offers = bids.offers(near[::stride], reach, quota=misfits // stride + 2)
         outcome = _trade(offers, stride, reach, prices, sizes, goals, limits)
         if outcome.took_shortcut:
             widening = min(2 * widening, 2.0**16)

@@ -13,6 +13,7 @@ from kentron.engine.threads import map_on_threads
 from kentron.rows.dense import DenseRows
 
 _BLOCK_CELLS = 1 << 18
+_CROWD = 128  # A cluster with fewer rows on offer is not worth a block of its own.
 _FARTHEST = 1e280  # Stands for a squared distance that overflows, and leaves room for sums of prices.
 
 
@@ -58,15 +59,18 @@ class Bids:
         rises, self.prices = prices - self.prices, prices
         losses = (rises - rises.min()).take(self.labels)
         self.leads -= losses
-        map_on_threads(self._choose, self._in_blocks(np.flatnonzero(self.leads < losses)), self._threads)
+        map_on_threads(self._choose, _split(np.flatnonzero(self.leads < losses), self._block), self._threads)
 
-    def offers(self, rows: Counts, reach: float) -> Offers:
-        """All moves of these rows that cost less than `reach`."""
-        parts = map_on_threads(lambda block: self._offers(block, reach), self._in_blocks(rows), self._threads)
+    def offers(self, rows: Counts, reach: float, quota: int) -> Offers:
+        """The moves of these rows that cost less than `reach`. Between two clusters, the `quota` cheapest will do."""
+        homes = self.labels[rows]
+        counts = np.bincount(homes, minlength=len(self.prices))
+        crowded = counts > max(quota, _CROWD)
+        blocks = [(block, len(block)) for block in _split(rows[~crowded[homes]], self._block)]
+        for home in np.flatnonzero(crowded):
+            blocks += [(block, quota) for block in _split(rows[homes == home], 8 * self._block)]
+        parts = map_on_threads(lambda each: self._offers(*each, reach), blocks, self._threads)
         return Offers(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def _in_blocks(self, rows: Counts) -> list[Counts]:
-        return np.array_split(rows, len(rows) // self._block + 1)
 
     def _distances(self, rows: Any) -> tuple[Floats, Floats]:
         """The table of squared distances, and weights of at most 1."""
@@ -83,18 +87,31 @@ class Bids:
         _choose_cheapest(table, weights, self.prices, choices)
         self.labels[rows], self.costs[rows], self.leads[rows] = choices
 
-    def _offers(self, rows: Counts, reach: float) -> Offers:
+    def _offers(self, rows: Counts, quota: int, reach: float) -> Offers:
         (extras, weights), homes, keys = self._distances(rows), self.labels[rows], np.empty(len(rows))
         _turn_into_extras(extras, weights, self.prices, homes, reach, keys)
-        order = np.argsort(keys, kind="stable")
+        movers = np.flatnonzero(_keep_cheapest(extras, quota, reach))
+        order = movers[np.argsort(keys[movers], kind="stable")]
         firsts = np.flatnonzero(_starts_lot(extras, homes, keys, order))
         leaders = order[firsts]
         extras = extras[leaders]
         lots, targets = np.nonzero(extras < reach)
         move_counts = np.bincount(lots, minlength=len(leaders))
         return Offers(
-            rows[order], np.diff(firsts, append=len(rows)), homes[leaders], move_counts, targets, extras[lots, targets]
+            rows[order], np.diff(firsts, append=len(order)), homes[leaders], move_counts, targets, extras[lots, targets]
         )
+
+
+def _split(rows: Counts, most: int) -> list[Counts]:
+    return np.array_split(rows, len(rows) // most + 1)
+
+
+def _keep_cheapest(extras: Floats, quota: int, reach: float) -> NDArray[np.bool_]:
+    """Put all but the `quota` cheapest moves to each cluster out of reach. Returns which rows have a move left."""
+    for cluster in np.flatnonzero((extras < reach).sum(axis=0) > quota):
+        column = extras[:, cluster]
+        column[column > np.partition(column, quota - 1)[quota - 1]] = reach
+    return extras.min(axis=1) < reach
 
 
 def _starts_lot(extras: Floats, homes: Labels, keys: Floats, order: Counts) -> NDArray[np.bool_]:
