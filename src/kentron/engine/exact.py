@@ -14,8 +14,8 @@ from kentron.engine.source import OCTET, Source, read_octet
 NO_LABEL = -1
 """The label of a row that is not assigned yet, or that holds NaN or infinity."""
 
-_UNDERFLOWS = 2.0**-900
-_RESCUE = 2.0**600
+UNDERFLOWS = 2.0**-900
+RESCUE = 2.0**600
 _SLOP = 2.0**-20
 
 
@@ -75,7 +75,7 @@ def decide(
                 ceiling = distance * unit * scale * unit * scale * (1 + _SLOP) + TINY
             if unit == 1.0:
                 floors[place] = min(distance * scale * scale * (1 - _SLOP) - TINY, FAR)
-        if unit != 1.0 or _UNDERFLOWS <= least < math.inf:
+        if unit != 1.0 or UNDERFLOWS <= least < math.inf:
             return winner, ceiling
         # The squares left float64's range, so measure again in another unit.
-        unit = 1.0 / _RESCUE if least < _UNDERFLOWS else _RESCUE
+        unit = 1.0 / RESCUE if least < UNDERFLOWS else RESCUE

@@ -1,0 +1,151 @@
+"""Float64 distances from sparse rows to dense centers, without a walk over all columns. See docs/sparse.md."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from kentron.arrays import Counts, Floats, Labels
+from kentron.engine.compiling import helper, inlined, kernel
+from kentron.engine.lanes import bits, element, load, spread, store, total
+from kentron.engine.source import OCTET
+from kentron.engine.sparse_matrix import Matrix, cell, span
+from kentron.engine.sums import add_to_pair
+from kentron.engine.threads import over_ranges
+
+_GOOD_ENOUGH = 2.0**-30  # The proven error of a cost. The usual one is that of a plain sum.
+
+
+class Centers(NamedTuple):
+    values: Floats  # In octets.
+    squares: Floats  # Each one's squared length, and what rounding took from it.
+    octets: Labels  # For each, the first columns of its whole octets that are not all zero, and then of the partial one.
+    counts: Counts  # Of those whole octets.
+
+
+class Unpacked(NamedTuple):
+    """Room for one row as a list of octets, like a center's."""
+
+    octets: Labels
+    values: Floats  # An octet of zeros, and then those listed.
+    spare: Floats
+
+
+def surveyed(centers: Floats, n_columns: int, threads: int) -> Centers:
+    k = len(centers)
+    result = Centers(centers, np.empty((k, 2)), np.empty((k, n_columns // OCTET + 1), np.int32), np.empty(k, np.int64))
+    over_ranges(lambda low, high: _survey(result, np.empty(2 * OCTET), low, high), k, centers.size, threads)
+    return result
+
+
+@kernel
+def _survey(centers: Centers, spare: Floats, low: int, high: int) -> None:
+    width, whole = centers.values.shape[1], (centers.octets.shape[1] - 1) * OCTET
+    for center in range(low, high):
+        highs, lows, count = spread(0.0, OCTET), spread(0.0, OCTET), 0
+        for column in range(0, width, OCTET):
+            values = load(centers.values, center * width + column, OCTET)
+            highs, lows = add_to_pair(highs, lows, values * values)
+            centers.octets[center, np.uint64(count)] = column
+            count += (bits(values != 0.0) != 0) & (column < whole)
+        centers.octets[center, count], centers.counts[center] = whole, count
+        store(spare, 0, highs)
+        squares, rest = 0.0, total(lows)
+        for lane in range(OCTET):
+            squares, rest = add_to_pair(squares, rest, spare[lane])
+        centers.squares[center, 0], centers.squares[center, 1] = squares, rest
+
+
+def room_to_unpack(matrix: Matrix, start: int, stop: int) -> Unpacked:
+    longest = min(int(np.diff(matrix.starts[start : stop + 1]).max()), matrix.n_columns // OCTET)
+    return Unpacked(np.empty(longest + 1, np.int32), np.zeros((longest + 2) * OCTET), np.empty(OCTET))
+
+
+@helper
+def unpack(matrix: Matrix, row: int, into: Unpacked) -> None:
+    count, latest, whole, (first, last) = 0, -1, matrix.n_columns & -OCTET, span(matrix, row)
+    for position in range(first, last):
+        column, value = cell(matrix, row, position)
+        if column & -OCTET != latest:
+            into.octets[count] = latest = column & -OCTET
+            count += 1
+            store(into.values, count * OCTET, spread(0.0, OCTET))
+        into.values[count * OCTET + column - latest] = value
+    if latest != whole:
+        into.octets[count] = whole
+        store(into.values, (count + 1) * OCTET, spread(0.0, OCTET))
+
+
+@helper
+def defining_sum(row: Unpacked, centers: Centers, center: int, n_columns: int, unit: float) -> float:
+    """The sum that defines "nearest", bit for bit as for a dense row. Octets that are zero in both add nothing to it."""
+    shrink, grow = min(1.0 / unit, 1.0), max(1.0 / unit, 1.0)
+    lanes, ours, theirs = spread(0.0, OCTET), 0, center * centers.octets.shape[1]
+    while True:
+        in_row, in_center = element(row.octets, ours), element(centers.octets, theirs)
+        column = min(in_row, in_center)
+        if column == n_columns:
+            return total(lanes)
+        ours, theirs = ours + (in_row == column), theirs + (in_center == column)
+        values = load(row.values, ours * OCTET * (in_row == column), OCTET)
+        middle = load(centers.values, center * centers.values.shape[1] + column, OCTET)
+        gaps = values - middle if unit == 1.0 else (values * shrink - middle * shrink) * grow
+        if column + OCTET > n_columns:
+            store(row.spare, 0, gaps * gaps)
+            result = total(lanes)
+            for lane in range(n_columns - column):
+                result += row.spare[lane]
+            return result
+        lanes += gaps * gaps
+
+
+@helper
+def estimate(matrix: Matrix, row: int, centers: Centers, center: int) -> tuple[float, float]:
+    """A squared distance from the row's stored cells alone, and a bound on what cancellation did to it.
+
+    The other columns add the center's squared length less its squares in the stored ones, in twice the precision.
+    """
+    stored, (first, last) = 0.0, span(matrix, row)
+    others, rest = centers.squares[center, 0], centers.squares[center, 1]
+    for position in range(first, last):
+        column, value = cell(matrix, row, position)
+        middle = element(centers.values, center * centers.values.shape[1] + column)
+        stored += (value - middle) * (value - middle)
+        others, rest = add_to_pair(others, rest, -(middle * middle))
+    terms = centers.counts[center] + last - first + 24.0
+    return stored + max(others + rest, 0.0), terms * terms * 2.0**-104 * centers.squares[center, 0]
+
+
+def pair_costs(matrix: Matrix, rows: Counts, centers: Centers, labels: Labels, threads: int) -> Floats:
+    """The squared distance from each listed row to the center beside it in `labels`. The list does not fall."""
+    distances = np.empty(len(rows))
+
+    def task(start: int, stop: int) -> None:
+        room = room_to_unpack(matrix, rows[start], rows[stop - 1] + 1)
+        _measure(matrix, rows[start:stop], centers, labels[start:stop], room, distances[start:stop])
+
+    if len(rows):
+        over_ranges(task, len(rows), len(rows) * 20 * (len(matrix.values) / len(matrix.factors) + 1), threads)
+    return distances
+
+
+@kernel
+def _measure(matrix: Matrix, rows: Counts, centers: Centers, labels: Labels, room: Unpacked, distances: Floats) -> None:
+    for pair in range(len(rows)):
+        distance, error = estimate(matrix, rows[pair], centers, labels[pair])
+        if not error <= _GOOD_ENOUGH * distance < math.inf:
+            unpack(matrix, rows[pair], room)
+            distance = defining_sum(room, centers, labels[pair], matrix.n_columns, 1.0)
+        distances[pair] = distance
+
+
+@kernel
+def add_up_squares(matrix: Matrix, spare: Floats, squares: Floats) -> None:
+    """Each row's squared length, with the bits that a dense row's has."""
+    for row in range(len(squares)):
+        first, last = span(matrix, row)
+        store(spare, 0, spread(0.0, OCTET))
+        for position in range(first, last):
+            column, value = cell(matrix, row, position)
+            spare[np.uint64(column & (OCTET - 1))] += value * value
+        squares[row] = total(load(spare, 0, OCTET))

@@ -1,0 +1,126 @@
+"""Hartigan moves on sparse rows.
+
+A row with rare columns pulls its own center so far toward it that Lloyd's rule seldom lets it go. These moves take that
+pull into account. They only propose centers: the exact Lloyd loop has the last word.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from kentron.arrays import Counts, Floats, Labels
+from kentron.engine.compiling import inlined, kernel
+from kentron.engine.lanes import element, fma, greater, load, spread, sqrt, store
+from kentron.engine.source import OCTET, padded
+from kentron.engine.sparse_matrix import Matrix, cell, span
+from kentron.engine.threads import over_ranges
+from kentron.engine.tiles import aligned
+
+_BAND = 3 * OCTET
+_MARGIN = 1e-11  # Far above rounding, so that rows cannot be passed around for ever.
+
+
+class _Clusters(NamedTuple):
+    sums: Floats  # By column and cluster.
+    squares: Floats  # The squared length of each sum.
+    masses: Floats
+    counts: Counts
+    products: Floats  # Of one row with each sum.
+    prices: Floats  # What each unit of that row's weight would cost in each cluster.
+
+
+def settle(
+    matrix: Matrix, weights: Floats, labels: Labels, k: int, spherical: bool, enough: float, most_passes: int
+) -> None:
+    """Change `labels` row by row, until a pass gains no more than `enough`."""
+    width = padded(k, _BAND)
+    sums = aligned(matrix.n_columns * width, np.float64).reshape(-1, width)
+    masses, counts = np.bincount(labels, weights, width), np.bincount(labels[weights > 0], minlength=k).astype(np.int64)
+    clusters = _Clusters(sums, np.empty(width), masses, counts, np.empty(width), np.empty(width))
+    _add_up(matrix, weights, labels, sums)
+    np.einsum("ij,ij->j", sums, sums, out=clusters.squares)
+
+    def task(start: int, stop: int) -> float:
+        return _sweep(matrix, weights, labels, clusters, spherical, start, stop)
+
+    for _ in range(most_passes):
+        if sum(over_ranges(task, len(labels), (len(matrix.values) + 8 * len(labels)) * width, 1)) <= enough:
+            return
+
+
+@inlined
+def _shift_row(matrix: Matrix, row: int, weight: float, sums: Floats, cluster: int) -> None:
+    first, last = span(matrix, row)
+    for position in range(first, last):
+        column, value = cell(matrix, row, position)
+        sums[np.uint64(column), np.uint64(cluster)] += weight * value
+
+
+@kernel
+def _add_up(matrix: Matrix, weights: Floats, labels: Labels, sums: Floats) -> None:
+    for row in range(len(labels)):
+        _shift_row(matrix, row, weights[row], sums, labels[row])
+
+
+@inlined
+def _price(matrix: Matrix, row: int, weight: float, clusters: _Clusters, spherical: bool) -> float:
+    """Write the row's product with each sum, and the price of joining it. Returns the row's squared length."""
+    width, square, (first, last) = len(clusters.masses), 0.0, span(matrix, row)
+    for band in range(0, width, _BAND):
+        products, square = spread(0.0, _BAND), 0.0
+        for position in range(first, last):
+            column, value = cell(matrix, row, position)
+            square += value * value
+            products = fma(load(clusters.sums, column * width + band, _BAND), value, products)
+        squares, masses = load(clusters.squares, band, _BAND), load(clusters.masses, band, _BAND)
+        if spherical:  # The cost is the mass less the length of the sum.
+            growth = products * 2.0 + weight * square
+            prices = 1.0 - growth / (sqrt(greater(squares + growth * weight, 0.0)) + sqrt(greater(squares, 0.0)))
+        else:
+            prices = (masses * square - products * 2.0 + squares / greater(masses, 2.0**-900)) / (masses + weight)
+        store(clusters.products, band, products)
+        store(clusters.prices, band, prices)
+    return square
+
+
+@inlined
+def _saving(clusters: _Clusters, own: int, weight: float, square: float, spherical: bool) -> float:
+    """What each unit of the priced row's weight saves by leaving."""
+    squares, mass, product = clusters.squares[own], clusters.masses[own], clusters.products[own]
+    if spherical:
+        loss = 2 * product - weight * square
+        return 1 - loss / (math.sqrt(max(squares - loss * weight, 0.0)) + math.sqrt(max(squares, 0.0)))
+    return (mass * square - 2 * product + squares / mass) / (mass - weight)
+
+
+@inlined
+def _move(matrix: Matrix, row: int, weight: float, square: float, clusters: _Clusters, cluster: int) -> None:
+    """Add the priced row to a cluster, or with a negative weight take it out."""
+    _shift_row(matrix, row, weight, clusters.sums, cluster)
+    clusters.squares[cluster] += weight * (2 * clusters.products[cluster] + weight * square)
+    clusters.masses[cluster] += weight
+    clusters.counts[cluster] += 1 if weight > 0 else -1
+
+
+@kernel
+def _sweep(
+    matrix: Matrix, weights: Floats, labels: Labels, clusters: _Clusters, spherical: bool, start: int, stop: int
+) -> float:
+    gained = 0.0
+    for row in range(start, stop):
+        own, weight = labels[row], weights[row]
+        if weight == 0 or clusters.counts[own] < 2 or clusters.masses[own] <= weight * (1 + 1e-9):
+            continue
+        square = _price(matrix, row, weight, clusters, spherical)
+        saving = _saving(clusters, own, weight, square, spherical)
+        rival, least = own, saving - _MARGIN * (square + abs(saving))
+        for cluster in range(len(clusters.counts)):
+            if element(clusters.prices, cluster) < least and cluster != own:
+                rival, least = cluster, element(clusters.prices, cluster)
+        if rival != own:
+            _move(matrix, row, -weight, square, clusters, own)
+            _move(matrix, row, weight, square, clusters, rival)
+            labels[row] = rival
+            gained += weight * (saving - least)
+    return gained
