@@ -6,20 +6,23 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
-from kentron.engine.compiling import helper, inlined, kernel
+from kentron.engine.compiling import helper, kernel
 from kentron.engine.lanes import bits, element, load, spread, store, total
 from kentron.engine.source import OCTET
 from kentron.engine.sparse_matrix import Matrix, cell, span
 from kentron.engine.sums import add_to_pair
 from kentron.engine.threads import over_ranges
 
-_GOOD_ENOUGH = 2.0**-30  # The proven error of a cost. The usual one is that of a plain sum.
+COST_ERROR = 2.0**-30
+"""The most that cancellation may change a row's cost by, as a share of it. It is usually no more than rounding."""
 
 
 class Centers(NamedTuple):
     values: Floats  # In octets.
     squares: Floats  # Each one's squared length, and what rounding took from it.
-    octets: Labels  # For each, the first columns of its whole octets that are not all zero, and then of the partial one.
+    octets: (
+        Labels  # For each, the first columns of its whole octets that are not all zero, and then of the partial one.
+    )
     counts: Counts  # Of those whole octets.
 
 
@@ -77,8 +80,11 @@ def unpack(matrix: Matrix, row: int, into: Unpacked) -> None:
 
 
 @helper
-def defining_sum(row: Unpacked, centers: Centers, center: int, n_columns: int, unit: float) -> float:
-    """The sum that defines "nearest", bit for bit as for a dense row. Octets that are zero in both add nothing to it."""
+def defining_sum(row: Unpacked, centers: Centers, center: int, n_columns: int, unit: float, for_label: bool) -> float:
+    """A squared distance with the bits that a dense row's has. Octets that are zero in both add nothing to it.
+
+    Columns after the whole octets follow one by one in the sum that defines "nearest", and join the lanes in a cost.
+    """
     shrink, grow = min(1.0 / unit, 1.0), max(1.0 / unit, 1.0)
     lanes, ours, theirs = spread(0.0, OCTET), 0, center * centers.octets.shape[1]
     while True:
@@ -91,6 +97,8 @@ def defining_sum(row: Unpacked, centers: Centers, center: int, n_columns: int, u
         middle = load(centers.values, center * centers.values.shape[1] + column, OCTET)
         gaps = values - middle if unit == 1.0 else (values * shrink - middle * shrink) * grow
         if column + OCTET > n_columns:
+            if not for_label:
+                return total(lanes + gaps * gaps)
             store(row.spare, 0, gaps * gaps)
             result = total(lanes)
             for lane in range(n_columns - column):
@@ -116,13 +124,18 @@ def estimate(matrix: Matrix, row: int, centers: Centers, center: int) -> tuple[f
     return stored + max(others + rest, 0.0), terms * terms * 2.0**-104 * centers.squares[center, 0]
 
 
-def pair_costs(matrix: Matrix, rows: Counts, centers: Centers, labels: Labels, threads: int) -> Floats:
-    """The squared distance from each listed row to the center beside it in `labels`. The list does not fall."""
+def pair_costs(
+    matrix: Matrix, rows: Counts, centers: Centers, labels: Labels, threads: int, error: float = COST_ERROR
+) -> Floats:
+    """The squared distance from each listed row to the center beside it in `labels`. The list does not fall.
+
+    With an `error` of 0, the bits are those of a dense row's cost.
+    """
     distances = np.empty(len(rows))
 
     def task(start: int, stop: int) -> None:
         room = room_to_unpack(matrix, rows[start], rows[stop - 1] + 1)
-        _measure(matrix, rows[start:stop], centers, labels[start:stop], room, distances[start:stop])
+        _measure(matrix, rows[start:stop], centers, labels[start:stop], room, error, distances[start:stop])
 
     if len(rows):
         over_ranges(task, len(rows), len(rows) * 20 * (len(matrix.values) / len(matrix.factors) + 1), threads)
@@ -130,12 +143,14 @@ def pair_costs(matrix: Matrix, rows: Counts, centers: Centers, labels: Labels, t
 
 
 @kernel
-def _measure(matrix: Matrix, rows: Counts, centers: Centers, labels: Labels, room: Unpacked, distances: Floats) -> None:
+def _measure(
+    matrix: Matrix, rows: Counts, centers: Centers, labels: Labels, room: Unpacked, allowed: float, distances: Floats
+) -> None:
     for pair in range(len(rows)):
         distance, error = estimate(matrix, rows[pair], centers, labels[pair])
-        if not error <= _GOOD_ENOUGH * distance < math.inf:
+        if not error < allowed * distance < math.inf:
             unpack(matrix, rows[pair], room)
-            distance = defining_sum(room, centers, labels[pair], matrix.n_columns, 1.0)
+            distance = defining_sum(room, centers, labels[pair], matrix.n_columns, 1.0, False)
         distances[pair] = distance
 
 

@@ -13,7 +13,7 @@ from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
 from kentron.engine.lanes import element, fma, greater, load, spread, sqrt, store
 from kentron.engine.source import OCTET, padded
-from kentron.engine.sparse_matrix import Matrix, cell, span
+from kentron.engine.sparse_matrix import Matrix, cell, matrix_of, span
 from kentron.engine.threads import over_ranges
 from kentron.engine.tiles import aligned
 
@@ -31,9 +31,9 @@ class _Clusters(NamedTuple):
 
 
 def settle(
-    matrix: Matrix, weights: Floats, labels: Labels, k: int, spherical: bool, enough: float, most_passes: int
+    matrix: Matrix, weights: Floats, labels: Labels, k: int, spherical: bool, tolerance: float, most_passes: int
 ) -> None:
-    """Change `labels` row by row, until a pass gains no more than `enough`."""
+    """Change `labels` row by row, until a pass gains no more than `tolerance` times what all passes have."""
     width = padded(k, _BAND)
     sums = aligned(matrix.n_columns * width, np.float64).reshape(-1, width)
     masses, counts = np.bincount(labels, weights, width), np.bincount(labels[weights > 0], minlength=k).astype(np.int64)
@@ -44,9 +44,24 @@ def settle(
     def task(start: int, stop: int) -> float:
         return _sweep(matrix, weights, labels, clusters, spherical, start, stop)
 
+    gains = []
     for _ in range(most_passes):
-        if sum(over_ranges(task, len(labels), (len(matrix.values) + 8 * len(labels)) * width, 1)) <= enough:
+        gains.append(sum(over_ranges(task, len(labels), (len(matrix.values) + 8 * len(labels)) * width, 1)))
+        if gains[-1] <= tolerance * sum(gains):
             return
+
+
+def without_offsets(matrix: Matrix, weights: Floats) -> Matrix:
+    """The matrix with each column that every row stores, such as a timestamp, moved to near zero."""
+    heaviest = int(weights.argmax())
+    stored = slice(matrix.starts[heaviest], matrix.starts[heaviest + 1])
+    offsets = np.zeros(matrix.n_columns)
+    offsets[matrix.columns[stored]] = matrix.values[stored]
+    offsets[np.bincount(matrix.columns, minlength=matrix.n_columns) < len(weights)] = 0
+    if not offsets.any():
+        return matrix
+    values = matrix.values - offsets[matrix.columns]
+    return matrix_of(matrix.starts, matrix.columns, values, matrix.factors, matrix.n_columns)
 
 
 @inlined

@@ -78,7 +78,10 @@ class SparseLabeller:
         before, self._before, drifts = self._before, centers, np.zeros(len(centers))
         if before is not None:
             over_ranges(
-                lambda *run: _drifts(before, centers, self._scale, drifts, *run), len(drifts), centers.size, self._threads
+                lambda *run: _drifts(before, centers, self._scale, drifts, *run),
+                len(drifts),
+                centers.size,
+                self._threads,
             )
         fastest = drifts.argmax()
         losses = drifts + drifts[fastest]
@@ -203,7 +206,7 @@ def _decide(matrix: Matrix, row: int, centers: Centers, scratch: _Scratch, count
     while True:
         least = math.inf
         for position in range(count):
-            distance = defining_sum(scratch.row, centers, scratch.shortlist[position], matrix.n_columns, unit)
+            distance = defining_sum(scratch.row, centers, scratch.shortlist[position], matrix.n_columns, unit, True)
             if distance < least:
                 winner, least = scratch.shortlist[position], distance
         if unit != 1.0 or UNDERFLOWS <= least < math.inf:

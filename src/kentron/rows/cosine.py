@@ -24,6 +24,10 @@ class CosineRows:
         self.n_rows, self.n_columns, self.threads = directions.n_rows, directions.n_columns, directions.threads
         self.searchable = directions.searchable
 
+    @property
+    def directions(self) -> Rows:
+        return self._directions
+
     @cached_property
     def spread(self) -> Spread:
         plain = self._directions.spread

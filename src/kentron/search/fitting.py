@@ -16,7 +16,7 @@ from kentron.search.improving import hartigan, search_size, swap_search
 from kentron.search.lloyd import checked_centers, lloyd
 from kentron.search.optimum import optimal_centers
 from kentron.search.settings import Progress, Settings
-from kentron.search.starts import ground_of, seeding_size
+from kentron.search.starts import SketchGround, ground_of, seeding_size
 
 StopReason = Literal["stable", "tolerance", "max_iter", "optimal"]
 
@@ -86,9 +86,10 @@ def _fit_in_range(rows: Rows, settings: Settings, factor: float, progress: Progr
     else:
         starts = [checked_centers(init() if callable(init) else init, rows.n_columns, k) * factor for _ in range(count)]
     if searching:
-        starts = [swap_search(ground, starts, rows, settings.effort, rng)]
+        starts = [swap_search(ground, list(map(ground.placed, starts)), rows, settings.effort, rng)]
     elif algorithm == "hartigan":
-        starts = map_on_threads(lambda seeds: hartigan(ground, seeds), starts, rows.threads)
+        settled = ground.settled if isinstance(ground, SketchGround) else partial(hartigan, ground)
+        starts = map_on_threads(settled, starts, rows.threads)
     return _best_run(rows, starts, settings, progress)
 
 

@@ -4,12 +4,23 @@ from functools import cached_property
 
 import numpy as np
 
-from kentron.arrays import Floats, Labels
+from kentron.arrays import Counts, Floats, Labels
+from kentron.engine.source import padded
+from kentron.engine.sparse_moves import settle, without_offsets
+from kentron.rows.cosine import CosineRows
 from kentron.rows.dense import DenseRows
 from kentron.rows.protocol import Rows
+from kentron.rows.sparse import SparseRows
 from kentron.rows.taken import Taken
 from kentron.search.points import Points, points_of
 from kentron.search.seeding import greedy_seeds
+from kentron.search.sketch import sketch_of
+
+_MOST_DENSE_CELLS = 2**21
+_SKETCH_ROWS, _MOST_SKETCH_ROWS = 8192, 65_536
+_SKETCH_WIDTH = 64
+_SETTLED = 0.01
+_MOST_PASSES = 30
 
 
 class Ground:
@@ -34,15 +45,61 @@ class Ground:
         return np.where(means.any(axis=1, keepdims=True), means, seeds) if self._special else means
 
     def seeds(self, k: int, method: str, rng: np.random.Generator) -> Floats:
+        return self.values[self._seed_rows(k, method, rng)]
+
+    def placed(self, centers: Floats) -> Floats:
+        """Centers in the columns that the search works on."""
+        return centers
+
+    def _seed_rows(self, k: int, method: str, rng: np.random.Generator) -> Counts:
         if method == "k-means++":
-            return self.values[greedy_seeds(self.points, k, rng)]
+            return greedy_seeds(self.points, k, rng)
         # Sorting by exponential clocks draws without replacement, in proportion to weight.
         distinct: dict[bytes, int] = {}
         for row in np.argsort(rng.exponential(size=len(self.weights)) / self.weights):
             distinct.setdefault((self.values[row] + 0.0).tobytes(), row)
             if len(distinct) == k:
                 break
-        return self.values[np.resize(list(distinct.values()), k)]
+        return np.resize(list(distinct.values()), k)
+
+
+class SketchGround(Ground):
+    """For wide sparse rows: a dense sketch of a sample. What the search finds there is settled on all rows."""
+
+    def __init__(self, rows: Rows, sparse: SparseRows, k: int, size: int, rng: np.random.Generator) -> None:
+        self._all, self._sparse, self._spherical = rows, sparse, rows is not sparse
+        mean, labels = sparse.spread.mean[np.newaxis], np.zeros(sparse.n_rows, np.int32)
+        typical = sparse.spread.total_ss / sparse.weights.sum() or 1.0
+        distances = np.minimum(sparse.distances_to_own(mean, labels), 1e30 * typical)
+        self._sample = sample = sparse.drawn(max(size, _SKETCH_ROWS), distances / typical + 1, rng)
+        self._sketch = sketch_of(
+            sample.as_scipy(slice(None)), sample.weights, min(padded(k + 4, 8), _SKETCH_WIDTH), rng
+        )
+        super().__init__(sparse, Taken(self._sketch.values, sample.weights))
+
+    def seeds(self, k: int, method: str, rng: np.random.Generator) -> Floats:
+        return self._sample.take(self._seed_rows(k, method, rng)).values
+
+    def placed(self, centers: Floats) -> Floats:
+        return self._sketch.of_centers(centers)
+
+    def means_of(self, labels: Labels, seeds: Floats) -> Floats:
+        """From the sample's labels and placed seeds. An empty cluster starts at the row nearest its seed."""
+        stand_ins = DenseRows(seeds, None, blanks=False, threads=1).nearest(self.values)
+        centers = self._means(self._sample, labels[: len(self.values)], self._sample.take(stand_ins).values)
+        return self.settled(centers, _SETTLED, _MOST_PASSES)
+
+    def settled(self, centers: Floats, tolerance: float = 0.0, most_passes: int = 1000) -> Floats:
+        """The centers after Hartigan moves on all rows, until a pass gains no more than `tolerance` times all so far."""
+        sparse, centers = self._sparse, self._all.as_centers(centers)
+        labels = sparse.nearest(centers)
+        matrix = sparse.matrix if self._spherical else without_offsets(sparse.matrix, sparse.weights)
+        settle(matrix, sparse.weights, labels, len(centers), self._spherical, tolerance, most_passes)
+        return self._means(sparse, labels, centers)
+
+    def _means(self, rows: SparseRows, labels: Labels, fallback: Floats) -> Floats:
+        means = rows.means_of(labels, fallback)
+        return np.where(means.any(axis=1, keepdims=True), means, fallback) if self._spherical else means
 
 
 def ground_of(rows: Rows, k: int, size: int, rng: np.random.Generator) -> Ground:
@@ -50,6 +107,9 @@ def ground_of(rows: Rows, k: int, size: int, rng: np.random.Generator) -> Ground
 
     A row's odds rise with its squared distance from a rough set of centers, and with the rarity of its center.
     """
+    plain = rows.directions if isinstance(rows, CosineRows) else rows
+    if isinstance(plain, SparseRows) and _needs_sketch(plain, size):
+        return SketchGround(rows, plain, k, min(size, _MOST_SKETCH_ROWS + 16 * k), rng)
     if rows.n_rows <= size:
         return Ground(rows, rows.spaced(size))
     spaced = rows.spaced(max(size // 4, 2 * k))
@@ -63,6 +123,12 @@ def ground_of(rows: Rows, k: int, size: int, rng: np.random.Generator) -> Ground
         return np.minimum(distances, 1e30 * typical) / typical + (1 + rarity / 2).take(labels)
 
     return Ground(rows, rows.sample(size, centers, importance, rng))
+
+
+def _needs_sketch(rows: SparseRows, size: int) -> bool:
+    """Whether a dense sample would be large, or too few rows for so many columns."""
+    cells = min(size, rows.n_rows) * rows.n_columns
+    return cells > _MOST_DENSE_CELLS or (rows.n_rows > size and rows.n_columns > _SKETCH_WIDTH)
 
 
 def seeding_size(rows: Rows, k: int) -> int:

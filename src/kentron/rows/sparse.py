@@ -1,0 +1,237 @@
+"""Rows in a sparse matrix. SciPy is imported only where it is used, since every fit loads this file."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from kentron.arrays import Floats, Labels
+from kentron.engine.exact import NO_LABEL
+from kentron.engine.source import OCTET, in_octets, source_of
+from kentron.engine.sparse_distances import COST_ERROR, add_up_squares, pair_costs, surveyed
+from kentron.engine.sparse_matrix import Matrix, apply_moves, matrix_of, moments
+from kentron.engine.sparse_screen import SparseLabeller
+from kentron.engine.sums import empty_sums
+from kentron.engine.threads import over_ranges
+from kentron.errors import InputError
+from kentron.rows.protocol import Cost, Importance
+from kentron.rows.spread import Spread
+from kentron.rows.taken import Leaders, Taken
+from kentron.rows.tally import Tally
+
+_TABLE_CELLS = 1 << 17  # In a block of a distance table.
+_CANCELLED = 2.0**-8  # A squared distance below this share of the squared lengths is measured again.
+
+
+def sparse_rows(table: Any, weights: Floats | None, threads: int) -> "SparseRows":
+    from kentron.rows.compressed import compressed
+
+    return SparseRows(compressed(table), np.ones(table.shape[0]) if weights is None else weights, threads)
+
+
+class SparseRows:
+    searchable = True
+    special = None
+
+    def __init__(self, matrix: Matrix, weights: Floats, threads: int) -> None:
+        self.matrix, self.weights, self.threads = matrix, weights, threads
+        self.n_rows, self.n_columns = len(weights), matrix.n_columns
+
+    @cached_property
+    def spread(self) -> Spread:
+        origin = np.zeros(self.n_columns)
+        rough = Spread.from_moments(origin, moments(self.matrix, self.weights, origin)).mean
+        return Spread.from_moments(rough, moments(self.matrix, self.weights, rough))
+
+    def as_centers(self, centers: Floats) -> Floats:
+        return centers
+
+    def directions(self) -> "SparseRows":
+        """The same rows at unit length, without a copy."""
+        squares, (starts, _, values, _, _) = self._squares(), self.matrix
+        lengths = np.sqrt(squares)
+        for row in np.flatnonzero(~((squares > 2.0**-900) & (squares < np.inf))):
+            lengths[row] = math.hypot(*values[starts[row] : starts[row + 1]])
+            if not 2.0**-1022 < lengths[row] < np.inf:
+                fault = "is too large or small to measure" if lengths[row] else "is all zeros"
+                raise InputError(
+                    f"Row {row} (counting from 0) {fault}, so it has no direction for cosine distance. Drop it."
+                )
+        return self._times(1 / lengths)
+
+    def partition(self, k: int, threads: int) -> "SparsePartition":
+        return SparsePartition(self, k, threads)
+
+    def nearest(self, centers: Floats) -> Labels:
+        labeller = SparseLabeller(self.matrix, len(centers), self.threads)
+        labeller.label(self.in_octets(centers))
+        return labeller.labels
+
+    def cost_at(self, centers: Floats) -> float:
+        return float(self.weighted(self.distances_to_own(centers, self.nearest(centers))).sum())
+
+    def distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+        return self._table(centers, dtype, squared=False)
+
+    def squared_distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+        return self._table(centers, dtype, squared=True)
+
+    def distances_to_own(self, centers: Floats, labels: Labels) -> Floats:
+        labels = np.array(labels, np.int32)
+        if labels.shape != (self.n_rows,) or labels.min() < 0 or labels.max() >= len(centers):
+            raise ValueError("Each row needs the label of one of the centers.")
+        exact = surveyed(self.in_octets(centers), self.n_columns, self.threads)
+        return pair_costs(self.matrix, np.arange(self.n_rows), exact, labels, self.threads)
+
+    def spaced(self, count: int) -> Taken:
+        return self.take(np.arange(0, self.n_rows, -(-self.n_rows // count)))
+
+    def sample(self, count: int, centers: Floats, importance: Importance, rng: np.random.Generator) -> Taken:
+        labels = self.nearest(centers)
+        drawn = self.drawn(count, importance(labels, self.distances_to_own(centers, labels)), rng)
+        return drawn.spaced(drawn.n_rows)
+
+    def drawn(self, count: int, importance: Floats, rng: np.random.Generator) -> "SparseRows":
+        """A priority sample that stays sparse: all rows of positive weight, if there are no more than `count`."""
+        odds = self.weighted(importance)
+        leaders = Leaders.none(count + 1).joined_by(odds / (1 - rng.random(self.n_rows)), 0)
+        bar = leaders.keys.min() if len(leaders.keys) > count else 0.0
+        chosen = leaders.rows[leaders.keys > bar]
+        part, weights = self.as_scipy(chosen), self.weights[chosen] * np.maximum(1.0, bar / odds[chosen])
+        matrix = matrix_of(part.indptr, part.indices, part.data, np.ones(len(chosen)), self.n_columns)
+        return SparseRows(matrix, weights, self.threads)
+
+    def in_range(self) -> tuple["SparseRows", float]:
+        if 2.0**-600 < self.spread.total_ss < 2.0**900:
+            return self, 1.0
+        largest = float(np.abs(self.matrix.values).max(initial=0))
+        if 2.0**-200 < largest < 2.0**400 or largest == 0:
+            return self, 1.0
+        factor = 2.0 ** min(400 - math.frexp(largest)[1], 1000)
+        return self._times(factor), factor
+
+    def means_of(self, labels: Labels, fallback: Floats) -> Floats:
+        """The clusters' means, or an empty one's row of `fallback`."""
+        return _Summer(self, len(fallback), self.threads).tally(labels, self.in_octets(fallback)).means
+
+    def take(self, rows: NDArray[np.intp]) -> Taken:
+        return Taken(self.as_scipy(rows).toarray(), self.weights[rows])
+
+    def as_scipy(self, rows: Any) -> Any:
+        """A copy of some rows, with their factors applied."""
+        part = self._stored[rows]
+        part.data = part.data * np.repeat(self.matrix.factors[rows], np.diff(part.indptr))
+        return part
+
+    def weighted(self, costs: Floats) -> Floats:
+        """A row of weight zero costs nothing, even at an infinite distance."""
+        return np.where(self.weights > 0, costs, 0.0) * self.weights
+
+    def in_octets(self, centers: Floats) -> Floats:
+        if centers.ndim != 2 or centers.shape[1] != self.n_columns or not len(centers):
+            raise InputError(f"The centers' shape is {centers.shape}, but the rows have {self.n_columns} columns.")
+        return in_octets(centers) if self.n_columns % OCTET else np.require(centers, np.float64, "CAWE")
+
+    @cached_property
+    def _stored(self) -> Any:
+        from scipy.sparse import csr_array
+
+        starts, columns, values, _, _ = self.matrix
+        # With starts of another type, SciPy would copy the columns.
+        starts = starts.astype(np.int32) if len(values) < 2**31 else starts
+        return csr_array((values, columns, starts), shape=(self.n_rows, self.n_columns))
+
+    def _times(self, factors: Floats | float) -> "SparseRows":
+        starts, columns, values, own, n_columns = self.matrix
+        return SparseRows(matrix_of(starts, columns, values, own * factors, n_columns), self.weights, self.threads)
+
+    def _squares(self) -> Floats:
+        squares = np.empty(self.n_rows)
+        add_up_squares(self.matrix, np.empty(OCTET), squares)
+        return squares
+
+    def _table(self, centers: Floats, dtype: DTypeLike, squared: bool) -> NDArray[Any]:
+        centers, k = self.in_octets(centers), len(centers)
+        exponent = math.frexp(max(centers.max(), -centers.min()))[1]
+        unit = 1.0 if abs(exponent) < 400 else 2.0 ** max(-1000, min(exponent - 400, 1000))  # Keeps squares in range.
+        rows, centers = (self, centers) if unit == 1 else (self._times(1 / unit), centers / unit)
+        exact, squares = surveyed(centers, self.n_columns, self.threads), rows._squares()
+        by_column, table = np.ascontiguousarray(centers[:, : self.n_columns].T), np.empty((self.n_rows, k), dtype)
+        step = _TABLE_CELLS // k + 1
+
+        @np.errstate(over="ignore", under="ignore", invalid="ignore")
+        def task(start: int, stop: int) -> None:
+            for first in range(start, stop, step):
+                run = slice(first, min(first + step, stop))
+                both = squares[run, np.newaxis] + exact.squares[:, 0]
+                block = both - 2 * (rows.as_scipy(run) @ by_column)
+                near, labels = np.nonzero(~(block > _CANCELLED * both))
+                block[near, labels] = pair_costs(rows.matrix, near + first, exact, labels.astype(np.int32), 1)
+                table[run] = block * unit * unit if squared else np.sqrt(block) * unit
+
+        over_ranges(task, self.n_rows, (len(self.matrix.values) + 8 * self.n_rows) * k, self.threads)
+        return table
+
+
+class _Summer:
+    """Keeps the clusters' sums in step with the labels."""
+
+    def __init__(self, rows: SparseRows, k: int, threads: int) -> None:
+        self._rows, self._threads = rows, threads
+        self._sums = empty_sums(source_of(np.empty((1, rows.n_columns))), k, weighted=True)
+        self._previous = np.full(rows.n_rows, NO_LABEL, np.int32)
+
+    def tally(self, labels: Labels, centers: Floats) -> Tally:
+        changed = int(np.count_nonzero(labels != self._previous))
+        tally = self._update(labels, centers, changed)
+        if not tally.worn:
+            return tally
+        for array in self._sums:
+            array.fill(0)
+        self._previous.fill(NO_LABEL)
+        return self._update(labels, centers, changed)
+
+    def _update(self, labels: Labels, centers: Floats, changed: int) -> Tally:
+        rows, previous, sums = self._rows, self._previous, self._sums
+        work = 20 * changed * len(rows.matrix.values) / rows.n_rows
+        over_ranges(
+            lambda *run: apply_moves(rows.matrix, rows.weights, previous, labels, sums, *run),
+            len(centers),
+            work,
+            self._threads,
+        )
+        previous[:] = labels
+        return Tally.of(sums, centers, rows.n_columns, changed, self._threads)
+
+
+class SparsePartition:
+    def __init__(self, rows: SparseRows, k: int, threads: int) -> None:
+        self._rows = SparseRows(rows.matrix, rows.weights, threads)
+        self._labeller, self._summer = SparseLabeller(rows.matrix, k, threads), _Summer(rows, k, threads)
+
+    def assign(self, centers: Floats) -> Tally:
+        centers = self._rows.in_octets(centers)
+        self._labeller.label(centers)
+        return self._summer.tally(self.labels(), centers)
+
+    def labels(self) -> Labels:
+        return self._labeller.labels
+
+    def cost(self, centers: Floats) -> Cost:
+        costs = self._rows.weighted(self._rows.distances_to_own(centers, self.labels()))
+        sizes = np.bincount(self.labels(), minlength=len(centers))
+        return Cost(sizes, np.bincount(self.labels(), costs, len(centers)).astype(np.float64))
+
+    def farthest(self, centers: Floats, count: int) -> Taken:
+        rows, labels = self._rows, self.labels()
+        exact = surveyed(rows.in_octets(centers), rows.n_columns, rows.threads)
+        listed = np.flatnonzero(rows.weights)
+        rough = pair_costs(rows.matrix, listed, exact, labels[listed], rows.threads)
+        # Rows that share no column with their center are often a rounding apart, so the leaders get a dense row's bits.
+        listed = listed[(rough > 0) & (rough >= np.sort(rough)[-count:][0] * (1 - 8 * COST_ERROR))]
+        distances = pair_costs(rows.matrix, listed, exact, labels[listed], rows.threads, error=0.0)
+        chosen = listed[np.argsort(-distances, kind="stable")[: min(count, np.count_nonzero(distances))]]
+        taken = rows.take(chosen)
+        return Taken(taken.values, taken.weights, labels[chosen])
