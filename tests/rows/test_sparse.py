@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from kentron import KMeans
+from kentron import KMeans, MiniBatchKMeans
 from kentron.errors import InputError
 from kentron.rows import as_rows
 from kentron.search import steps
@@ -226,6 +226,17 @@ def test_threads_change_no_bit(options):
     one, many = (KMeans(9, random_state=1, n_threads=threads, **options).fit(table) for threads in (1, 5))
     assert_array_equal(one.cluster_centers_, many.cluster_centers_)
     assert one.inertia_ == many.inertia_
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_a_stream_makes_room_for_a_topic_that_comes_late(metric):
+    rng = np.random.default_rng(0)
+    topics, truth = documents(3, 30_000, topics=3)[0], np.repeat([0, 1, 0, 1, 2, 2], 150)
+    table = topics[truth] + 0.05 * documents(900, 30_000, topics=500, seed=1)[0]
+    model = MiniBatchKMeans(3, metric=metric, random_state=0)
+    for first in range(0, 900, 300):
+        model.partial_fit(table[first + rng.permutation(300)])
+    assert naive.same_groups(model.predict(table), truth)
 
 
 def test_a_million_columns_take_memory_for_the_centers_only():

@@ -19,11 +19,7 @@ def compressed(table: Any) -> Matrix:
         raise InputError(f"The data must be real numbers, but its type is {table.dtype}.")
     if n_columns > _MOST_COLUMNS:
         raise InputError(f"The data has {n_columns:,} columns, and a sparse matrix may have at most {_MOST_COLUMNS:,}.")
-    try:
-        rows = _checked(table)
-        rows = rows if rows.format == "csr" else _checked(rows.tocsr())
-    except (ValueError, TypeError) as error:
-        raise InputError(f"The sparse matrix is malformed: {error}. Build it again from valid indices.") from error
+    rows = checked_csr(table)
     rows = sparse.csr_array((rows.data, rows.indices, rows.indptr), shape=rows.shape)  # Its flags may be out of date.
     if not rows.has_canonical_format:
         rows = rows.copy()
@@ -31,6 +27,15 @@ def compressed(table: Any) -> Matrix:
     matrix = matrix_of(rows.indptr, rows.indices, rows.data, np.ones(n_rows), n_columns)
     _refuse_unusable_values(matrix)
     return matrix
+
+
+def checked_csr(table: Any) -> Any:
+    """The table in CSR format, with every index in range."""
+    try:
+        rows = _checked(table)
+        return rows if rows.format == "csr" else _checked(rows.tocsr())
+    except (ValueError, TypeError) as error:
+        raise InputError(f"The sparse matrix is malformed: {error}. Build it again from valid indices.") from error
 
 
 def _checked(table: Any) -> Any:

@@ -104,13 +104,8 @@ class SparseRows:
         return SparseRows(matrix, weights, self.threads)
 
     def in_range(self) -> tuple["SparseRows", float]:
-        if 2.0**-600 < self.spread.total_ss < 2.0**900:
-            return self, 1.0
-        largest = float(np.abs(self.matrix.values).max(initial=0))
-        if 2.0**-200 < largest < 2.0**400 or largest == 0:
-            return self, 1.0
-        factor = 2.0 ** min(400 - math.frexp(largest)[1], 1000)
-        return self._times(factor), factor
+        factor = self.spread.factor_into_range(lambda: float(np.abs(self.matrix.values).max(initial=0)))
+        return self if factor == 1 else self._times(factor), factor
 
     def means_of(self, labels: Labels, fallback: Floats) -> Floats:
         """The clusters' means, or an empty one's row of `fallback`."""

@@ -17,9 +17,8 @@ from kentron.search.seeding import greedy_seeds
 from kentron.search.sketch import sketch_of
 
 _MOST_DENSE_CELLS = 2**21
-_SKETCH_ROWS, _MOST_SKETCH_ROWS = 8192, 65_536
-_SKETCH_WIDTH = 64
-_SETTLED = 0.01
+_MOST_AXES = 128
+_SETTLED = 0.01  # Hartigan passes end when one gains no more than this share of what all have.
 _MOST_PASSES = 30
 
 
@@ -51,6 +50,10 @@ class Ground:
         """Centers in the columns that the search works on."""
         return centers
 
+    def summary(self, k: int, rng: np.random.Generator) -> Taken:
+        """Weighted rows, in the data's own columns, that stand for all in a search for k centers."""
+        return Taken(self.values, self.weights)
+
     def _seed_rows(self, k: int, method: str, rng: np.random.Generator) -> Counts:
         if method == "k-means++":
             return greedy_seeds(self.points, k, rng)
@@ -66,15 +69,14 @@ class Ground:
 class SketchGround(Ground):
     """For wide sparse rows: a dense sketch of a sample. What the search finds there is settled on all rows."""
 
-    def __init__(self, rows: Rows, sparse: SparseRows, k: int, size: int, rng: np.random.Generator) -> None:
+    def __init__(self, rows: Rows, sparse: SparseRows, k: int, rng: np.random.Generator) -> None:
         self._all, self._sparse, self._spherical = rows, sparse, rows is not sparse
         mean, labels = sparse.spread.mean[np.newaxis], np.zeros(sparse.n_rows, np.int32)
         typical = sparse.spread.total_ss / sparse.weights.sum() or 1.0
         distances = np.minimum(sparse.distances_to_own(mean, labels), 1e30 * typical)
-        self._sample = sample = sparse.drawn(max(size, _SKETCH_ROWS), distances / typical + 1, rng)
-        self._sketch = sketch_of(
-            sample.as_scipy(slice(None)), sample.weights, min(padded(k + 4, 8), _SKETCH_WIDTH), rng
-        )
+        size, width = max(8192, min(256 * k, 65_536), 16 * k), min(padded(k + k // 4 + 4, 8), _MOST_AXES)
+        self._sample = sample = sparse.drawn(size, distances / typical + 1, rng)
+        self._sketch = sketch_of(sample.as_scipy(slice(None)), sample.weights, width, rng)
         super().__init__(sparse, Taken(self._sketch.values, sample.weights))
 
     def seeds(self, k: int, method: str, rng: np.random.Generator) -> Floats:
@@ -82,6 +84,12 @@ class SketchGround(Ground):
 
     def placed(self, centers: Floats) -> Floats:
         return self._sketch.of_centers(centers)
+
+    def summary(self, k: int, rng: np.random.Generator) -> Taken:
+        seeds = self._seed_rows(2 * k, "k-means++", rng)
+        labels = self.rows.nearest(self.values[seeds])
+        means = self._means(self._sample, labels, self._sample.take(seeds).values)
+        return Taken(self._all.as_centers(means), np.bincount(labels, self.weights, 2 * k).astype(np.float64))
 
     def means_of(self, labels: Labels, seeds: Floats) -> Floats:
         """From the sample's labels and placed seeds. An empty cluster starts at the row nearest its seed."""
@@ -109,7 +117,7 @@ def ground_of(rows: Rows, k: int, size: int, rng: np.random.Generator) -> Ground
     """
     plain = rows.directions if isinstance(rows, CosineRows) else rows
     if isinstance(plain, SparseRows) and _needs_sketch(plain, size):
-        return SketchGround(rows, plain, k, min(size, _MOST_SKETCH_ROWS + 16 * k), rng)
+        return SketchGround(rows, plain, k, rng)
     if rows.n_rows <= size:
         return Ground(rows, rows.spaced(size))
     spaced = rows.spaced(max(size // 4, 2 * k))
@@ -128,7 +136,7 @@ def ground_of(rows: Rows, k: int, size: int, rng: np.random.Generator) -> Ground
 def _needs_sketch(rows: SparseRows, size: int) -> bool:
     """Whether a dense sample would be large, or too few rows for so many columns."""
     cells = min(size, rows.n_rows) * rows.n_columns
-    return cells > _MOST_DENSE_CELLS or (rows.n_rows > size and rows.n_columns > _SKETCH_WIDTH)
+    return cells > _MOST_DENSE_CELLS or (rows.n_rows > size and rows.n_columns > _MOST_AXES)
 
 
 def seeding_size(rows: Rows, k: int) -> int:

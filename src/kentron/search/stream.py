@@ -86,7 +86,7 @@ def _like(batch: Rows, values: Floats, weights: Floats) -> Rows:
 def _regrouped_centers(stream: Stream, batch: Rows, rng: np.random.Generator) -> Floats:
     """The search starts from the present centers, so those that it has no cause to move keep their numbers."""
     k = len(stream.centers)
-    ground = ground_of(batch, k, search_size(batch, k, 1.0), rng)
+    ground = ground_of(batch, k, search_size(batch, k, 1.0), rng).summary(k, rng)
     both = _like(batch, np.vstack([stream.centers, ground.values]), np.concatenate([stream.weights, ground.weights]))
     return fit(both, Settings(k, init=lambda: stream.centers, seed=int(rng.integers(2**31)))).centers
 
