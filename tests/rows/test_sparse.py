@@ -72,7 +72,9 @@ def test_every_step_has_the_nearest_labels(case, weighted):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-@pytest.mark.parametrize("prepare", [lambda table: table, with_timestamps, lambda table: table * 1e-170])
+@pytest.mark.parametrize(
+    "prepare", [lambda table: table, with_timestamps, lambda table: table * 1e-170], ids=["plain", "offset", "tiny"]
+)
 def test_a_fit_from_given_centers_is_that_of_the_dense_copy(metric, prepare):
     table = prepare(documents(400, 1003)[0])
     values, weights = table.toarray(), np.arange(400) % 3 * 0.7

@@ -1,6 +1,6 @@
 """A sparse matrix as kernels see it, and the sums over its rows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ def matrix_of(starts: np.ndarray, columns: np.ndarray, values: np.ndarray, facto
     """Read-only arrays of fixed types, so that one compiled kernel serves every matrix."""
     arrays = []
     for array, dtype in (starts, np.int64), (columns, np.int32), (values, np.float64), (factors, np.float64):
-        arrays.append(np.require(array, dtype, "CAE").view())
+        arrays.append(np.require(np.asarray(array), dtype, ("C", "A")).view())
         arrays[-1].flags.writeable = False
     return Matrix(arrays[0], arrays[1], arrays[2], arrays[3], int(n_columns))
 
@@ -38,7 +38,7 @@ def span(matrix: Matrix, row: int) -> tuple[int, int]:
 
 
 @inlined
-def cell(matrix: Matrix, row: int, position: int) -> tuple[int, float]:
+def cell(matrix: Matrix, row: int, position: int) -> tuple[Any, float]:
     """A stored cell's column and value."""
     return np.int64(element(matrix.columns, position)), element(matrix.values, position) * element(matrix.factors, row)
 

@@ -36,7 +36,8 @@ def settle(
     """Change `labels` row by row, until a pass gains no more than `tolerance` times what all passes have."""
     width = padded(k, _BAND)
     sums = aligned(matrix.n_columns * width, np.float64).reshape(-1, width)
-    masses, counts = np.bincount(labels, weights, width), np.bincount(labels[weights > 0], minlength=k).astype(np.int64)
+    masses = np.bincount(labels, weights, width).astype(np.float64)
+    counts = np.bincount(labels[weights > 0], minlength=k).astype(np.int64)
     clusters = _Clusters(sums, np.empty(width), masses, counts, np.empty(width), np.empty(width))
     _add_up(matrix, weights, labels, sums)
     np.einsum("ij,ij->j", sums, sums, out=clusters.squares)

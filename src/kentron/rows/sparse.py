@@ -53,7 +53,7 @@ class SparseRows:
         squares, (starts, _, values, _, _) = self._squares(), self.matrix
         lengths = np.sqrt(squares)
         for row in np.flatnonzero(~((squares > 2.0**-900) & (squares < np.inf))):
-            lengths[row] = math.hypot(*values[starts[row] : starts[row + 1]])
+            lengths[row] = np.hypot.reduce(np.abs(values[starts[row] : starts[row + 1]]))
             if not 2.0**-1022 < lengths[row] < np.inf:
                 fault = "is too large or small to measure" if lengths[row] else "is all zeros"
                 raise InputError(
@@ -111,7 +111,7 @@ class SparseRows:
         """The clusters' means, or an empty one's row of `fallback`."""
         return _Summer(self, len(fallback), self.threads).tally(labels, self.in_octets(fallback)).means
 
-    def take(self, rows: NDArray[np.intp]) -> Taken:
+    def take(self, rows: NDArray[Any]) -> Taken:
         return Taken(self.as_scipy(rows).toarray(), self.weights[rows])
 
     def as_scipy(self, rows: Any) -> Any:
@@ -127,7 +127,7 @@ class SparseRows:
     def in_octets(self, centers: Floats) -> Floats:
         if centers.ndim != 2 or centers.shape[1] != self.n_columns or not len(centers):
             raise InputError(f"The centers' shape is {centers.shape}, but the rows have {self.n_columns} columns.")
-        return in_octets(centers) if self.n_columns % OCTET else np.require(centers, np.float64, "CAWE")
+        return in_octets(centers) if self.n_columns % OCTET else np.require(centers, np.float64, ("C", "A", "W"))
 
     @cached_property
     def _stored(self) -> Any:

@@ -98,7 +98,7 @@ class SketchGround(Ground):
         return self.settled(centers, _SETTLED, _MOST_PASSES)
 
     def settled(self, centers: Floats, tolerance: float = 0.0, most_passes: int = 1000) -> Floats:
-        """The centers after Hartigan moves on all rows, until a pass gains no more than `tolerance` times all so far."""
+        """The centers after Hartigan moves on all rows."""
         sparse, centers = self._sparse, self._all.as_centers(centers)
         labels = sparse.nearest(centers)
         matrix = sparse.matrix if self._spherical else without_offsets(sparse.matrix, sparse.weights)
