@@ -84,8 +84,9 @@ def _reach_for(bids: Bids, count: int, ceiling: float) -> float:
     """A reach that takes in about `count` rows, besides those right on a border."""
     step = count // 256 + 1
     leads = bids.leads[::step]
-    leads, place = leads[leads > 0], count // step
-    return max(min(np.partition(leads, place)[place], ceiling) if place < len(leads) else ceiling, _LEAST_REACH)
+    leads = leads[leads > 0]
+    place = min(count // step, len(leads) * 3 // 4)
+    return max(min(np.partition(leads, place)[place], ceiling) if len(leads) else ceiling, _LEAST_REACH)
 
 
 def _trade(
