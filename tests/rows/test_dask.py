@@ -108,6 +108,7 @@ def test_an_error_names_the_row_in_the_whole(chunks):
         (KMeans(2, missing="ignore"), da.ones((9, 2)), "Blanks .* Dask"),
         (KMeans(2, size_max=5), da.ones((9, 2)), "Size limits .* Dask"),
         (KMeans(2), da.ones(9), r"shape is \(9,\)"),
+        (KMeans(2), dd.from_pandas(FRAME.a), "must be a table"),
         (KMeans(2), dd.from_pandas(FRAME.assign(name="x")), "Column 'name'"),
         (KMeans(2), dd.from_pandas(FRAME).query("a > 99"), "at least one row"),
         (MiniBatchKMeans(2), da.ones((9, 2)), "Use KMeans"),

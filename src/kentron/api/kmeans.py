@@ -141,7 +141,7 @@ class KMeans(LearningModel):
             result = fit(rows, settings, progress)
         self._keep(Stream(result.centers, result.masses, result.wcss), settings.seed, 0)
         self.labels_, self.inertia_ = self.predict(X) if is_dask(values) else result.labels, result.wcss
-        vars(self).pop("n_steps_", None)
+        self._forget("n_steps_")
         self.cluster_sizes_, self.within_ss_ = result.sizes, result.within_ss
         self.total_ss_, self.between_ss_ = result.total_ss, result.total_ss - result.wcss
         self.n_iter_, self.stop_reason_ = result.iterations, result.stop_reason
@@ -178,8 +178,7 @@ class KMeans(LearningModel):
         cost = self._label(X, partition)
         self.cluster_sizes_, self.within_ss_ = cost.sizes, cost.within_ss
         self.total_ss_, self.between_ss_ = rows.spread.total_ss, rows.spread.total_ss - self.inertia_
-        for stale in ("n_iter_", "stop_reason_", "converged_"):  # A stream has no end.
-            vars(self).pop(stale, None)
+        self._forget("n_iter_", "stop_reason_", "converged_")  # A stream has no end.
 
     def _warn_about(self, result: Fit) -> None:
         if result.stop_reason == "max_iter":

@@ -84,6 +84,10 @@ class LearningModel(CentersModel):
         self.cluster_centers_, self._position = stream.centers, (seed, steps)
         self._history = stream.masses, stream.cost, stream.unreviewed
 
+    def _forget(self, *attributes: str) -> None:
+        for name in attributes:
+            self.__dict__.pop(name, None)
+
     def _stream_so_far(self) -> Stream:
         centers = np.asarray(self.cluster_centers_, dtype=np.float64)
         return Stream(centers, *self._history) if hasattr(self, "_history") else Stream.starting_at(centers)

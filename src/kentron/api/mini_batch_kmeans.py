@@ -146,7 +146,7 @@ class MiniBatchKMeans(LearningModel):
         if self.compute_labels:
             self._label(X, rows.partition(self.n_clusters, rows.threads))
         else:
-            vars(self).pop("labels_", None)
+            self._forget("labels_")
             self.inertia_ = descent.row_cost * urn.total
         return self
 
@@ -190,5 +190,4 @@ class MiniBatchKMeans(LearningModel):
         if self.compute_labels:
             self._label(X, partition)
         else:
-            for stale in ("labels_", "inertia_"):
-                vars(self).pop(stale, None)
+            self._forget("labels_", "inertia_")

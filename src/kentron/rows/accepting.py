@@ -77,7 +77,7 @@ def is_sparse(values: Any) -> bool:
 
 
 def is_dask(values: Any) -> bool:
-    return hasattr(type(values), "__dask_graph__") and values.__dask_graph__() is not None
+    return type(values).__module__.startswith("dask.")
 
 
 def _refuse_options(kind: str, remedy: str, blanks: bool, limited: bool) -> None:

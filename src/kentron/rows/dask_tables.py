@@ -20,7 +20,7 @@ from kentron.rows.protocol import Rows
 
 def table_of(values: Any) -> Any:
     """A Dask array whose blocks are whole rows."""
-    if hasattr(values, "columns"):
+    if values.ndim == 2 and hasattr(values, "columns"):
         for name, dtype in values.dtypes.items():
             if dtype.kind not in "biuf":
                 raise InputError(f"Column {name!r} is of type {dtype}, and not numbers. Drop it, or convert it.")

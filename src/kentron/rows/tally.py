@@ -1,5 +1,6 @@
 """What an assignment leaves for the move: each cluster's mean and row count."""
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -59,8 +60,9 @@ class Tally:
         """The tally if these rows were in the target clusters."""
         count, n_columns = rows.values.shape
         labels = np.zeros((2, padded(count, 16)), np.int32)
+        assert rows.labels is not None
         labels[:, :count] = rows.labels, targets
-        sums = Sums(*(array.copy() for array in self.sums))
+        sums = deepcopy(self.sums)
         source = source_of(rows.values, blanks=has_column_masses(sums))
         moves = Moves(labels[0], labels[1], np.array(rows.weights), count)
         apply_moves(source, moves, sums, move_list(), 0, count, 0, len(centers))

@@ -15,6 +15,7 @@ from kentron.search.settings import Settings
 from kentron.search.starts import ground_of
 
 _ROWS_BETWEEN_REVIEWS = 10  # For each center.
+_BATCHES_BETWEEN_REVIEWS = 5  # A review can cost as much as two batches.
 _SURPRISE = 3.0  # A batch whose rows cost this many times the usual holds something new.
 
 
@@ -52,7 +53,7 @@ def learn(
         stream = _absorbed(Stream.starting_at(centers), past, stream.cost + moving, 0)
         tally, paid = _assess(partition, centers)
     stream = _absorbed(stream, tally, paid, batch.n_rows)
-    if rules.starving is not None and stream.unreviewed >= _ROWS_BETWEEN_REVIEWS * len(stream.centers):
+    if rules.starving is not None and _is_due(stream, batch):
         stream = _reviewed(replace(stream, unreviewed=0), batch, rules.starving, rng)
     return stream, cost
 
@@ -68,7 +69,9 @@ def _absorbed(stream: Stream, tally: Tally, cost: float, n_rows: int) -> Stream:
         centers, masses = unit_rows(sums, stream.centers), lengths_of(sums, (sums * sums).sum(axis=1))[:, np.newaxis]
     else:
         masses = stream.masses + added
-        centers = stream.centers + (tally.means - stream.centers) * (added / np.where(masses > 0, masses, 1.0))
+        centers = tally.means - stream.centers
+        centers *= added / np.where(masses > 0, masses, 1.0)
+        centers += stream.centers
     return Stream(centers, masses, stream.cost + cost, stream.unreviewed + n_rows)
 
 
@@ -89,6 +92,11 @@ def _regrouped_centers(stream: Stream, batch: Rows, rng: np.random.Generator) ->
     ground = ground_of(batch, k, search_size(batch, k, 1.0), rng).summary(k, rng)
     both = _like(batch, np.vstack([stream.centers, ground.values]), np.concatenate([stream.weights, ground.weights]))
     return fit(both, Settings(k, init=lambda: stream.centers, seed=int(rng.integers(2**31)))).centers
+
+
+def _is_due(stream: Stream, batch: Rows) -> bool:
+    patient = stream.unreviewed < _BATCHES_BETWEEN_REVIEWS * batch.n_rows and stream.weights.all()
+    return stream.unreviewed >= _ROWS_BETWEEN_REVIEWS * len(stream.centers) and not patient
 
 
 def _reviewed(stream: Stream, batch: Rows, starving: float, rng: np.random.Generator) -> Stream:
