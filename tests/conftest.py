@@ -1,3 +1,5 @@
+import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -16,3 +18,14 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if (chromium := shutil.which("chromium")) is None:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("These tests need `chromium` on PATH. Install it, such as with `apt-get install chromium`.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

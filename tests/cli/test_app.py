@@ -77,3 +77,14 @@ def test_a_terminal_gets_a_bar_for_long_work_only(capsys, monkeypatch, quiet_sec
     with progress.progress_bar() as advance:
         advance("Searching", 1, 2)
     assert ("Searching" in capsys.readouterr().err) == is_drawn
+
+
+def test_compiling_is_told_once(capsys):
+    from kentron.engine import compiling
+
+    def command():
+        for listener in 3 * compiling._listeners:
+            listener()
+
+    progress.telling_of_compiling(command)()
+    assert capsys.readouterr().err.count("Compiling") == 1

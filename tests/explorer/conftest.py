@@ -1,21 +1,8 @@
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 from kentron.explorer.page import exported_page
 from tests.explorer.learner import Learner
 from tests.explorer.serving import lesson_on, serving
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if (chromium := shutil.which("chromium")) is None:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("These tests need `chromium` on PATH. Install it, such as with `apt-get install chromium`.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="session")

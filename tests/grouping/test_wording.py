@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kentron.grouping.wording import listed, number, percent, shell_word
+from kentron.grouping.wording import number, percent, shell_word
+from kentron.tables.wording import listed
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_refusals_name_the_cause(read, case):
 def test_missing_files_and_folders(tmp_path):
     with pytest.raises(InputError, match="There is no file"):
         read_table(tmp_path / "absent.csv")
-    with pytest.raises(InputError, match="it is a folder"):
+    with pytest.raises(InputError, match="is a folder with no Parquet"):
         read_table(tmp_path)
 
 

@@ -96,3 +96,13 @@ def test_what_cannot_be_written_is_refused_early():
         check_table_output("out.xls")
     with pytest.raises(InputError, match="cannot hold"):
         check_table_output("out.xlsx", read_table(np.zeros(2**20)))
+
+
+@pytest.mark.parametrize("odd", ["a,1.50,7", "=1+1,1.50,7", '"a,b",1.50,7', "a,1.50", "", "a,NA,-7", "a,1.50,7\r"])
+def test_a_long_file_is_written_as_a_short_one_is(read, tmp_path, monkeypatch, odd):
+    text = "name,x,y\n" + "b,2.250,3\nc,0.1,4\n" * 100 + odd + "\n" + "d,1e3,5\n" * 200
+    for name, typed_from in (("short.csv", 10**9), ("long.csv", 0)):
+        monkeypatch.setattr("kentron.tables.delimited.TYPED_FROM_BYTES", typed_from)
+        table = read(text)
+        write_table(table, {"group": range(table.n_rows)}, tmp_path / name)
+    assert (tmp_path / "long.csv").read_bytes() == (tmp_path / "short.csv").read_bytes()

@@ -1,22 +1,12 @@
 import base64
 import re
-import shutil
 
 import numpy as np
 import polars as pl
 import pytest
-from playwright.sync_api import sync_playwright
 
 import kentron
 from tests.grouping.samples import HOSTILE, hostile, people
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 def report_of(table, folder, k=None, **options):

@@ -11,11 +11,13 @@ from kentron.api.model import SavedModel, per_source_row
 from kentron.api.request import FilePath, Request, read_source
 from kentron.arrays import Counts, Floats
 from kentron.grouping import Analysis, PlotOptions, Prepared, analyze, prepare, write_model
+from kentron.grouping.all_rows import check_combination
 from kentron.grouping.details import details_of, sweep_for
+from kentron.grouping.options import refuse_together
 from kentron.grouping.projection import plot_columns, project
 from kentron.outputs import check_outputs, written_whole
 from kentron.search import Progress
-from kentron.tables import check_table_output, write_table
+from kentron.tables import Passes, check_table_output, write_table
 from kentron.views.records import analysis_record
 from kentron.views.summary import summary_text
 
@@ -27,20 +29,25 @@ def cluster(table: Any = None, k: int | None = None, **options: Any) -> "Groupin
     """Group the rows of a file, DataFrame or array, and explain the groups. Without `k`, it is chosen.
 
     The options are the flags of `kentron cluster`, with underscores: `columns`, `drop`, `name`, `scale`, `blank`,
-    `log`; `k_max`, `seed`, `starts`, `effort`, `algorithm`; `sheet`, `header_row`, `sep`, `decimal`, `encoding`,
-    `keep_totals`; `out`, `report`, `x`, `y`, `color`, `model`; `example`.
+    `log`, `metric`; `k_max`, `seed`, `starts`, `effort`, `algorithm`, `size_min`, `size_max`, `equal_sizes`; `sheet`,
+    `header_row`, `sep`, `decimal`, `encoding`, `keep_totals`, `keep_999`; `load`, `scheduler`; `out`, `report`, `x`,
+    `y`, `color`, `model`; `example`.
     """
     request = Request.of(table, k=k, **options)
     return group_prepared(prepare_request(table, request), request)[0]
 
 
-def prepare_request(source: Any, request: Request) -> Prepared:
+def prepare_request(source: Any, request: Request, progress: Progress | None = None) -> Prepared:
     """The quick half of the work, which finds each mistake that can be known before the search."""
     outputs = request.outputs
     check_outputs(outputs.paths, [request.file])
     if outputs.out is not None:
         check_table_output(outputs.out)
-    table = read_source(source, request.example, request.read)
+    if request.prepare.metric == "cosine":
+        refuse_together("--metric cosine", {"--algorithm hartigan": request.search.algorithm == "hartigan"})
+    passes = Passes(request.loading.load, request.loading.scheduler, progress)
+    table = read_source(source, request.example, request.read, passes)
+    check_combination(table, request.search)
     if outputs.out is not None:
         check_table_output(outputs.out, table)
     prepared = prepare(table, request.prepare)
@@ -83,7 +90,7 @@ class Grouping(SavedModel):
 
     @property
     def wcss(self) -> float:
-        """The within-cluster sum of squares, in the scaled space."""
+        """The within-cluster sum of squares, in the scaled space. Under the cosine metric, the sum of 1 - cos."""
         return self._analysis.wcss
 
     @property
@@ -107,7 +114,8 @@ class Grouping(SavedModel):
     def write(self, path: FilePath) -> tuple[str, ...]:
         """Write the table with a column `group`, as CSV, xlsx or Parquet. A note tells of a column renamed for it."""
         self._check_output(path)
-        return write_table(self._analysis.prepared.table, {"group": group_column(self._analysis.table_groups())}, path)
+        labeller = self._analysis.labeller()
+        return write_table(self._analysis.prepared.table, lambda part: {"group": group_column(labeller(part))}, path)
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON, for `kentron.load` and `kentron predict`."""

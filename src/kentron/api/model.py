@@ -9,7 +9,7 @@ import numpy as np
 from kentron.api.request import FilePath, file_of
 from kentron.arrays import Counts, Floats
 from kentron.grouping import Model, Prediction, read_model
-from kentron.tables import ReadOptions, Table, read_table
+from kentron.tables import Passes, ReadOptions, Table, open_table
 
 
 class FarRowsWarning(UserWarning):
@@ -58,7 +58,8 @@ class SavedModel:
 
     def assign(self, table: Any, **options: Any) -> Prediction:
         """As `predict`, but with each row's `groups`, `distances` and `far` flag, and no warning."""
-        rows = read_table(table, ReadOptions(**options), self.columns)
+        passes = Passes(options.pop("load", "auto"), options.pop("scheduler", None))
+        rows = open_table(table, ReadOptions(**options), passes, self.columns)
         prediction = self._model.predict(rows)
         if file_of(table):
             return prediction

@@ -11,7 +11,7 @@ from kentron.errors import InputError
 from kentron.grouping import PlotOptions, PrepareOptions, SearchOptions
 from kentron.grouping.options import flag_of
 from kentron.grouping.wording import flag, shell_word
-from kentron.tables import ReadOptions, Table, example_table, read_table
+from kentron.tables import Passes, ReadOptions, Table, example_table, open_table
 
 FilePath = str | os.PathLike[str]
 
@@ -28,6 +28,12 @@ class Outputs:
 
 
 @dataclass(frozen=True)
+class Loading:
+    load: str = "auto"
+    scheduler: str | None = None
+
+
+@dataclass(frozen=True)
 class Request:
     file: Path | None
     """The table's file, unless it is in memory or an example."""
@@ -37,11 +43,12 @@ class Request:
     read: ReadOptions
     plot: PlotOptions
     outputs: Outputs
+    loading: Loading
 
     @classmethod
     def of(cls, source: object, example: str | None = None, **options: Any) -> "Request":
         """Hand each option to the part that has a field of its name."""
-        parts: tuple[Any, ...] = SearchOptions, PrepareOptions, ReadOptions, PlotOptions, Outputs
+        parts: tuple[Any, ...] = SearchOptions, PrepareOptions, ReadOptions, PlotOptions, Outputs, Loading
         known = [field.name for part in parts for field in fields(part)]
         for name in options.keys() - known:
             close = get_close_matches(name, known, n=1)
@@ -70,7 +77,13 @@ class Request:
         return str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
 
     def _changed(self) -> Iterator[tuple[str, object]]:
-        for part in (self.search, self.prepare, self.read, self.plot):
+        for part in (
+            self.search,
+            self.prepare,
+            self.read,
+            self.plot,
+            Loading("parts" if self.loading.scheduler else self.loading.load),
+        ):
             for field in fields(part):
                 if (value := getattr(part, field.name)) != field.default:
                     yield field.name, value
@@ -80,14 +93,15 @@ def file_of(source: object) -> Path | None:
     return Path(source) if isinstance(source, str | os.PathLike) else None
 
 
-def read_source(source: Any, example: str | None, options: ReadOptions) -> Table:
-    """The table that a file, an object in memory or an example's name gives."""
+def read_source(source: Any, example: str | None, options: ReadOptions, passes: Passes | None = None) -> Table:
+    """The table that a file, an object in memory or an example's name gives. Without `passes`, it is read whole."""
+    passes = passes or Passes("whole")
     if example is None:
         if source is None:
             raise InputError("There is no table to read. Name a file, or try --example wine.")
-        return read_table("-" if str(file_of(source)) == "-" else source, options)
+        return open_table("-" if str(file_of(source)) == "-" else source, options, passes)
     if source is not None:
         raise InputError("Both a table and --example are given. Give one of them.")
-    if options != ReadOptions():
+    if options != ReadOptions() or passes.needs_parts:
         raise InputError("The flags for reading a file do not apply to --example. Leave them out.")
     return example_table(example)

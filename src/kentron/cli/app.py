@@ -15,6 +15,7 @@ from kentron.cli.cluster import cluster
 from kentron.cli.elbow import elbow
 from kentron.cli.explore import explore
 from kentron.cli.predict import predict
+from kentron.cli.progress import telling_of_compiling
 from kentron.cli.steps import steps
 from kentron.errors import InputError
 from kentron.views.text import printable
@@ -28,11 +29,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
 )
-app.command()(cluster)
-app.command()(predict)
-app.command()(elbow)
-app.command()(steps)
-app.command()(explore)
+for command in (cluster, predict, elbow, steps, explore):
+    app.command()(telling_of_compiling(command))
 
 
 @app.callback(invoke_without_command=True)

@@ -26,9 +26,15 @@ def cluster(
     columns: shared.Columns = None,
     drop: shared.Drop = None,
     name: shared.Name = None,
-    scale: shared.Scale = "z",
+    scale: shared.Scale = None,
     blank: shared.Blank = "auto",
     log: shared.Log = None,
+    metric: Annotated[
+        str, Option(metavar="euclidean|cosine", help="cosine groups rows by direction, as for embeddings.")
+    ] = "euclidean",
+    size_min: Annotated[int | None, Option(metavar="N", help="Give each group at least N rows.")] = None,
+    size_max: Annotated[int | None, Option(metavar="N", help="Give each group at most N rows.")] = None,
+    equal_sizes: Annotated[bool, Option("--equal-sizes", help="Make the sizes differ by one row at most.")] = False,
     x: Annotated[str | None, Option("--x", metavar="COL", help="The horizontal axis of the report's plots.")] = None,
     y: Annotated[str | None, Option("--y", metavar="COL", help="Their vertical axis.")] = None,
     color: Annotated[str | None, Option(metavar="COL", help="Add a plot colored by this column.")] = None,
@@ -42,6 +48,9 @@ def cluster(
     decimal: shared.Decimal = None,
     encoding: shared.Encoding = None,
     keep_totals: shared.KeepTotals = False,
+    keep_999: shared.Keep999 = False,
+    load: shared.Load = "auto",
+    scheduler: shared.Scheduler = None,
 ) -> None:
     """Group the rows of a table, and explain the groups."""
     from kentron.api.cluster import group_prepared, prepare_request
@@ -52,10 +61,10 @@ def cluster(
     request = Request.of(
         file, **{key: value for key, value in context.params.items() if key not in ("file", "as_json")}
     )
-    prepared = prepare_request(file, request)
     unused = ["--k-max has no effect, as -k is given."] if k and k_max and report is None else []
-    print_notes([*prepared.notes, *unused])
     with progress_bar() as progress:
+        prepared = prepare_request(file, request, progress)
+        print_notes([*prepared.notes, *unused])
         grouping, output_notes = group_prepared(prepared, request, progress)
     if as_json:
         print(json.dumps(grouping.to_dict(), allow_nan=False), flush=True)

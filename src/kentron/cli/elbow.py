@@ -31,6 +31,8 @@ def elbow(
     decimal: shared.Decimal = None,
     encoding: shared.Encoding = None,
     keep_totals: shared.KeepTotals = False,
+    keep_999: shared.Keep999 = False,
+    load: shared.Load = "auto",
 ) -> None:
     """Score each number of groups, and choose one."""
     from kentron.api.cluster import prepare_request
@@ -45,10 +47,10 @@ def elbow(
     if plot is not None:
         check_outputs([plot], [file])
         check_picture_path(plot)
-    prepared = prepare_request(file, request)
-    print_notes(prepared.notes)
-    batch = prepared.batch
     with progress_bar() as progress:
+        prepared = prepare_request(file, request, progress)
+        print_notes(prepared.notes)
+        batch = prepared.batch
         missing = "ignore" if batch.has_blanks else "error"
         choice = choose(batch.scaled, k_max, seed=seed, missing=missing, gap=gap, progress=progress)
     if plot is not None:

@@ -37,6 +37,7 @@ def explore(
     decimal: shared.Decimal = None,
     encoding: shared.Encoding = None,
     keep_totals: shared.KeepTotals = False,
+    keep_999: shared.Keep999 = False,
 ) -> None:
     """Watch k-means assign and move, in the browser."""
     from kentron.api.explore import TABLE_OPTIONS, ExplorerPage, lesson_for, prepared_as_given, serve

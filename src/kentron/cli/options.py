@@ -7,7 +7,9 @@ from typer import Argument, Option
 
 File = Annotated[
     Path | None,
-    Argument(metavar="FILE", help="A table: CSV or other delimited text, xlsx, Parquet or .npy; - is standard input."),
+    Argument(
+        metavar="FILE", help="A table: CSV or other delimited text, xlsx, .npy, a Parquet file or folder; - is stdin."
+    ),
 ]
 Example = Annotated[str | None, Option(metavar="NAME", help="A built-in table in place of FILE: iris or wine.")]
 KMax = Annotated[int | None, Option(metavar="N", min=2, help="The largest number of groups to try.")]
@@ -21,7 +23,9 @@ Columns = Annotated[
 ]
 Drop = Annotated[list[str] | None, Option(metavar="A,B", help="Leave these columns out.")]
 Name = Annotated[str | None, Option(metavar="COL", help="The column that names the rows.")]
-Scale = Annotated[str, Option(metavar="z|none", help="Scale columns to z-scores, or keep their units.")]
+Scale = Annotated[
+    str | None, Option(metavar="z|none", help="Scale columns to z-scores (the default), or keep their units.")
+]
 Blank = Annotated[str, Option(metavar="auto|zero|missing|drop", help="What a blank cell means, or drop its row.")]
 Log = Annotated[list[str] | None, Option(metavar="A,B", help="Take the logarithm of these columns.")]
 
@@ -32,3 +36,8 @@ Sep = Annotated[str | None, Option(metavar="C", help='The separator, such as ";"
 Decimal = Annotated[str | None, Option(metavar="C", help='The decimal mark: "." or ",".')]
 Encoding = Annotated[str | None, Option(metavar="E", help="The text's encoding, such as cp1250.")]
 KeepTotals = Annotated[bool, Option("--keep-totals", help="Keep the rows that look like totals.")]
+Keep999 = Annotated[bool, Option("--keep-999", help="Read -999 and the like as numbers, never as blanks.")]
+
+# For files beyond memory.
+Load = Annotated[str, Option(metavar="auto|whole|parts", help="Hold the file in memory, or read it in parts.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run the passes over the file on a Dask cluster.")]

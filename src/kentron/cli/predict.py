@@ -1,13 +1,13 @@
 """`kentron predict`"""
 
-import json
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
 from kentron.cli import options as shared
-from kentron.cli.progress import print_notes, text_width
+from kentron.cli.progress import print_notes, progress_bar, text_width
 
 
 def predict(
@@ -21,31 +21,45 @@ def predict(
     decimal: shared.Decimal = None,
     encoding: shared.Encoding = None,
     keep_totals: shared.KeepTotals = False,
+    keep_999: shared.Keep999 = False,
+    load: shared.Load = "auto",
+    scheduler: shared.Scheduler = None,
 ) -> None:
     """Put new rows into the groups of a saved model."""
     from kentron.api.cluster import group_column
     from kentron.grouping import read_model
     from kentron.outputs import check_outputs
-    from kentron.tables import ReadOptions, check_table_output, read_table, write_table
+    from kentron.tables import Passes, ReadOptions, Table, check_table_output, open_table, write_table
+    from kentron.tables.writing import Added
     from kentron.views.prediction import MOST_LISTED, prediction_text
-    from kentron.views.records import prediction_record
+    from kentron.views.records import prediction_json
 
     check_outputs([out], [model_file, Path(file)])
     if out:
         check_table_output(out)
     model = read_model(model_file)
-    table = read_table(
-        file, ReadOptions(sheet, header_row, sep, decimal, encoding, keep_totals), model.preparation.names
-    )
-    prediction = model.predict(table)
-    print_notes(prediction.notes)
-    if out:
-        notes = write_table(table, {"group": group_column(prediction.groups), "far": prediction.far}, out)
-        closing = [*notes, f"Wrote {out}"]
-    else:
-        closing = [] if as_json or table.n_rows <= MOST_LISTED else ["--out labelled.csv writes each row's group."]
+    options = ReadOptions(sheet, header_row, sep, decimal, encoding, keep_totals, keep_999)
+
+    def added_to(part: Table) -> Added:
+        groups, far = prediction.groups, prediction.far
+        if table.parts:
+            groups, _, far = model.place_rows(part, model.preparation.batch_of(part))
+        return {"group": group_column(groups), "far": far}
+
+    with progress_bar() as progress:
+        table = open_table(file, options, Passes(load, scheduler, progress), model.preparation.names)
+        if out:
+            check_table_output(out, table)
+        is_short = table.n_all_rows <= MOST_LISTED
+        prediction = model.predict(table, each_row=as_json or is_short or not table.parts)
+        print_notes(prediction.notes)
+        if out:
+            closing = [*write_table(table, added_to, out), f"Wrote {out}"]
+        else:
+            closing = [] if as_json or is_short else ["--out labelled.csv writes each row's group."]
     if as_json:
-        print(json.dumps(prediction_record(prediction), allow_nan=False), flush=True)
+        sys.stdout.writelines(prediction_json(prediction))
+        sys.stdout.flush()
     else:
         print(prediction_text(model, table, prediction, text_width()), flush=True)
     print_notes(closing, after_result=True)

@@ -2,9 +2,10 @@
 
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from threading import Timer
+from functools import wraps
+from threading import Lock, Timer
 from typing import TYPE_CHECKING
 
 from kentron.views import progress
@@ -36,6 +37,27 @@ def progress_bar() -> Iterator["Progress | None"]:
         finally:
             silence.cancel()
             silence.join()
+
+
+def telling_of_compiling(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, which says so once if it has to compile. Numba is loaded only when the command runs."""
+
+    @wraps(command)
+    def run(**parameters: object) -> None:
+        from kentron.engine.compiling import on_compiling
+
+        unsaid = Lock()
+
+        def tell() -> None:
+            if unsaid.acquire(blocking=False):
+                print(
+                    "Compiling for this computer. Later runs skip this and start faster.", file=sys.stderr, flush=True
+                )
+
+        with on_compiling(tell):
+            command(**parameters)
+
+    return run
 
 
 def text_width() -> int:

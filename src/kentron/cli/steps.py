@@ -42,6 +42,7 @@ def steps(
     decimal: shared.Decimal = None,
     encoding: shared.Encoding = None,
     keep_totals: shared.KeepTotals = False,
+    keep_999: shared.Keep999 = False,
 ) -> None:
     """Print each step of k-means, on the values as they are given."""
     from kentron import search
@@ -88,7 +89,8 @@ def _drawn_start(dataset: "Dataset", rows: "Rows", k: int | None, seed: int | No
 
 
 def _typed_start(dataset: "Dataset", text: str, k: int | None, seed: int | None) -> "Floats":
-    from kentron.grouping.wording import counted, listed
+    from kentron.grouping.wording import counted
+    from kentron.tables.wording import listed
 
     if seed is not None:
         raise InputError("--seed draws a start at random, and --start gives one. Leave out one of them.")

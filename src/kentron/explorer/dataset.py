@@ -8,7 +8,8 @@ from kentron.arrays import Counts, Floats
 from kentron.errors import InputError
 from kentron.grouping import Prepared
 from kentron.grouping.deciding import blank_notes
-from kentron.grouping.wording import counted, quoted
+from kentron.grouping.wording import counted
+from kentron.tables.wording import quoted
 
 OWN_KEY = "own"
 MOST_CENTERS = 8

@@ -5,7 +5,8 @@ import numpy as np
 from kentron.arrays import Floats
 from kentron.grouping.deciding import Prepared, logarithm_for
 from kentron.grouping.profiles import Profiles, evenly
-from kentron.grouping.wording import counted, flag, listed, quoted
+from kentron.grouping.wording import counted, flag
+from kentron.tables.wording import listed, quoted
 
 _HEAVY_SKEW = 2.0
 _FEWEST_ROWS = 30
@@ -13,10 +14,10 @@ _FEWEST_ROWS = 30
 
 def advice_on(prepared: Prepared, profiles: Profiles) -> list[str]:
     sizes = profiles.sizes
-    if sum(sizes) < _FEWEST_ROWS:
+    if sum(sizes) < _FEWEST_ROWS or prepared.preparation.metric == "cosine":
         return []
     features = prepared.preparation.features
-    sample = evenly(np.arange(sum(sizes)), 50_000)
+    sample = evenly(np.arange(len(prepared.batch.used)), 50_000)
     outliers = _outlier_groups(profiles, sizes)
     skewed = [
         feature.name

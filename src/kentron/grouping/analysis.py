@@ -1,15 +1,20 @@
 """From a prepared table to explained groups."""
 
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.errors import InputError
 from kentron.grouping.advice import advice_on
+from kentron.grouping.all_rows import all_rows
+from kentron.grouping.census import groups_of, nearest_groups, take_census
 from kentron.grouping.crosstabs import Crosstab, crosstab_of
 from kentron.grouping.deciding import Prepared
-from kentron.grouping.model import Model, nearest_with_distance, reaches_of
+from kentron.grouping.model import Model, reaches_of
 from kentron.grouping.naming import group_names
 from kentron.grouping.options import SearchOptions
 from kentron.grouping.profiles import Profiles, profiles_of
@@ -17,6 +22,7 @@ from kentron.grouping.verdict import Neighbor, nearest_neighbors, verdict_on
 from kentron.grouping.wording import counted
 from kentron.search import Fit, Progress, Settings, fit
 from kentron.selection import Choice, borders, choose
+from kentron.tables import Table
 
 FEW_MEMBERS = 30
 _TYPICAL = 3
@@ -65,9 +71,18 @@ class Analysis:
 
     def table_groups(self) -> Counts:
         """The group of each row of the table, from 1, with 0 for a row that has none."""
-        groups = np.zeros(self.prepared.table.n_rows, np.int64)
-        groups[self.prepared.batch.used] = self.labels + 1
-        return groups
+        table = self.prepared.table
+        return np.concatenate(table.fold("labelling", partial(_listed, self.labeller()), operator.add))
+
+    def labeller(self) -> Callable[[Table], Counts]:
+        """Gives those groups for the table, or for any part of a large file."""
+        if self.prepared.table.parts:
+            return partial(nearest_groups, self.model.preparation, self.model.centers)
+        return partial(groups_of, batch=self.prepared.batch, labels=self.labels)
+
+
+def _listed(task: Callable[[Table], Counts], part: Table) -> list[Counts]:
+    return [task(part)]
 
 
 def choose_for(prepared: Prepared, k_max: int | None, seed: int, progress: Progress | None = None) -> Choice:
@@ -81,31 +96,35 @@ def analyze(prepared: Prepared, options: SearchOptions, progress: Progress | Non
         choice = choose_for(prepared, options.k_max, options.seed, progress)
         k = choice.k
     best = _fit(prepared, k, options, progress)
-    centers = best.centers[_falling_size(best)]
-    labels, distances = nearest_with_distance(prepared.batch, centers)
+    order = _falling_size(best)
+    centers = best.centers[order]
+    # Under size limits, a row's group need not be the nearest.
+    kept = np.argsort(order).astype(np.int32)[best.labels] if options.size_flag else None
+    census, prepared, labels = take_census(prepared, centers, best.sizes[order], kept)
+    distances = prepared.batch.distances(centers, labels)
     members = _members(labels, k)
-    sizes = tuple(len(rows) for rows in members)
+    sizes = tuple(census.sizes.tolist())
     if 0 in sizes:
         raise InputError(
             f"The rows of {prepared.table.source} repeat, and fill only {counted(k - sizes.count(0), 'group')}. "
             "Give a smaller -k."
         )
 
-    profiles = profiles_of(prepared, centers, members)
-    reaches = reaches_of(distances, members, float(np.sqrt(best.total_ss / len(labels))))
+    profiles = profiles_of(prepared, centers, members, census)
+    reaches = reaches_of(distances, members, float(np.sqrt(best.total_ss / prepared.n_rows)))
     name_column = prepared.name.name if prepared.name else None
     model = Model(prepared.preparation, centers, reaches, group_names(profiles), sizes, name_column)
-    tabs = [crosstab_of(column, prepared.batch.used, labels) for column in prepared.categories]
+    tabs = map(crosstab_of, prepared.categories, census.levels)
     crosstabs = tuple(sorted(tabs, key=lambda tab: -tab.strength))
     edges = borders(prepared.batch.scaled, centers, labels) if k > 1 else ()
     groups = tuple(
         Group(
             number=group + 1,
             name=model.group_names[group],
-            size=len(rows),
-            share=len(rows) / len(labels),
+            size=sizes[group],
+            share=sizes[group] / prepared.n_rows,
             typical=prepared.names_of(_typical(prepared, rows, distances[rows])),
-            members=prepared.names_of(rows) if len(rows) <= FEW_MEMBERS else (),
+            members=prepared.names_of(rows) if sizes[group] <= FEW_MEMBERS else (),
             neighbor=neighbor,
             mostly=_mostly(crosstabs, group),
         )
@@ -120,13 +139,18 @@ def analyze(prepared: Prepared, options: SearchOptions, progress: Progress | Non
 
 
 def _fit(prepared: Prepared, k: int, options: SearchOptions, progress: Progress | None) -> Fit:
-    n_rows = len(prepared.batch.used)
+    n_rows = prepared.n_rows
     if k > n_rows:
         raise InputError(f"{prepared.table.source} has {counted(n_rows, 'row')} to group. Give a -k of at most that.")
     algorithm = "lloyd" if options.algorithm == "elkan" else options.algorithm
     # With no tolerance, each center that people read is the mean of its members.
     settings = Settings(k, starts=options.starts, algorithm=algorithm, effort=options.effort, seed=options.seed, tol=0)
-    best = fit(prepared.batch.rows(), settings, progress)
+    # The passes over a large file report their own progress.
+    has_passes = prepared.table.parts and not prepared.has_blanks
+    with all_rows(prepared, k, options) as rows:
+        best = fit(rows, settings, None if has_passes else progress)
+    if prepared.preparation.metric == "cosine" and not best.total_ss > 1e-24 * n_rows:
+        raise InputError(f"All rows of {prepared.table.source} point the same way. Leave out --metric cosine.")
     if not best.total_ss > 0:
         raise InputError(f"The values in {prepared.table.source} differ too little to measure. Use --scale z.")
     return best
@@ -164,6 +188,9 @@ def _mostly(crosstabs: tuple[Crosstab, ...], group: int) -> tuple[tuple[str, str
 
 def _search_notes(options: SearchOptions, best: Fit) -> list[str]:
     notes = []
+    if options.size_flag:
+        chosen = "" if options.k else ", and had no part in choosing k"
+        notes.append(f"Size limits may keep a row from its nearest center{chosen}. kentron predict gives the nearest.")
     if best.stop_reason == "max_iter":
         notes.append(f"The search stopped after {best.iterations} rounds, with a few rows still changing groups.")
     if options.effort != 1 and options.algorithm != "auto":

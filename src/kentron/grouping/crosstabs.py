@@ -10,6 +10,8 @@ from kentron.arrays import Counts, Labels
 from kentron.tables import Column
 
 BLANK = "(blank)"
+LevelCounts = dict[str, Counts]
+"""For each value of a category, its rows in each group."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,20 +64,23 @@ def counterparts(counts: Counts) -> tuple[int, ...]:
     return tuple(matches[row] if row in matches else next(fresh) for row in range(height))
 
 
-def crosstab_of(column: Column, rows: Counts, labels: Labels) -> Crosstab:
+def level_counts(column: Column, rows: Counts, labels: Labels, k: int) -> LevelCounts:
     levels, codes = levels_of(column, rows)
+    return dict(zip(levels, np.bincount(codes * k + labels, minlength=len(levels) * k).reshape(-1, k), strict=True))
+
+
+def crosstab_of(column: Column, by_level: LevelCounts) -> Crosstab:
     # Shorter first puts codes in numerical order.
-    order = sorted(
-        range(len(levels)), key=lambda c: (len(levels[c]), levels[c]) if column.kind == "number" else (0, "")
-    )
-    counts = joint_counts(labels, codes)[:, order]
-    return Crosstab(column.name, tuple(levels[c] for c in order), counts, _cramers_v(counts))
+    is_code = column.kind == "number"
+    levels = sorted(by_level, key=lambda level: (len(level) if is_code else -by_level[level].sum(), level))
+    counts = np.column_stack([by_level[level] for level in levels])
+    return Crosstab(column.name, tuple(levels), counts, _cramers_v(counts))
 
 
 def _cramers_v(counts: Counts) -> float:
     """With Bergsma's correction of the bias in small tables."""
     total, (height, width) = counts.sum(), counts.shape
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / total
+    expected = np.outer(counts.sum(axis=1) / total, counts.sum(axis=0))
     excess = ((counts - expected) ** 2 / expected).sum() / total - (height - 1) * (width - 1) / (total - 1)
     room = min(side - (side - 1) ** 2 / (total - 1) for side in (height, width)) - 1
     return float(np.sqrt(min(excess / room, 1))) if excess > 0 and room > 0 else 0.0

@@ -1,11 +1,9 @@
 """Deciding how to prepare a table: which columns, what a blank means, and each column's scale."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
-
-import numpy as np
 
 from kentron.arrays import Counts, Floats
 from kentron.errors import InputError
@@ -14,8 +12,10 @@ from kentron.grouping.options import PrepareOptions
 from kentron.grouping.preparation import LARGEST_SCALED, Batch, Blank, Feature, Logarithm, Preparation, settle_blanks
 from kentron.grouping.roles import assign_roles
 from kentron.grouping.row_names import RowNames
-from kentron.grouping.wording import counted, flag, percent, quoted
+from kentron.grouping.survey import Moments, Survey, survey_of
+from kentron.grouping.wording import counted, flag, percent
 from kentron.tables import Column, Table
+from kentron.tables.wording import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +31,26 @@ class Prepared:
     categories: tuple[Column, ...]
     notes: tuple[str, ...]
     """Each guess, the reader's first, with the flag that overrides it."""
+    n_rows: int
+    """All rows that get a group. Of a file in parts, the table and the batch hold only a sample."""
+    has_blanks: bool
+    """In any of those."""
+
+    def on(self, table: Table) -> "Prepared":
+        """The same decisions, for other rows of the same file."""
+        return replace(
+            self,
+            table=table,
+            batch=self.preparation.batch_of(table),
+            measurements=_measurements(table, self.preparation),
+            name=self.name and table.column(self.name.name),
+            categories=tuple(table.column(column.name) for column in self.categories),
+        )
+
+    def as_if_whole(self) -> "Prepared":
+        """The rows at hand, with no regard to a file that they may be a sample of."""
+        table = replace(self.table, parts=None)
+        return replace(self, table=table, n_rows=len(self.batch.used), has_blanks=self.batch.has_blanks)
 
     @cached_property
     def row_names(self) -> RowNames:
@@ -45,75 +65,85 @@ def prepare(table: Table, options: PrepareOptions | None = None) -> Prepared:
     options = options or PrepareOptions()
     roles = assign_roles(table, options)
     notes = [*table.notes, *roles.notes]
-    columns = _without(roles.measured, [np.isnan(c.values).all() for c in roles.measured], "wholly blank", notes)
-    blank = _guess_blank(table, columns, notes) if options.blank == "auto" else cast(Blank, options.blank)
-    # Leaving out a constant column changes which rows are blank, and dropping rows can make a column constant.
-    while True:
-        _check_any_left(table, columns)
-        measurements, used = settle_blanks([column.values for column in columns], blank)
-        if not len(used):
-            raise InputError(
-                f"Every row of {table.source} has a blank, so --blank drop leaves none. Use --blank missing."
-            )
-        constant = [_is_constant(values) for values in measurements]
-        if not any(constant):
-            break
-        columns = _without(columns, constant, "the same in every row", notes)
-
+    survey, blank = _usable_columns(table, [column.name for column in roles.measured], options, notes)
     logged = find_columns(table, options.log, "--log")
     if stray := [column.name for column in logged if column not in roles.measured]:
         raise InputError(f"--log names {quoted(stray)}, which is not among the columns used. Take it out of --log.")
+    logs = {c.name: _logarithm(survey.columns[c.name]) for c in logged if c.name in survey.columns}
+    if logs:
+        survey = survey_of(table, list(survey.columns), blank, logs)
     features = tuple(
-        _feature(column.name, values, _logarithm(table, column, values) if column in logged else None, options)
-        for column, values in zip(columns, measurements, strict=True)
+        _feature(table.column(name), moments, logs.get(name), options) for name, moments in survey.columns.items()
     )
-    preparation = Preparation(features, blank)
-    batch = preparation.apply([column.values for column in columns])
-    notes += blank_notes(batch, table.n_rows, blank)
-    notes += _scale_notes(features, options)
-    return Prepared(table, preparation, batch, tuple(measurements), roles.name, roles.categories, tuple(notes))
+    preparation = Preparation(features, blank, options.metric)
+    notes += notes_on_blanks(survey.n_rows_with_blanks, table.n_all_rows - survey.n_rows, blank)
+    notes += _scale_notes(features, options) + _sample_notes(table)
+    at_hand = preparation.batch_of(table), _measurements(table, preparation), roles.name, roles.categories
+    return Prepared(table, preparation, *at_hand, tuple(notes), survey.n_rows, survey.n_rows_with_blanks > 0)
+
+
+def _measurements(table: Table, preparation: Preparation) -> tuple[Floats, ...]:
+    return tuple(settle_blanks(preparation.values_in(table), preparation.blank)[0])
+
+
+def _usable_columns(table: Table, names: list[str], options: PrepareOptions, notes: list[str]) -> tuple[Survey, Blank]:
+    """The survey of the columns that tell rows apart, and what a blank means in them."""
+    survey = survey_of(table, names, "missing")
+    names = _without(names, [not moments.count for moments in survey.columns.values()], "wholly blank", notes)
+    given = [survey.columns[name] for name in names]
+    blank = _guess_blank(table, given, notes) if options.blank == "auto" else cast(Blank, options.blank)
+    # Leaving out a constant column changes which rows are blank, and dropping rows can make a column constant.
+    while names:
+        if blank != "missing" or len(names) < len(survey.columns):
+            survey = survey.narrowed(table, names, blank)
+        if not survey.n_rows:
+            raise InputError(
+                f"Every row of {table.source} has a blank, so --blank drop leaves none. Use --blank missing."
+            )
+        constant = [moments.is_constant for moments in survey.columns.values()]
+        # A constant column has its part in a row's direction.
+        if not any(constant) or (options.metric == "cosine" and not all(constant)):
+            if options.metric == "cosine" and len(names) == 1:
+                raise InputError(
+                    f"--metric cosine needs two columns or more, and has only {quoted(names)}. Leave it out."
+                )
+            return survey, blank
+        names = _without(names, constant, "the same in every row", notes)
+    cause = "has only one row" if table.n_rows == 1 else "has no column of numbers that differ from row to row"
+    raise InputError(f"{table.source} {cause}, so there is nothing to group. Give a table of rows that differ.")
 
 
 def blank_notes(batch: Batch, n_rows: int, blank: Blank) -> list[str]:
+    return notes_on_blanks(batch.n_rows_with_blanks, n_rows - len(batch.used), blank)
+
+
+def notes_on_blanks(n_rows_with_blanks: int, n_unused: int, blank: Blank) -> list[str]:
     notes = []
-    if batch.has_blanks:
-        rows = counted(int(np.isnan(batch.scaled).any(axis=1).sum()), "row")
+    if n_rows_with_blanks:
+        rows = counted(n_rows_with_blanks, "row")
         notes.append(
             f"Blanks are missing values: {rows} grouped on the other columns (--blank zero|drop changes that)."
         )
-    if unused := n_rows - len(batch.used):
+    if n_unused:
         cause = "with a blank" if blank == "drop" else "blank in every column used"
-        notes.append(f"No group for {counted(unused, 'row')} {cause}.")
+        notes.append(f"No group for {counted(n_unused, 'row')} {cause}.")
     return notes
 
 
-def _without(
-    columns: Sequence[Column], unwanted: Sequence[bool | np.bool_], why: str, notes: list[str]
-) -> list[Column]:
-    if names := [column.name for column, out in zip(columns, unwanted, strict=True) if out]:
-        notes.append(f"Left out as {why}: {quoted(names, 30)}.")
-    return [column for column, out in zip(columns, unwanted, strict=True) if not out]
+def _without(names: list[str], unwanted: Sequence[bool], why: str, notes: list[str]) -> list[str]:
+    if left_out := [name for name, out in zip(names, unwanted, strict=True) if out]:
+        notes.append(f"Left out as {why}: {quoted(left_out, 30)}.")
+    return [name for name, out in zip(names, unwanted, strict=True) if not out]
 
 
-def _check_any_left(table: Table, columns: Sequence[Column]) -> None:
-    if not columns:
-        cause = "has only one row" if table.n_rows == 1 else "has no column of numbers that differ from row to row"
-        raise InputError(f"{table.source} {cause}, so there is nothing to group. Give a table of rows that differ.")
-
-
-def _is_constant(values: Floats) -> bool:
-    """Whether the values differ by rounding at most, which scaling would blow up into a signal."""
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    return not high / 2 - low / 2 > 4e-16 * max(abs(low), abs(high))
-
-
-def _guess_blank(table: Table, columns: Sequence[Column], notes: list[str]) -> Blank:
-    blanks, cells = sum(int(np.isnan(column.values).sum()) for column in columns), len(columns) * table.n_rows
-    if 2 * blanks <= cells or any((column.values <= 0).any() for column in columns):
+def _guess_blank(table: Table, columns: Sequence[Moments], notes: list[str]) -> Blank:
+    cells = len(columns) * table.n_all_rows
+    blanks = cells - sum(column.count for column in columns)
+    if 2 * blanks <= cells or any(column.low <= 0 for column in columns):
         return "missing"
     evidence = f"{percent(blanks / cells)} of the cells are blank and none holds 0"
     # Amounts of rare ingredients or purchases leave columns with a single value. Unanswered ratings do not.
-    if 4 * sum(_is_constant(column.values) for column in columns) < len(columns):
+    if 4 * sum(column.is_constant for column in columns) < len(columns):
         raise InputError(
             f'In {table.source}, {evidence}, so a blank may mean "none" or "not known". '
             "Say which with --blank zero or --blank missing."
@@ -124,40 +154,42 @@ def _guess_blank(table: Table, columns: Sequence[Column], notes: list[str]) -> B
 
 def logarithm_for(values: Floats) -> Logarithm:
     """For values of which none is negative, and some are not 0."""
-    least = float(np.nanmin(values))
+    return _logarithm(Moments.of(values))
+
+
+def _logarithm(moments: Moments) -> Logarithm:
     # Adding 1 to make room for zeros would flatten a column of small fractions, so those add their smallest step.
-    return Logarithm(0.0 if least > 0 else min(1.0, float(values[values > 0].min())), least)
+    shift = min(1.0, moments.least_positive) if moments.low == 0 else 0.0
+    # The survey on the log scale refuses a negative value, and names its row.
+    return Logarithm(shift, abs(moments.low))
 
 
-def _logarithm(table: Table, column: Column, values: Floats) -> Logarithm:
-    if (values < 0).any():
-        row = table.lines[np.argmax(column.values < 0)]
-        raise InputError(
-            f'{table.source}, row {row}, column "{column.name}": a negative number has no logarithm. '
-            "Take the column out of --log."
-        )
-    return logarithm_for(values)
-
-
-def _feature(name: str, values: Floats, log: Logarithm | None, options: PrepareOptions) -> Feature:
-    blanks = np.isnan(values)
-    values = values[~blanks] if blanks.any() else values
-    values = log.of(values) if log else values
-    largest = max(-values.min(), values.max())
-    if largest > (1e300 if options.scale == "z" else LARGEST_SCALED):
+def _feature(column: Column, moments: Moments, log: Logarithm | None, options: PrepareOptions) -> Feature:
+    name, largest = column.name, max(-moments.low, moments.high)
+    if largest > (1e300 if options.standardizes else LARGEST_SCALED):
         raise InputError(f'Column "{name}" holds {largest:.3g}, too large to measure. Use {flag("--drop", [name])}.')
-    if options.scale == "none":
-        return Feature(name, log=log)
-    # Dividing by a power of two is exact, and keeps the squares of huge and tiny values in range.
-    unit = 1.0 if 1e-100 < largest < 1e100 else float(np.ldexp(1.0, np.frexp(largest)[1]))
-    values = values if unit == 1 else values / unit
-    return Feature(name, float(values.mean() * unit), float(values.std(ddof=1) * unit) or 1.0, log)
+    if not options.standardizes:
+        return Feature(name, log=log, unit=column.unit)
+    deviation = moments.deviation * (moments.count / (moments.count - 1)) ** 0.5
+    return Feature(name, moments.mean, deviation or 1.0, log, column.unit)
 
 
 def _scale_notes(features: Sequence[Feature], options: PrepareOptions) -> list[str]:
     notes = []
     if logged := [feature.name for feature in features if feature.log]:
         notes.append(f"On a log scale, so that their centers are geometric means: {quoted(logged, 12)}.")
-    if options.scale == "z" and len(features) > 1:
+    if options.standardizes and len(features) > 1:
         notes.append("Columns are scaled to z-scores, so that each counts alike (--scale none keeps their units).")
+    if options.metric == "cosine":
+        notes.append("Rows count by their direction alone: columns are not scaled, and each center has length 1.")
     return notes
+
+
+def _sample_notes(table: Table) -> list[str]:
+    if not table.parts:
+        return []
+    return [
+        f"{table.source} is read in parts (--load whole holds it in memory). Scales, centers, sizes and costs of the "
+        f"groups come from all {table.n_all_rows:,} rows; the columns' roles, the comparison of numbers of groups, "
+        f"borders, typical rows and plots from a random sample of about {table.n_rows:,}."
+    ]

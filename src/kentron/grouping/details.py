@@ -58,7 +58,9 @@ class Details:
 def details_of(analysis: Analysis, progress: Progress | None = None) -> Details:
     choice = sweep_for(analysis, progress) if len(analysis.labels) > 2 else None
     other_k = choice and (choice.runner_up if choice.k == len(analysis.groups) else choice.k)
-    alternative = _alternative(analysis, other_k, progress) if other_k else None
+    # Limits that suit one number of groups may be impossible for another.
+    is_free = not (analysis.options.size_min or analysis.options.size_max)
+    alternative = _alternative(analysis, other_k, progress) if other_k and is_free else None
     return Details(choice, alternative, *_borderline(analysis), *_outlying(analysis))
 
 
@@ -70,7 +72,7 @@ def sweep_for(analysis: Analysis, progress: Progress | None = None) -> Choice:
 
 
 def _alternative(analysis: Analysis, k: int, progress: Progress | None) -> Alternative:
-    other = analyze(analysis.prepared, replace(analysis.options, k=k), progress)
+    other = analyze(analysis.prepared.as_if_whole(), replace(analysis.options, k=k), progress)
     shared = joint_counts(other.labels, analysis.labels)
     sources = tuple(
         tuple((int(main) + 1, int(row[main])) for main in np.argsort(-row, kind="stable") if row[main])
@@ -89,7 +91,9 @@ def _borderline(analysis: Analysis) -> tuple[tuple[BorderlineRow, ...], int]:
     if not count:
         return (), 0
     rows = smallest(ratios, min(count, _LISTED))
-    others = batch.subset(rows).rows().squared_distances(centers).argsort(axis=1, kind="stable")[:, 1]
+    squares = batch.subset(rows).rows().squared_distances(centers)
+    squares[np.arange(len(rows)), analysis.labels[rows]] = np.inf
+    others = squares.argmin(axis=1)
     listed = (
         BorderlineRow(name, int(analysis.labels[row]) + 1, int(other) + 1, max(float(ratios[row]) - 1, 0))
         for name, row, other in zip(analysis.prepared.names_of(rows), rows, others, strict=True)
@@ -104,6 +108,8 @@ def _outlying(analysis: Analysis) -> tuple[tuple[OutlyingRow, ...], int]:
     for name, row in zip(prepared.names_of(far[:_LISTED]), far, strict=False):
         group = int(analysis.labels[row])
         column = int(np.nanargmax(np.abs(prepared.batch.scaled[row] - analysis.model.centers[group])))
-        value, center = prepared.measurements[column][row], analysis.profiles.centers[group, column]
+        is_cosine = prepared.preparation.metric == "cosine"
+        value = prepared.batch.scaled[row, column] if is_cosine else prepared.measurements[column][row]
+        center = analysis.profiles.centers[group, column]
         listed.append(OutlyingRow(name, group + 1, column, float(value), float(center)))
     return tuple(listed), len(far)

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from kentron.arrays import Floats
+from kentron.arrays import Counts, Floats
 from kentron.tables import Column
 
 Disguise = Literal["row number", "id", "code", "date"]
@@ -42,6 +42,13 @@ _MOMENT = re.compile(r"\b(date|datum|datetime|timestamp|time|epoch|ts|dt|created
 # As 20240131, and as seconds, milliseconds, microseconds and nanoseconds since 1970.
 _MOMENT_RANGES = [(19000101, 21001231), *((6e8 * 1000**power, 4.2e9 * 1000**power) for power in range(4))]
 _SPREADSHEET_DAYS = (20_000, 60_000)
+_BIRTHDAY = re.compile(r"\b(dob|birth ?(day|date)|date of birth|geburts(datum|tag))\b")
+_DAY = re.compile(
+    rf"\b(dates?|datetime|timestamp|fecha|deadline|(start|end|due|order|ship|hire)date)\b|datum\b|{_BIRTHDAY.pattern}"
+    r"|\b(created|updated|joined|opened|closed)( (at|on))?$"
+)
+# Amounts, such as "sales to date" and "balance at due date".
+_UP_TO_A_DAY = re.compile(r"\w (to|at|on|by|per|since|until|as of) (\w+ )?date\b")
 
 
 def header_words(name: str) -> str:
@@ -50,8 +57,11 @@ def header_words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|#", spaced.lower()))
 
 
-def disguise_of(column: Column, is_first: bool) -> Disguise | None:
-    """What the column's numbers stand for, or None for a measurement. They must not all be blank."""
+def disguise_of(column: Column, is_first: bool, places: Counts | None = None) -> Disguise | None:
+    """What the column's numbers stand for, or None for a measurement. They must not all be blank.
+
+    In a sample, `places` tells how far apart its rows lie in the file.
+    """
     words = header_words(column.name) if column.named else ""
     if column.categorical or column.leading_zeros:
         return "id" if _ID.fullmatch(words) else "code"
@@ -61,11 +71,12 @@ def disguise_of(column: Column, is_first: bool) -> Disguise | None:
     if not (_are_whole(column.values[:100]) and _are_whole(column.values)):
         return None
     values = column.values[~np.isnan(column.values)]
-    if column.is_index or (len(values) == len(column.values) and _counts_rows(values, is_first)):
+    counts = values if places is None else _as_if_adjacent(values, places[~np.isnan(column.values)])
+    if column.is_index or (len(values) == len(column.values) and _counts_rows(counts, is_first)):
         return "id" if _ID.fullmatch(words) else "row number"
     if _AMOUNT.search(words) or values.min() < -1:
         return None
-    if _ID.fullmatch(words) or (_PERHAPS_ID.fullmatch(words) and _look_like_ids(values)):
+    if _ID.fullmatch(words) or (_PERHAPS_ID.fullmatch(words) and (_look_like_ids(values) or _look_like_ids(counts))):
         return "id"
     if _CODE.fullmatch(words) and not words.endswith("of code"):
         return "code"
@@ -80,9 +91,14 @@ def _is_date(words: str, values: Floats) -> bool:
     ranges = [span for header, span in _CALENDAR.items() if re.fullmatch(header, words) and _are_whole(values)]
     if _MOMENT.search(words):
         ranges += _MOMENT_RANGES
-    if re.fullmatch(r"((?!to )\w+ )?(date|datum)", words):
-        ranges.append(_SPREADSHEET_DAYS)
+    if _DAY.search(words) and not _UP_TO_A_DAY.search(words):
+        ranges.append((1, _SPREADSHEET_DAYS[1]) if _BIRTHDAY.search(words) else _SPREADSHEET_DAYS)
     return any(low <= np.nanmin(values) and np.nanmax(values) <= high for low, high in ranges)
+
+
+def _as_if_adjacent(values: Floats, places: Counts) -> Floats:
+    """A counter in a sample, without the steps that it took over the rows in between."""
+    return values - places + np.arange(len(places))
 
 
 def _counts_rows(values: Floats, is_first: bool) -> bool:

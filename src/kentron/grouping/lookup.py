@@ -5,8 +5,9 @@ from difflib import get_close_matches
 
 from kentron.arrays import Floats
 from kentron.errors import InputError
-from kentron.grouping.wording import quoted
+from kentron.grouping.wording import counted
 from kentron.tables import Column, Table
+from kentron.tables.wording import quoted
 
 
 def match_name(wanted: str, names: Sequence[str]) -> str | None:
@@ -42,6 +43,23 @@ def split_names(items: Sequence[str], names: Sequence[str]) -> list[str]:
 
 def find_columns(table: Table, items: Sequence[str], flag: str) -> list[Column]:
     return list(dict.fromkeys(find_column(table, name, flag) for name in split_names(items, table.names)))
+
+
+def matching_columns(table: Table, needed: Sequence[str]) -> tuple[list[Column], list[str]]:
+    """The table's columns for those of a model, and a note if they had to be taken in order."""
+    present = table.names
+    exact = set(present)
+    found = [name if name in exact else match_name(name, present) for name in needed]
+    # Two of the model's columns must not settle for one of the table's that is merely spelled alike.
+    lacking = [name for name, match in zip(needed, found, strict=True) if match != name and match in (None, *needed)]
+    if not lacking:
+        return [table.column(name) for name in found if name], []
+    if len(present) == len(needed) and not any(column.named for column in table.columns):
+        return list(table.columns), [f"The columns have no names, so they are taken as {quoted(needed)}, in order."]
+    raise InputError(
+        f"{table.source} lacks {counted(len(lacking), 'column')} that the model needs: {quoted(lacking, 12)}. "
+        f"Add or rename {'it' if len(lacking) == 1 else 'them'}; the table has {quoted(present, 8)}."
+    )
 
 
 def numbers_of(table: Table, column: Column, remedy: str) -> Floats:

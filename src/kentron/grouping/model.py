@@ -1,30 +1,33 @@
 """All that it takes to put later rows into the groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.errors import InputError
-from kentron.grouping.deciding import blank_notes
-from kentron.grouping.lookup import match_name, numbers_of
-from kentron.grouping.preparation import Batch, Preparation
+from kentron.grouping.deciding import notes_on_blanks
+from kentron.grouping.lookup import match_name, matching_columns
+from kentron.grouping.preparation import Batch, Feature, Preparation
 from kentron.grouping.row_names import RowNames
-from kentron.grouping.wording import counted, listed, quoted
+from kentron.grouping.wording import counted
 from kentron.tables import Column, Table
+from kentron.tables.wording import listed, quoted
 
 Flags = NDArray[np.bool_]
+_NAMED = 6
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """A value for each row of a table."""
+    """The arrays have a value for each row of a table, unless only the totals were asked for."""
 
     groups: Counts
     """From 1. A row without a group has 0."""
     distances: Floats
-    """To the group's center in the scaled space, or NaN."""
+    """To the group's center in the scaled space, or NaN. Under the cosine metric it is 1 - cos."""
     far: Flags
     """Whether the row is beyond the reach of every group."""
     sizes: tuple[int, ...]
@@ -32,6 +35,22 @@ class Prediction:
     notes: tuple[str, ...]
     warning: str | None
     """The sentence that names the far rows, if there are any."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Placed:
+    """What placing a table's rows has found, in a form that adds up over its parts."""
+
+    rows: list[tuple[Counts, Floats, Flags]]
+    sizes: Counts
+    """The rows without a group come first."""
+    n_rows_with_blanks: int
+    too_small: Counts
+    n_far: int
+    far_names: tuple[str, ...]
+
+    def merged(self, other: "_Placed") -> "_Placed":
+        return _Placed(*(getattr(self, field.name) + getattr(other, field.name) for field in fields(self)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,19 +64,44 @@ class Model:
     sizes: tuple[int, ...]
     name_column: str | None
 
-    def predict(self, table: Table) -> Prediction:
-        columns, notes = self._matching_columns(table)
-        values = [numbers_of(table, column, "Correct it, as the model needs this column.") for column in columns]
-        batch = self.preparation.apply(values)
+    def predict(self, table: Table, each_row: bool = True) -> Prediction:
+        columns, notes = matching_columns(table, self.preparation.names)
+        for feature, column, centers in zip(self.preparation.features, columns, self.centers.T, strict=True):
+            # The centers of directions tell nothing of a column's size.
+            _check_percentages(table, column, feature, None if self.preparation.metric == "cosine" else centers)
+        placed = table.fold("placing", partial(self._place, each_row), _Placed.merged)
+        n_unused, *sizes = placed.sizes.tolist()
+        notes += notes_on_blanks(placed.n_rows_with_blanks, n_unused, self.preparation.blank)
+        notes += self._logarithm_notes(placed.too_small)
+        far = listed(placed.far_names, count=placed.n_far)
+        warning = f"Far from every group, and put in the nearest all the same: {far}." if placed.n_far else None
+        groups, distances, flags = (np.concatenate(pieces) for pieces in zip(*placed.rows, strict=True))
+        return Prediction(groups, distances, flags, tuple(sizes), (*table.notes, *notes), warning)
+
+    def place_rows(self, table: Table, batch: Batch) -> tuple[Counts, Floats, Flags]:
+        """The group, distance and far flag of each row at hand."""
         groups, distances = np.zeros(table.n_rows, np.int64), np.full(table.n_rows, np.nan)
         far = np.zeros(table.n_rows, bool)
         if len(batch.used):
-            labels, lengths = nearest_with_distance(batch, self.centers)
-            groups[batch.used], distances[batch.used] = labels + 1, lengths
+            labels = batch.rows().nearest(self.centers)
+            lengths = batch.distances(self.centers, labels)
+            groups[batch.used] = labels + 1
+            distances[batch.used] = lengths**2 / 2 if self.preparation.metric == "cosine" else lengths
             far[batch.used[self.far_rows(batch, labels, lengths)]] = True
-        notes += blank_notes(batch, table.n_rows, self.preparation.blank) + self._logarithm_notes(values)
-        sizes = tuple(np.bincount(groups, minlength=len(self.centers) + 1)[1:].tolist())
-        return Prediction(groups, distances, far, sizes, (*table.notes, *notes), self._warning(table, far))
+        return groups, distances, far
+
+    def _place(self, each_row: bool, part: Table) -> _Placed:
+        batch = self.preparation.batch_of(part)
+        groups, distances, far = self.place_rows(part, batch)
+        given = zip(self.preparation.features, self.preparation.values_in(part), strict=True)
+        return _Placed(
+            [(groups, distances, far) if each_row else (groups[:0].copy(), distances[:0].copy(), far[:0].copy())],
+            np.bincount(groups, minlength=len(self.centers) + 1),
+            batch.n_rows_with_blanks,
+            np.array([feature.log.is_undefined(values).sum() if feature.log else 0 for feature, values in given]),
+            int(far.sum()),
+            self.row_names(part).of(np.flatnonzero(far)[:_NAMED]) if far.any() else (),
+        )
 
     def far_rows(self, batch: Batch, labels: Labels, distances: Floats) -> Counts:
         """The rows of the batch that no group reaches, the farthest first."""
@@ -70,43 +114,31 @@ class Model:
         found = self.name_column and match_name(self.name_column, table.names)
         return RowNames(table, table.columns[table.names.index(found)] if found else None)
 
-    def _matching_columns(self, table: Table) -> tuple[list[Column], list[str]]:
-        needed, present = self.preparation.names, table.names
-        found = [match_name(name, present) for name in needed]
-        # Two of the model's columns must not settle for one of the table's that is merely spelled alike.
-        lacking = [
-            name for name, match in zip(needed, found, strict=True) if match != name and match in (None, *needed)
-        ]
-        if not lacking:
-            by_name = dict(zip(present, table.columns, strict=True))
-            return [by_name[name] for name in found if name], []
-        if len(present) == len(needed) and not any(column.named for column in table.columns):
-            return list(table.columns), [f"The columns have no names, so they are taken as {quoted(needed)}, in order."]
-        raise InputError(
-            f"{table.source} lacks {counted(len(lacking), 'column')} that the model needs: {quoted(lacking, 12)}. "
-            f"Add or rename {'it' if len(lacking) == 1 else 'them'}; the table has {quoted(present, 8)}."
-        )
-
-    def _logarithm_notes(self, columns: list[Floats]) -> list[str]:
+    def _logarithm_notes(self, too_small: Counts) -> list[str]:
         return [
             f'"{feature.name}" has {counted(count, "value")} too small for its log scale, '
             f"taken as {feature.log.least:g}, the smallest that the model has seen."
-            for feature, values in zip(self.preparation.features, columns, strict=True)
-            if feature.log and (count := int(feature.log.is_undefined(values).sum()))
+            for feature, count in zip(self.preparation.features, too_small.tolist(), strict=True)
+            if feature.log and count
         ]
 
-    def _warning(self, table: Table, far: Flags) -> str | None:
-        rows = np.flatnonzero(far)
-        if not len(rows):
-            return None
-        names = [*self.row_names(table).of(rows[:5]), *([f"{len(rows) - 5:,} more"] if len(rows) > 5 else [])]
-        return f"Far from every group, and put in the nearest all the same: {listed(names)}."
 
-
-def nearest_with_distance(batch: Batch, centers: Floats) -> tuple[Labels, Floats]:
-    rows = batch.rows()
-    labels = rows.nearest(centers)
-    return labels, batch.lengths(rows.distances_to_own(centers, labels))
+def _check_percentages(table: Table, column: Column, feature: Feature, centers: Floats | None) -> None:
+    """12% is 12 in text and 0.12 in a sheet. Where only one side has the sign, the sizes must show them alike."""
+    if {feature.unit, column.unit} != {"%", None}:
+        return
+    sizes = np.abs(column.values[np.abs(column.values) > 0])
+    if not len(sizes):
+        return
+    fitted = np.nan if centers is None else np.abs(feature.unscaled(centers)).max()
+    bare, signed = (sizes.max(), fitted) if feature.unit else (fitted, np.median(sizes))
+    if not (10 * bare >= signed and (bare > 1 or signed <= 1)):
+        here, there = ("0.12", "12%") if feature.unit else ("12%", "0.12")
+        raise InputError(
+            f"{table.source}, column {quoted(column.name)} seems to hold percentages in the form {here}, and the model "
+            f"was made from {there} (a sheet stores 12% as 0.12). Write them as {there}, "
+            "or make the model from a file of this kind."
+        )
 
 
 def reaches_of(distances: Floats, members: list[Counts], spread: float) -> Floats:

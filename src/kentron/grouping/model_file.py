@@ -10,7 +10,7 @@ import numpy as np
 
 from kentron.errors import InputError
 from kentron.grouping.model import Model
-from kentron.grouping.options import MOST_GROUPS
+from kentron.grouping.options import METRICS, MOST_GROUPS
 from kentron.grouping.preparation import LARGEST_SCALED, Blank, Feature, Logarithm, Preparation
 from kentron.outputs import written_whole
 
@@ -29,14 +29,18 @@ def write_model(model: Model, path: str | os.PathLike[str]) -> None:
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "metric": "euclidean",
+        "metric": model.preparation.metric,
         "blank": model.preparation.blank,
         "name_column": model.name_column,
-        "columns": [asdict(feature) for feature in model.preparation.features],
+        "columns": [_column(feature) for feature in model.preparation.features],
         "groups": [dict(zip(("name", "size", "reach", "center"), group, strict=True)) for group in groups],
     }
     with written_whole(path) as draft:
         draft.write_text(json.dumps(document, indent=2, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def _column(feature: Feature) -> dict[str, Any]:
+    return {key: value for key, value in asdict(feature).items() if key != "unit" or value}
 
 
 def read_model(path: str | os.PathLike[str]) -> Model:
@@ -50,7 +54,7 @@ def read_model(path: str | os.PathLike[str]) -> Model:
                 "Upgrade with: pip install --upgrade kentron"
             )
         _require(version >= 1, "version", "1 or more")
-        if (metric := _field(document, "metric", str)) != "euclidean":
+        if (metric := _field(document, "metric", str)) not in METRICS:
             raise InputError(
                 f'{path} uses the metric "{metric[:40]}", which this Kentron does not know. '
                 "Upgrade with: pip install --upgrade kentron"
@@ -89,7 +93,7 @@ def _model(document: dict[str, Any]) -> Model:
     _require(reaches.min() >= 0, "reach", "0 or more")
     _require(min(sizes) >= 1, "size", "1 or more")
     return Model(
-        Preparation(features, blank),
+        Preparation(features, blank, document["metric"]),
         np.array([_center(group, len(features)) for group in groups], np.float64),
         reaches,
         tuple(_field(group, "name", str) for group in groups),
@@ -107,7 +111,8 @@ def _feature(column: dict[str, Any]) -> Feature:
         given = _field(column, "log", dict)
         log = Logarithm(_number(given, "shift"), _number(given, "least"))
         _require(log.least + log.shift > 0, "least", "a value that has a logarithm")
-    return Feature(name, _number(column, "offset"), scale, log)
+    unit = None if column.get("unit") is None else _field(column, "unit", str)
+    return Feature(name, _number(column, "offset"), scale, log, unit)
 
 
 def _center(group: dict[str, Any], n_columns: int) -> list[float]:

@@ -1,6 +1,6 @@
 """What a user may say in place of Kentron's guesses. Each field is the command line's flag of that name."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 
@@ -8,6 +8,7 @@ from kentron.errors import InputError
 from kentron.selection.choice import LARGEST_K
 
 MOST_GROUPS = 1000
+METRICS = ("euclidean", "cosine")
 
 
 @dataclass(frozen=True)
@@ -17,17 +18,27 @@ class PrepareOptions:
     columns: Sequence[str] = ()
     drop: Sequence[str] = ()
     name: str | None = None
-    scale: str = "z"
+    scale: str | None = None
     blank: str = "auto"
     log: Sequence[str] = ()
+    metric: str = "euclidean"
+
+    @property
+    def standardizes(self) -> bool:
+        return self.scale != "none" and self.metric != "cosine"
 
     def __post_init__(self) -> None:
-        _check_choice("--scale", self.scale, ("z", "none"))
+        if self.scale is not None:
+            _check_choice("--scale", self.scale, ("z", "none"))
+        _check_choice("--metric", self.metric, METRICS)
         _check_choice("--blank", self.blank, ("auto", "zero", "missing", "drop"))
         for field in ("columns", "drop", "log"):
             given = getattr(self, field)
             items = () if given is None else [given] if isinstance(given, str | int) else given
             object.__setattr__(self, field, tuple(map(str, items)))
+        clashes = {"--scale z": self.scale == "z", "--log": self.log, "--blank missing": self.blank == "missing"}
+        if self.metric == "cosine":
+            refuse_together("--metric cosine", clashes)
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,17 @@ class SearchOptions:
     starts: int | None = None
     effort: float = 1.0
     algorithm: str = "auto"
+    size_min: int | None = None
+    size_max: int | None = None
+    equal_sizes: bool = False
+
+    @property
+    def size_flag(self) -> str | None:
+        """The first flag that limits the sizes of the groups, if any does."""
+        return next((flag_of(field) for field in ("equal_sizes", "size_min", "size_max") if getattr(self, field)), None)
+
+    def size_limits(self, n_rows: int, k: int) -> tuple[int | None, int | None]:
+        return (n_rows // k, -(-n_rows // k)) if self.equal_sizes else (self.size_min, self.size_max)
 
     def __post_init__(self) -> None:
         _check_choice("--algorithm", self.algorithm, ("auto", "hartigan", "lloyd", "elkan"))
@@ -45,6 +67,12 @@ class SearchOptions:
         self._check_whole("k_max", 2, LARGEST_K)
         self._check_whole("starts", 1, 100_000)
         self._check_whole("seed", 0, 2**63 - 1)
+        self._check_whole("size_min", 1, 2**31)
+        self._check_whole("size_max", 1, 2**31)
+        if self.equal_sizes:
+            refuse_together("--equal-sizes", {"--size-min": self.size_min, "--size-max": self.size_max})
+        if self.size_flag:
+            refuse_together(self.size_flag, {"--algorithm hartigan": self.algorithm == "hartigan"})
         if self.seed is None:
             raise InputError("--seed cannot be None. Give a whole number, such as 0.")
         if not isinstance(self.effort, Real) or not 0 < self.effort <= 10_000:
@@ -68,6 +96,13 @@ class PlotOptions:
 
 def flag_of(field: str) -> str:
     return "-k" if field == "k" else f"--{field.replace('_', '-')}"
+
+
+def refuse_together(flag: str, others: Mapping[str, object]) -> None:
+    """Refuse the first of the other flags that is set."""
+    for other, is_set in others.items():
+        if is_set:
+            raise InputError(f"{flag} does not combine with {other}. Leave out one of them.")
 
 
 def _check_choice(flag: str, value: object, choices: Sequence[str]) -> None:

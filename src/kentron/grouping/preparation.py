@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from kentron.arrays import Counts, Floats
+from kentron.arrays import Counts, Floats, Labels
+from kentron.errors import InputError
+from kentron.grouping.lookup import matching_columns, numbers_of
 from kentron.rows import Rows, as_rows
+from kentron.tables import Table
+from kentron.tables.wording import quoted
 
 Blank = Literal["missing", "zero", "drop"]
 
@@ -40,6 +44,8 @@ class Feature:
     offset: float = 0.0
     scale: float = 1.0
     log: Logarithm | None = None
+    unit: str | None = None
+    """The currency or unit that stood in the cells of the fit."""
 
     def scaled(self, values: Floats) -> Floats:
         with np.errstate(over="ignore"):
@@ -62,8 +68,12 @@ class Batch:
     used: Counts
     has_blanks: bool
 
-    def rows(self) -> Rows:
-        return as_rows(self.scaled, missing="ignore" if self.has_blanks else "error")
+    def rows(self, **options: Any) -> Rows:
+        return as_rows(self.scaled, missing="ignore" if self.has_blanks else "error", **options)
+
+    @property
+    def n_rows_with_blanks(self) -> int:
+        return int(np.isnan(self.scaled).any(axis=1).sum()) if self.has_blanks else 0
 
     def subset(self, rows: Counts | slice) -> "Batch":
         return Batch(self.scaled[rows], self.used[rows], self.has_blanks)
@@ -74,6 +84,10 @@ class Batch:
             filled_share = 1 - np.isnan(self.scaled).mean(axis=1)
             squared_distances = (squared_distances.T / filled_share).T
         return np.sqrt(squared_distances)
+
+    def distances(self, centers: Floats, labels: Labels) -> Floats:
+        """Each row's distance to its own center."""
+        return self.lengths(self.rows().distances_to_own(centers, labels))
 
     def distance_blocks(self, centers: Floats) -> Iterator[Floats]:
         """Each row's distance to each center, a block of rows at a time."""
@@ -87,10 +101,29 @@ class Batch:
 class Preparation:
     features: tuple[Feature, ...]
     blank: Blank
+    metric: str = "euclidean"
+    """Under "cosine", each row is brought to length 1. There 1 - cos is half the squared distance."""
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.features)
+
+    def values_in(self, table: Table) -> list[Floats]:
+        """Each feature's values in any table, or in any part of one."""
+        columns, _ = matching_columns(table, self.names)
+        for feature, column in zip(self.features, columns, strict=True):
+            if feature.unit and column.unit not in (None, feature.unit):
+                raise InputError(
+                    f"{table.source}, row {table.lines[np.argmax(np.abs(column.values) > 0)]}, column "
+                    f"{quoted(column.name)} is in {column.unit}, and the groups are in {feature.unit}. Use one unit."
+                )
+        return [numbers_of(table, column, "Correct it, as the model needs this column.") for column in columns]
+
+    def batch_of(self, table: Table) -> Batch:
+        batch = self.apply(self.values_in(table))
+        if self.metric == "cosine":
+            _to_unit_length(batch, table)
+        return batch
 
     def apply(self, columns: Sequence[Floats]) -> Batch:
         """Prepare rows that come as one array for each feature, with NaN for blanks."""
@@ -106,6 +139,23 @@ class Preparation:
     def unscaled(self, points: Floats) -> Floats:
         """Points of the scaled space, one to a row, in the original units."""
         return np.column_stack([f.unscaled(column) for f, column in zip(self.features, points.T, strict=True)])
+
+
+def _to_unit_length(batch: Batch, table: Table) -> None:
+    rows = batch.scaled
+    largest = np.maximum(rows.max(axis=1), -rows.min(axis=1))
+    if not (largest > 0).all():
+        first = np.argmin(largest > 0)
+        place = f"{table.source}, row {table.lines[batch.used[first]]}"
+        if largest[first] == 0:
+            raise InputError(f"{place} is all zeros, so it has no direction for cosine distance. Remove the row.")
+        raise InputError(
+            f"{place} has a blank, which does not combine with --metric cosine. "
+            "Fill it in, or form the groups with --blank zero or --blank drop."
+        )
+    # The squares of tiny values would vanish.
+    rows /= largest[:, None]
+    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
 
 
 def settle_blanks(columns: Sequence[Floats], blank: Blank) -> tuple[list[Floats], Counts]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kentron.arrays import Counts, Floats
+from kentron.grouping.census import Census
 from kentron.grouping.deciding import Prepared
 from kentron.grouping.wording import decimals_for, number
 
@@ -41,9 +42,9 @@ class Profiles:
         return sorted(np.argsort(-self.importance, kind="stable")[:most].tolist())
 
 
-def profiles_of(prepared: Prepared, centers: Floats, members: list[Counts]) -> Profiles:
+def profiles_of(prepared: Prepared, centers: Floats, members: list[Counts], census: Census) -> Profiles:
     scaled, preparation = prepared.batch.scaled, prepared.preparation
-    counts = np.array([_filled_counts(prepared, rows) for rows in members])
+    counts = census.filled
     shares = counts / counts.sum(axis=0)
     middle = (shares * centers).sum(axis=0)
     variances = np.array([_variances(scaled[evenly(rows, _SAMPLE)], centers[g]) for g, rows in enumerate(members)])
@@ -58,7 +59,7 @@ def profiles_of(prepared: Prepared, centers: Floats, members: list[Counts]) -> P
     steps = np.fmin(high - low, np.where(is_amount, np.maximum(overall, (high - low) / 10), np.inf))
     return Profiles(
         preparation.names,
-        tuple(map(len, members)),
+        tuple(census.sizes.tolist()),
         originals,
         overall,
         (known - middle) / deviations,
@@ -74,11 +75,6 @@ def evenly(rows: Counts, most: int) -> Counts:
         return rows
     # A fixed stride could fall in step with a cycle in the table, such as the days of the week.
     return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
-
-
-def _filled_counts(prepared: Prepared, rows: Counts) -> Counts:
-    scaled = prepared.batch.scaled
-    return (~np.isnan(scaled[rows])).sum(axis=0) if prepared.batch.has_blanks else np.full(scaled.shape[1], len(rows))
 
 
 def _variances(values: Floats, center: Floats) -> Floats:

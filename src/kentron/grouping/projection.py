@@ -13,8 +13,9 @@ from kentron.grouping.lookup import find_column, numbers_of
 from kentron.grouping.options import PlotOptions
 from kentron.grouping.preparation import Logarithm
 from kentron.grouping.profiles import evenly
-from kentron.grouping.wording import percent, quoted
+from kentron.grouping.wording import percent
 from kentron.tables import Column
+from kentron.tables.wording import quoted
 
 MOST_POINTS = 6000
 _MOST_LEVELS = 10

@@ -9,8 +9,9 @@ from kentron.errors import InputError
 from kentron.grouping.evidence import disguise_of, header_words
 from kentron.grouping.lookup import find_column, find_columns, match_name, numbers_of, split_names
 from kentron.grouping.options import PrepareOptions
-from kentron.grouping.wording import flag, quoted
+from kentron.grouping.wording import flag
 from kentron.tables import Column, Table
+from kentron.tables.wording import quoted
 
 MOST_CATEGORY_LEVELS = 30
 _LONGEST_LABEL = 60
@@ -80,12 +81,13 @@ def _asked_for(table: Table, options: PrepareOptions) -> tuple[list[Column], lis
 def _kind_of(column: Column, table: Table, is_headed: bool) -> str:
     filled = len(_cells(column))
     if not filled:
-        return "number" if column.problem else "empty"
+        # A column that is blank in a sample may have values elsewhere.
+        return "number" if column.problem or (table.parts and column.kind == "number") else "empty"
     if is_headed and not column.named and 2 * filled < table.n_rows:
         return "remarks"
     if column.kind != "number":
         return column.kind
-    return disguise_of(column, is_first=column is table.columns[0]) or "number"
+    return disguise_of(column, column is table.columns[0], table.places) or "number"
 
 
 def _nothing_to_measure(table: Table, others: dict[Column, str]) -> str:

@@ -5,22 +5,9 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from kentron.tables import wording
-
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(items: Sequence[str], most: int = 6) -> str:
-    """Such as "a, b and c", or "a, b and 7 more"."""
-    if len(items) > most:
-        items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def quoted(names: Sequence[str], most: int = 6) -> str:
-    return listed([wording.quoted(name) for name in names], most)
 
 
 def flag(name: str, values: Sequence[str]) -> str:

@@ -1,8 +1,9 @@
 """What every format hands over: a header, and the cells below it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from kentron.arrays import Counts
@@ -22,6 +23,12 @@ class Cells:
             return self
         stored = None if self.stored is None else self.stored[rows]
         return replace(self, frame=self.frame[rows], lines=self.lines[rows], stored=stored)
+
+    @staticmethod
+    def joined(batches: Sequence["Cells"]) -> "Cells":
+        """Batches of a file, one below the other. A column whose types differ gets one that holds them all."""
+        frame = pl.concat([batch.frame for batch in batches], how="vertical_relaxed", rechunk=True)
+        return Cells(frame, np.concatenate([batch.lines for batch in batches]))
 
     def stored_numbers(self, column: str) -> pl.Series | None:
         return None if self.stored is None else self.stored.get_column(column, default=None)
@@ -46,6 +53,14 @@ class Body:
     n_index_columns: int = 0
     verbatim: Callable[[], Cells] | None = None
     """Gives the cells as they were written, where `cells` took a short cut."""
+    whole_lines: Callable[[], pl.Series | None] | None = None
+    """Gives each row's line as it was written, if all of them can take more cells at their end."""
+    is_continued: bool = False
+    """A part of a file, with more rows to come after it."""
+
+    def after(self, rows_before: int) -> "Body":
+        """The same rows, numbered as a part of a longer table."""
+        return replace(self, cells=replace(self.cells, lines=self.cells.lines + rows_before))
 
 
 def positional_names(n_columns: int) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from kentron.tables.cells import Cells
 from kentron.tables.numbers import Readings, bare_numbers, shown_mark, units_of
 from kentron.tables.spellings import BLANK_NUMBER, BLANK_TEXT, DATE, DIGITS, is_blank, is_number, tidy
 from kentron.tables.table import Column, Kind, Stray
-from kentron.tables.wording import drop_advice, listed, quoted
+from kentron.tables.wording import drop_advice, quoted
 
 _NO_TEXT = pl.Series(dtype=pl.String)
 _SAMPLE = 60
@@ -33,6 +33,8 @@ class Context:
     """The case-folded names of the columns that must hold numbers."""
     missing_codes: bool
     """Whether -999 and its kin may stand for a blank."""
+    marks: Mapping[str, str]
+    """In a part of a large file: each column's decimal mark, as a sample of the whole file shows it."""
 
 
 def type_columns(cells: Cells, names: Sequence[str], context: Context) -> tuple[list[Column], list[str]]:
@@ -40,7 +42,7 @@ def type_columns(cells: Cells, names: Sequence[str], context: Context) -> tuple[
     typist = _Typist(cells, context)
     drafts = [typist.draft(name, series) for name, series in zip(names, cells.frame, strict=True)]
     columns = [draft if isinstance(draft, Column) else typist.settle(draft) for draft in drafts]
-    notes = [sentence.replace("{}", listed(concerned), 1) for sentence, concerned in typist.notes.items()]
+    notes = [sentence.replace("{}", quoted(concerned), 1) for sentence, concerned in typist.notes.items()]
     return columns, notes
 
 
@@ -83,13 +85,13 @@ class _Typist:
                 self.notes["Read {} as text, because numbers and words are mixed throughout."].append(name)
             return self._text(name, text)
         if spelled := set(text.filter(filled.is_null()).drop_nulls().unique()) - {""}:
-            self.notes[f"In {{}}, read {listed(sorted(spelled))} as blank."].append(name)
+            self.notes[f"In {{}}, read {quoted(sorted(spelled))} as blank."].append(name)
         self.marks.update(readings.evident_mark or "")
         return _Unsettled(name, filled, readings, stored)
 
     def settle(self, draft: _Unsettled) -> Column:
         name, readings = draft.name, draft.readings
-        mark = self.context.decimal or self._mark_for(readings)
+        mark = self.context.decimal or self._mark_for(name, readings)
         values = readings.values[mark or "."]
         written = readings.cells.filter(~np.isnan(values))
         unit, problem = self._unit(name, readings.cells, values)
@@ -102,11 +104,13 @@ class _Typist:
         column = self._numbers(name, values, draft.text, draft.text.is_not_null().to_numpy())
         return replace(column, problem=column.problem or problem, unit=unit, decimal=mark or ".")
 
-    def _mark_for(self, readings: Readings) -> str | None:
+    def _mark_for(self, name: str, readings: Readings) -> str | None:
         """The column's own evidence, else the table's, else custom. None where that leaves its values open."""
         own = readings.evident_mark
         if readings.first_ambiguous is None:
             return own or "."
+        if name in self.context.marks:
+            return self.context.marks[name]
         # One mistyped 2,5 among 1.850 and 2.125 must not multiply them by 1,000 against the rest of the table.
         if own and abs(readings.lead_of_point) == 1 and self.marks[own] == 1 and len(self.marks) == 2:
             return next(mark for mark in self.marks if mark != own)
@@ -172,7 +176,8 @@ class _Typist:
         code = np.fmin.reduce(values)
         if code not in _MISSING_CODES or np.any((values > code) & (values < code / 10)):
             return values
-        self.notes[f"In {{}}, read {code:g} as a code for a blank, since no other value is near it."].append(name)
+        reason = "since no other value is near it (--keep-999 keeps it)"
+        self.notes[f"In {{}}, read {code:g} as a code for a blank, {reason}."].append(name)
         return np.where(values == code, np.nan, values)
 
     def _text(self, name: str, text: pl.Series) -> Column:

@@ -2,8 +2,10 @@
 
 import codecs
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
 
 import charset_normalizer
 import numpy as np
@@ -23,7 +25,50 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATOR_WORDS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", " ": "spaces"}
 
 
+@dataclass(frozen=True)
+class Dialect:
+    """What the start of a file tells about all of it."""
+
+    source: str
+    options: ReadOptions
+    separator: str
+    layout: Layout
+    width: int
+    notes: tuple[str, ...]
+    byte_order_mark: bool
+
+    def part(self, raw: bytes, lines_before: int, is_continued: bool) -> Body:
+        """Whole lines from anywhere in the file."""
+        data, encoding = _as_utf8(self.source, raw, self.options.encoding)
+        return replace(self.body(data, encoding, lines_before), is_continued=is_continued)
+
+    def body(self, data: bytes, encoding: str, lines_before: int = 0) -> Body:
+        layout = replace(self.layout, lines_above=max(self.layout.lines_above - lines_before, 0))
+        text = _Text(self.source, data, self.separator, layout, self.width, lines_before)
+        typed = text.typed(self.options.decimal) if len(data) >= TYPED_FROM_BYTES else None
+        cells = typed or text.strings()
+        guessed = self.options.encoding is None and encoding == "cp1252"
+        return Body(
+            self.source,
+            layout.header or ("",) * self.width,
+            cells,
+            ("Read the text as Windows-1252 (--encoding E for another encoding).",) * guessed + self.notes,
+            laid_out=True,
+            separator=self.separator,
+            byte_order_mark=self.byte_order_mark,
+            verbatim=lambda: text.without_empty_lines(text.strings() if typed else cells),
+            whole_lines=partial(text.whole_lines, len(cells.lines)) if typed else None,
+            first_data_line=layout.first_data_line,
+        )
+
+
 def read_delimited(source: str, raw: bytes, options: ReadOptions, expected: Sequence[str]) -> Body:
+    dialect, data, encoding = dialect_of(source, raw, options, expected)
+    return dialect.body(data, encoding)
+
+
+def dialect_of(source: str, raw: bytes, options: ReadOptions, expected: Sequence[str]) -> tuple[Dialect, bytes, str]:
+    """The dialect, the text as UTF-8, and the encoding that it came in."""
     data, encoding = _as_utf8(source, raw, options.encoding)
     # Excel's own way to name the separator. Its line stays, empty, so that the line numbers hold.
     declared = re.match(rb'"?sep=([^\r\n"\x80-\xff])"?[,;\t]*(?=\r?\n)', data)
@@ -37,26 +82,11 @@ def read_delimited(source: str, raw: bytes, options: ReadOptions, expected: Sequ
     layout = find_layout(source, _with_row_names(head, separator, data), options.header_row, expected)
     rows = [record for record in head if record.line >= layout.first_data_line]
     width = len(layout.header) or _usual_width(rows)
-    text = _Text(source, data, separator, layout, width)
-
     notes = list(layout.notes)
     if options.sep is None and not declared and separator != "," and width > 1:
         notes.insert(0, f"Split the rows at {_SEPARATOR_WORDS[separator]} (--sep C for another separator).")
-    if options.encoding is None and encoding == "cp1252":
-        notes.insert(0, "Read the text as Windows-1252 (--encoding E for another encoding).")
-    typed = text.typed(rows, options.decimal) if len(data) >= TYPED_FROM_BYTES else None
-    cells = typed or text.strings()
-    return Body(
-        source,
-        layout.header or ("",) * width,
-        cells,
-        tuple(notes),
-        laid_out=True,
-        separator=separator,
-        byte_order_mark=encoding != "utf_8" or raw.startswith(codecs.BOM_UTF8),
-        verbatim=lambda: text.without_empty_lines(text.strings() if typed else cells),
-        first_data_line=layout.first_data_line,
-    )
+    marked = encoding != "utf_8" or raw.startswith(codecs.BOM_UTF8)
+    return Dialect(source, options, separator, layout, width, tuple(notes), marked), data, encoding
 
 
 def _as_utf8(source: str, raw: bytes, encoding: str | None) -> tuple[bytes, str]:
@@ -111,13 +141,43 @@ class _Text:
     separator: str
     layout: Layout
     width: int
+    lines_before: int
+    """In the file, before `data`. The layout's `lines_above` count within `data`."""
+
+    @cached_property
+    def n_lines(self) -> int:
+        return count_bytes(self.data, "\n") + (self.data[-1:] != b"\n")
+
+    def whole_lines(self, n_rows: int) -> pl.Series | None:
+        """None unless each line below the header is a row with all its cells, and none of them is quoted."""
+        start = 0
+        for _ in range(self.layout.lines_above):
+            start = self.data.index(b"\n", start) + 1
+        separators = count_bytes(self.data, self.separator) - self.data.count(self.separator.encode(), 0, start)
+        if self.data.find(b'"', start) >= 0 or separators != n_rows * (self.width - 1) or self.width == 1:
+            return None
+        # No line holds a quotation mark, so as the separator it leaves each line whole.
+        lines = self._parsed('"', {"line": pl.String()}, quote_char=None).to_series()
+        return lines if len(lines) == n_rows else None
+
+    def _parsed(self, separator: str, schema: dict[str, pl.DataType], **options: Any) -> pl.DataFrame:
+        # Polars takes text that starts with "x^" for a zlib stream.
+        shield = b"\n" if self.data.startswith(b"x") else b""
+        skipped = self.layout.lines_above + len(shield)
+        return pl.read_csv(
+            shield + self.data, has_header=False, separator=separator, skip_lines=skipped, schema=schema, **options
+        )
+
+    def _records(self) -> Iterator[Record]:
+        return records(self.source, self.data, self.separator, self.lines_before)
 
     def strings(self) -> Cells:
         return self._by_polars({}, {}) or self._by_records()
 
-    def typed(self, head: list[Record], decimal: str | None) -> Cells | None:
+    def typed(self, decimal: str | None) -> Cells | None:
         """Let Polars parse the columns that hold plain numbers in the first and last rows, if they do throughout."""
         tail = self.data[-20_000:].decode("utf-8", "ignore").splitlines()[1:] if b'"' not in self.data[-20_000:] else []
+        head = head_of(self._records(), self.layout.first_data_line)
         sample = [record.cells for record in head] + [line.split(self.separator) for line in tail[-100:]]
         types: dict[str, pl.DataType] = {}
         blanks = {}
@@ -135,31 +195,22 @@ class _Text:
             return cells
         blank = np.flatnonzero(cells.frame.to_series().str.strip_chars().fill_null("").eq("").to_numpy())
         lines = self.data.split(b"\n") if len(blank) else []
-        empty = [row for row in blank if not lines[cells.lines[row] - 1].strip(b" \r")]
+        empty = [row for row in blank if not lines[cells.lines[row] - self.lines_before - 1].strip(b" \r")]
         return cells.take(np.delete(np.arange(len(cells.lines)), empty))
 
     def _by_polars(self, types: dict[str, pl.DataType], blanks: dict[str, str]) -> Cells | None:
-        n_lines = np.count_nonzero(np.frombuffer(self.data, np.uint8) == ord("\n")) + (self.data[-1:] != b"\n")
+        n_lines = self.n_lines
         if n_lines * self.width > limits.MAX_SPANNED_CELLS + len(self.data):
-            raise limits.too_sparse(self.source, int(n_lines), self.width)
+            raise limits.too_sparse(self.source, n_lines, self.width)
         unpaired_quote = b'"' in self.data and self.data.count(b'"') % 2
         if self.separator == " " or unpaired_quote or pads_quotes(self.data, self.separator):
             return None
-        # Polars takes text that starts with "x^" for a zlib stream.
-        shield = b"\n" if self.data.startswith(b"x") else b""
+        schema = {name: types.get(name, pl.String()) for name in positional_names(self.width)}
         try:
-            frame = pl.read_csv(
-                shield + self.data,
-                has_header=False,
-                separator=self.separator,
-                skip_lines=self.layout.lines_above + len(shield),
-                schema={name: types.get(name, pl.String()) for name in positional_names(self.width)},
-                null_values=blanks or None,
-                missing_columns="insert",
-            )
+            frame = self._parsed(self.separator, schema, null_values=blanks or None, missing_columns="insert")
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
             return None
-        lines = np.arange(frame.height) + self.layout.lines_above + 1
+        lines = np.arange(frame.height) + (self.lines_before + self.layout.lines_above + 1)
         if self.layout.lines_above + frame.height != n_lines:
             breaks = np.zeros(frame.height, np.int64)
             for column in frame.select(pl.col(pl.String)):
@@ -171,8 +222,8 @@ class _Text:
 
     def _by_records(self) -> Cells:
         rows, lines = [], []
-        for record in records(self.source, self.data, self.separator):
-            if record.line > self.layout.lines_above:
+        for record in self._records():
+            if record.line > self.lines_before + self.layout.lines_above:
                 rows.append(record.cells if len(record.cells) == self.width else self._fitted(record))
                 lines.append(record.line)
         frame = pl.DataFrame(rows, dict.fromkeys(positional_names(self.width), pl.String), orient="row")
@@ -193,6 +244,12 @@ class _Text:
             f"{self.source}, row {record.line} has {len(record.cells)} cells where the table has {self.width}. Put "
             "quotation marks around a cell that holds the separator, or correct the guess with --sep or --header-row."
         )
+
+
+def count_bytes(data: bytes, character: str) -> int:
+    """Several times as fast as `bytes.count`."""
+    view, step = np.frombuffer(data, np.uint8), 2**18
+    return sum(int(np.count_nonzero(view[at : at + step] == ord(character))) for at in range(0, len(view), step))
 
 
 def _plain_type(cells: set[str], decimal: str | None) -> pl.DataType | None:

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import json
 import os
 import sys
 import zlib
@@ -12,16 +11,17 @@ from pathlib import Path
 from tokenize import TokenError
 
 import numpy as np
-import polars as pl
 
 from kentron.errors import InputError
 from kentron.tables import limits
-from kentron.tables.cells import Body
+from kentron.tables.cells import Body, Cells
 from kentron.tables.delimited import read_delimited
 from kentron.tables.frames import read_object
 from kentron.tables.options import ReadOptions
+from kentron.tables.parquet import parquet_files, read_parquet
 from kentron.tables.sheets import read_workbook
 
+GZIP = b"\x1f\x8b"
 _FOREIGN = {
     b"\xd0\xcf\x11\xe0": "an old Excel file, or one locked with a password",
     b"%PDF-": "a PDF document",
@@ -35,29 +35,49 @@ _FOREIGN = {
 
 def read_file(path: str | os.PathLike[str], options: ReadOptions, expected: Sequence[str]) -> Body:
     source = "standard input" if str(path) == "-" else Path(path).name
+    if os.path.isdir(folder := os.path.expanduser(path)):  # noqa: PTH111, PTH112
+        return _read_folder(Path(folder), options)
     data = _bytes_of(path)
-    if data.startswith(b"\x1f\x8b"):
+    if data.startswith(GZIP):
         data = _unzipped(source, data)
+    match format_of(source, data, options):
+        case "xlsx":
+            return read_workbook(source, data, options, expected)
+        case "parquet":
+            return read_parquet(source, data)
+        case "npy":
+            return read_object(source, load_npy(source, io.BytesIO(data)))
+    return read_delimited(source, data, options, expected)
+
+
+def format_of(source: str, data: bytes, options: ReadOptions) -> str:
+    """The format that a file's content, or its start, shows. Options that do not apply to it are refused."""
     if not data or data.isspace():
         raise InputError(f"{source} is empty. Give a table with a row for each item.")
     if data.startswith(b"PK\x03\x04"):
         check_options(source, options, "sheet", "header_row")
-        return read_workbook(source, data, options, expected)
+        return "xlsx"
     if data.startswith((b"PAR1\x15", b"\x93NUMPY")) or data[:4] == data[-4:] == b"PAR1":
         check_options(source, options)
-        return _read_parquet(source, data) if data.startswith(b"PAR1") else _read_npy(source, data)
+        return "parquet" if data.startswith(b"PAR1") else "npy"
     start = b"".join(data[:100].split())
     for signature, kind in _FOREIGN.items():
         if start.lower().startswith(signature.lower()):
             raise InputError(f"{source} is {kind}, which Kentron does not read. Save the table as CSV or plain xlsx.")
     check_options(source, options, "header_row", "sep", "encoding")
-    return read_delimited(source, data, options, expected)
+    return "text"
+
+
+def _read_folder(folder: Path, options: ReadOptions) -> Body:
+    check_options(folder.name, options)
+    bodies = [file.body(0, file.n_rows) for file in parquet_files(folder)]
+    return replace(bodies[0], cells=Cells.joined([body.cells for body in bodies]))
 
 
 def check_options(source: str, options: ReadOptions, *meaningful: str) -> None:
     """Refuse an option that this kind of source would ignore."""
     for name in (field.name for field in fields(options)):
-        if name not in ("decimal", "keep_totals", *meaningful) and getattr(options, name) is not None:
+        if name not in ("decimal", "keep_totals", "keep_999", *meaningful) and getattr(options, name) is not None:
             raise InputError(f"--{name.replace('_', '-')} does not apply to the format of {source}. Leave it out.")
 
 
@@ -67,7 +87,7 @@ def _bytes_of(path: str | os.PathLike[str]) -> bytes:
     except FileNotFoundError as error:
         raise InputError(f"There is no file {path}. Check its name and folder.") from error
     except (OSError, ValueError, RuntimeError) as error:
-        cause = "it is a folder" if os.path.isdir(path) else getattr(error, "strerror", error)  # noqa: PTH112
+        cause = getattr(error, "strerror", error)
         raise InputError(f"Cannot read {path}: {cause}. Name a file that you can open.") from error
 
 
@@ -84,24 +104,9 @@ def _unzipped(source: str, data: bytes) -> bytes:
         raise InputError(f"{source} is a damaged or incomplete gzip file. Fetch or pack it again.") from error
 
 
-def _read_parquet(source: str, data: bytes) -> Body:
+def load_npy(source: str, file: Path | io.BytesIO) -> np.ndarray:
+    """A path is mapped, not read."""
     try:
-        limits.check_width(source, len(pl.read_parquet_schema(io.BytesIO(data))))
-        frame = pl.read_parquet(io.BytesIO(data))
-        from_pandas = pl.read_parquet_metadata(io.BytesIO(data)).get("pandas", "{}")
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise InputError(f"{source} is a damaged or incomplete Parquet file. Write it again.") from error
-    try:
-        index = [name for name in json.loads(from_pandas)["index_columns"] if name in frame.columns]
-    except (ValueError, LookupError, TypeError):
-        index = []
-    frame = frame[[*index, *(name for name in frame.columns if name not in index)]]
-    return replace(read_object(source, frame), n_index_columns=len(index))
-
-
-def _read_npy(source: str, data: bytes) -> Body:
-    try:
-        array = np.load(io.BytesIO(data), allow_pickle=False)
+        return np.load(file, "r" if isinstance(file, Path) else None, allow_pickle=False)
     except (ValueError, EOFError, MemoryError, SyntaxError, TokenError, TypeError) as error:
         raise InputError(f"{source} is damaged, or holds Python objects. Save an array of numbers.") from error
-    return read_object(source, array)

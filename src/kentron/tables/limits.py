@@ -9,6 +9,9 @@ MAX_GZIP_BYTES = 1_000_000_000
 MAX_WORKBOOK_BYTES = 500_000_000
 # A sheet's empty cells, and those that pad a short line, take memory but no room in the file.
 MAX_SPANNED_CELLS = 30_000_000
+# A larger file is read in parts. Text counts by its size, and a typed table at 8 bytes a cell.
+MAX_WHOLE_BYTES = 250_000_000
+PART_BYTES = 24_000_000
 
 
 def check_width(source: str, n_columns: int) -> None:
@@ -16,6 +19,11 @@ def check_width(source: str, n_columns: int) -> None:
         raise InputError(
             f"{source} has {n_columns:,} columns, over the limit of {MAX_COLUMNS:,}. Keep fewer, or use kentron.KMeans."
         )
+
+
+def sample_size(n_columns: int) -> int:
+    """About how many rows stand for a file that is read in parts."""
+    return min(max(3_000_000 // n_columns, 2_000), 100_000)
 
 
 def long_cell(source: str, line: int) -> InputError:

@@ -21,6 +21,7 @@ class ReadOptions:
     decimal: str | None = None
     encoding: str | None = None
     keep_totals: bool = False
+    keep_999: bool = False
 
     def __post_init__(self) -> None:
         if self.sep is not None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,24 @@ from kentron.tables.totals import total_rows
 from kentron.tables.wording import rows_named
 
 
+class NoRowsError(InputError):
+    """A source, or a part of one, holds no item."""
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """What the sample of a large file has settled, so that all its parts are read alike."""
+
+    names: tuple[str, ...]
+    numbers: tuple[str, ...]
+    marks: dict[str, str]
+
+    @classmethod
+    def of(cls, sample: Table) -> "Pattern":
+        marks = {column.name: column.decimal for column in sample.columns if column.kind == "number"}
+        return cls(sample.names, tuple(marks), marks)
+
+
 def read_table(source: Any, options: ReadOptions | None = None, expected: Sequence[str] = ()) -> Table:
     """Read a path, "-" for standard input, a pandas, Polars or Arrow table, an array or a nested list.
 
@@ -35,32 +53,37 @@ def read_table(source: Any, options: ReadOptions | None = None, expected: Sequen
     else:
         check_options("the table", options)
         body = read_object("the table", source)
+    return table_of(body, options, expected)
+
+
+# Values near the largest float may overflow in a trial sum, which then matches nothing.
+@np.errstate(over="ignore", invalid="ignore")
+def table_of(
+    body: Body, options: ReadOptions, expected: Sequence[str], pattern: Pattern | None = None, only_items: bool = False
+) -> Table:
+    """With `only_items`, remarks and totals have been taken out already."""
     _check_cell_lengths(body)
-    # Values near the largest float may overflow in a trial sum, which then matches nothing.
-    with np.errstate(over="ignore", invalid="ignore"):
-        return _understand(body, options, expected)
-
-
-def _understand(body: Body, options: ReadOptions, expected: Sequence[str]) -> Table:
-    rows, row_notes = item_rows(body) if body.laid_out else (np.arange(len(body.cells.lines)), [])
+    sifted = body.laid_out and not only_items
+    rows, row_notes = item_rows(body) if sifted else (np.arange(len(body.cells.lines)), [])
     if not len(rows):
         lack = "column names, but no rows" if any(body.header) else "no rows"
-        raise InputError(f"{body.source} has {lack}. Give a table with a row for each item.")
+        raise NoRowsError(f"{body.source} has {lack}. Give a table with a row for each item.")
     names = unique_names(body.header)
     wanted = frozenset(name.casefold() for name in expected)
-    context = Context(body.source, body.separator, options.decimal, wanted, missing_codes=body.laid_out)
+    codes, marks = body.laid_out and not options.keep_999, pattern.marks if pattern else {}
+    context = Context(body.source, body.separator, options.decimal, wanted, codes, marks)
     cells = body.cells.take(rows)
     columns, notes = type_columns(cells, names, context)
     # A bare array has no totals, and its caller counts on a result for every row.
-    if not options.keep_totals and (body.laid_out or any(body.header)):
+    if not (options.keep_totals or only_items) and (body.laid_out or any(body.header)):
         totals = _totals(columns, worded_only=not body.laid_out)
         if len(totals):
             row_notes.append(f"Left out {rows_named(cells.lines[totals])} as totals (--keep-totals keeps them).")
             rows = np.delete(rows, totals)
             cells = body.cells.take(rows)
             columns, notes = type_columns(cells, names, context)
-    all_notes = (*body.notes, *row_notes, *notes)
-    return Table(body.source, _inside_margins(body, columns, wanted), cells.lines, all_notes, body)
+    kept = _inside_margins(body, columns, frozenset(map(str.casefold, pattern.names)) if pattern else wanted)
+    return Table(body.source, kept, cells.lines, (*body.notes, *row_notes), tuple(notes), body)
 
 
 def unique_names(header: Sequence[str]) -> list[str]:

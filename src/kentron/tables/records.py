@@ -14,7 +14,7 @@ from kentron.tables.spellings import is_blank, is_number, tidy_cell
 _HEAD_CELLS = 20_000
 
 
-def records(source: str, data: bytes, separator: str) -> Iterator[Record]:
+def records(source: str, data: bytes, separator: str, lines_before: int = 0) -> Iterator[Record]:
     """The records of UTF-8 text. A space as separator stands for any run of spaces and tabs."""
     taken: list[str] = []
 
@@ -31,13 +31,13 @@ def records(source: str, data: bytes, separator: str) -> Iterator[Record]:
             yield taken[-1]
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=separator == " " or pads_quotes(data, separator))
-    line = 1
+    line = lines_before + 1
     try:
         for cells in reader:
             if cells and (len(taken) > 1 or cells[-1].endswith("\n")):
                 _check_quotes(source, line, taken, separator)
-            yield Record(line, reader.line_num, cells)
-            line = reader.line_num + 1
+            yield Record(line, lines_before + reader.line_num, cells)
+            line = lines_before + reader.line_num + 1
             taken.clear()
     except csv.Error as error:
         raise limits.long_cell(source, line) from error

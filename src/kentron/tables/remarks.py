@@ -10,6 +10,7 @@ from kentron.tables.cells import Body
 from kentron.tables.spellings import (
     ANY_NUMBER,
     BLANK_NUMBER,
+    BLANK_TEXT,
     REMARK,
     REMARK_WITH_NUMBER,
     is_blank,
@@ -26,6 +27,7 @@ def item_rows(body: Body) -> tuple[Counts, list[str]]:
     """The positions of the rows that stand for items, and notes on the others."""
     frame, lines = body.cells.frame, body.cells.lines
     numeric = [column for column in frame if _looks_numeric(column)]
+    numeric_names = {column.name for column in numeric}
     suspects = _without_numbers(numeric, frame.height)
     keep = lines >= body.first_data_line
     blank = np.zeros(frame.height, bool)
@@ -33,7 +35,11 @@ def item_rows(body: Body) -> tuple[Counts, list[str]]:
     if len(suspects):
         texts = [tidy(column.cast(pl.String)).fill_null("") for column in frame[suspects]]
         filled = np.array([~text.str.contains(BLANK_NUMBER).to_numpy() for text in texts])
-        blank[suspects] = ~filled.any(axis=0)
+        # Alone in its row, a word such as Unknown is the row's name.
+        is_lone = sum((text != "").to_numpy() for text in texts) == 1
+        names = [text for text in texts if text.name not in numeric_names]
+        is_named = sum((text.str.contains(r"^\w\w") & ~text.str.contains(BLANK_TEXT)).to_numpy() for text in names) > 0
+        blank[suspects] = ~filled.any(axis=0) & ~(is_lone & is_named)
         same = [(text == tidy_cell(name)).to_numpy() for text, name in zip(texts, body.header, strict=True)]
         repeated = np.all(same, axis=0) & ~blank[suspects]
         skipped["the repeated column names"] = suspects[repeated]
@@ -43,7 +49,7 @@ def item_rows(body: Body) -> tuple[Counts, list[str]]:
         keep[rows] = False
         notes += [f"Skipped {what} in {rows_named(lines[rows])}."] if len(rows) else []
     rows = np.flatnonzero(keep)
-    footer = _footer_length(frame, rows, {column.name for column in numeric})
+    footer = 0 if body.is_continued else _footer_length(frame, rows, numeric_names)
     if footer:
         notes.append(f"Skipped {rows_named(lines[rows[-footer:]])} as remarks below the table.")
     return rows[: len(rows) - footer], notes
@@ -81,6 +87,16 @@ def _without_numbers(numeric: list[pl.Series], n_rows: int) -> Counts:
     return rows
 
 
+def _is_like_names(cell: str, column: pl.Series, above: Counts, numeric: set[str]) -> bool:
+    """Whether a lone cell names an item with no values: it is worded as the names above it are."""
+    if column.name in numeric or cell.endswith((".", ":")) or re.match(REMARK_WITH_NUMBER, cell):
+        return False
+    names = [tidy_cell(name) for name in column.gather(above[-_FOOTER_ROWS:]).drop_nulls()]
+    if re.match(REMARK, cell) and sum(bool(re.match(REMARK, name)) for name in names) < 2:
+        return False
+    return bool(names) and len(cell.split()) <= max(len(name.split()) for name in names) + 2
+
+
 def _footer_length(frame: pl.DataFrame, rows: Counts, numeric: set[str]) -> int:
     """How many of the last rows are remarks. The first of them shows by its wording, or a gap above, what it is."""
     length = 0
@@ -95,6 +111,8 @@ def _footer_length(frame: pl.DataFrame, rows: Counts, numeric: set[str]) -> int:
         after_gap = rows[at] > rows[at - 1] + 1
         misplaced = frame.width > 1 and frame.columns[0] in numeric and first == row[0] and not is_blank(first)
         alone = len(cells) == 1 and (len(first.split()) >= 4 or misplaced)
+        if len(cells) == 1 and not after_gap and _is_like_names(first, frame[:, row.index(first)], rows[:at], numeric):
+            continue
         if first.startswith("```") or (not may_be_value and (re.match(REMARK, first) or after_gap or alone)):
             length = len(rows) - at
     return length

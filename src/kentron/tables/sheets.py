@@ -19,7 +19,7 @@ from kentron.tables.layout import Record, find_layout
 from kentron.tables.options import ReadOptions
 from kentron.tables.records import head_of
 from kentron.tables.spellings import ANY_NUMBER
-from kentron.tables.wording import listed, quoted
+from kentron.tables.wording import quoted
 
 
 def read_workbook(source: str, data: bytes, options: ReadOptions, expected: Sequence[str]) -> Body:
@@ -38,7 +38,7 @@ def read_workbook(source: str, data: bytes, options: ReadOptions, expected: Sequ
     layout = find_layout(place, head_of(rows, min(options.header_row or 0, texts.height)), options.header_row, expected)
     notes = layout.notes
     if several and options.sheet is None:
-        others = listed([other for other in book.sheet_names if other != name])
+        others = quoted([other for other in book.sheet_names if other != name])
         notes = (f"Read the sheet {quoted(name)}, and not {others} (--sheet NAME for another).", *notes)
     body = cells.take(np.arange(layout.lines_above, texts.height))
     header = layout.header or ("",) * texts.width
@@ -79,7 +79,7 @@ def _choose_sheet(
     if wanted is not None:
         known = {str(position): name for position, name in enumerate(names, 1)} | {n.casefold(): n for n in names}
         if str(wanted).casefold() not in known:
-            raise InputError(f"{source} has no sheet {quoted(str(wanted))}. Give --sheet one of {listed(names)}.")
+            raise InputError(f"{source} has no sheet {quoted(str(wanted))}. Give --sheet one of {quoted(names)}.")
         names = [known[str(wanted).casefold()]]
     if not names:
         raise InputError(f"{source} has no sheets. Save it again as xlsx or CSV.")

@@ -1,12 +1,15 @@
 """A table as the layers above see it: typed columns, and where each row came from."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import polars as pl
 
 from kentron.arrays import Counts, Floats
-from kentron.tables.cells import Body
+from kentron.tables.cells import Body, Cells
+from kentron.tables.passes import Passes, Result
 
 Kind = Literal["number", "text", "date"]
 
@@ -54,6 +57,17 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
+class Parts:
+    """All rows of a file that is too large to hold."""
+
+    loaders: tuple[Callable[[], "Table"], ...]
+    n_rows: int
+    passes: Passes
+    excerpt: Callable[[Sequence[Cells]], "Table"]
+    """Makes a table of rows that were drawn from the parts."""
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     """The rows of measurements in a source."""
 
@@ -62,10 +76,41 @@ class Table:
     columns: tuple[Column, ...]
     lines: Counts
     """Each row's line in a text file, row in a sheet, or position from 1 in anything else."""
-    notes: tuple[str, ...]
-    """Each guess as a sentence, with the flag that overrides it."""
+    row_notes: tuple[str, ...]
+    column_notes: tuple[str, ...]
     body: Body = field(repr=False)
     """The source's header and all rows below it, totals and remarks too, for `write_table`."""
+    parts: Parts | None = field(default=None, repr=False)
+    """Where the rows here are only a sample of a large file: the way to all of them."""
+    places: Counts | None = field(default=None, repr=False)
+    """In the first sample of such a file, each row's place among all rows."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Each guess as a sentence, with the flag that overrides it."""
+        return self.row_notes + self.column_notes
+
+    @property
+    def n_all_rows(self) -> int:
+        return self.parts.n_rows if self.parts else self.n_rows
+
+    def column(self, name: str) -> Column:
+        return self._by_name[name]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    def fold(self, stage: str, task: Callable[["Table"], Result], merge: Callable[[Result, Result], Result]) -> Result:
+        """A task's result for all rows: of this table, or merged over the parts that it is a sample of."""
+        return self.parts.passes.fold(stage, self.parts.loaders, task, merge) if self.parts else task(self)
+
+    def stream(self, stage: str, task: Callable[["Table"], Result], receive: Callable[[Result], object]) -> None:
+        """The same for results that are too large to merge."""
+        if self.parts:
+            self.parts.passes.stream(stage, self.parts.loaders, task, receive)
+        else:
+            receive(task(self))
 
     @property
     def n_rows(self) -> int:

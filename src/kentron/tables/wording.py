@@ -5,30 +5,28 @@ from collections.abc import Sequence
 
 from kentron.arrays import Counts
 
-_SHOWN = 5
+
+def listed(items: Sequence[str], most: int = 6, count: int | None = None) -> str:
+    """Such as "a, b and c", or "a, b and 7 more". With a `count` of all items, the first `most` are enough."""
+    count = count or len(items)
+    if count > most:
+        items = [*items[: most - 1], f"{count - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
-def quoted(text: str) -> str:
-    """Short, on one line, and with no character that a terminal would obey."""
-    return f'"{_printable(text if len(text) <= 60 else text[:57] + "...")}"'
-
-
-def listed(texts: Sequence[str]) -> str:
-    return _joined([quoted(text) for text in texts[:_SHOWN]], len(texts))
+def quoted(texts: str | Sequence[str], most: int = 6) -> str:
+    """A text or a list of them: short, on one line, and with no character that a terminal would obey."""
+    texts = [texts] if isinstance(texts, str) else texts
+    short = (text if len(text) <= 60 else text[:57] + "..." for text in texts[:most])
+    return listed([f'"{_printable(text)}"' for text in short], most, len(texts))
 
 
 def rows_named(lines: Sequence[int] | Counts) -> str:
-    return ("row " if len(lines) == 1 else "rows ") + _joined([str(line) for line in lines[:_SHOWN]], len(lines))
+    return ("row " if len(lines) == 1 else "rows ") + listed([str(line) for line in lines[:6]], count=len(lines))
 
 
 def drop_advice(name: str) -> str:
     return f"leave the column out with --drop {shlex.quote(_printable(name))}"
-
-
-def _joined(shown: list[str], count: int) -> str:
-    if count > len(shown):
-        shown = [*shown, f"{count - len(shown):,} more"]
-    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"
 
 
 def _printable(text: str) -> str:

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, BinaryIO
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from kentron.errors import InputError
 from kentron.outputs import written_whole
+from kentron.tables import limits
 from kentron.tables.cells import Cells
 from kentron.tables.columns import as_strings
 from kentron.tables.numbers import parse_numbers, units_of
@@ -21,6 +23,8 @@ from kentron.tables.reading import unique_names
 from kentron.tables.spellings import ANY_NUMBER, BLANK_NUMBER, tidy
 from kentron.tables.table import Column, Table
 from kentron.tables.wording import quoted
+
+Added = Mapping[str, ArrayLike | pl.Series]
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_576, 16_384, 32_767
@@ -30,7 +34,6 @@ _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_576, 16_384, 32_767
 class _Output:
     """A column to write."""
 
-    title: str
     cells: pl.Series
     numbers: pl.Series | None = None
     """The values of those cells that are numbers written as text, for the formats that have types."""
@@ -42,44 +45,53 @@ def check_table_output(path: str | os.PathLike[str], table: Table | None = None)
     if suffix not in (*_TEXT_SUFFIXES, ".xlsx", ".parquet"):
         raise InputError(f"Cannot tell which format to write {path} in. End its name in .csv, .tsv, .xlsx or .parquet.")
     if suffix == ".xlsx" and table is not None:
+        if table.parts:
+            raise InputError(
+                f"{table.source} is read in parts, and a sheet is written whole. "
+                "Write .csv or .parquet, or add --load whole."
+            )
         _check_sheet(path, table.body.cells.frame)
 
 
-def write_table(
-    table: Table, added_columns: Mapping[str, ArrayLike | pl.Series], path: str | os.PathLike[str]
-) -> tuple[str, ...]:
+def write_table(table: Table, added: Added | Callable[[Table], Added], path: str | os.PathLike[str]) -> tuple[str, ...]:
     """Write every row of the source, and the added columns, which hold a value for each of the table's rows.
 
-    In those, None and NaN are written as blanks, and whole floats as integers. A column of the source that has an
+    For a table in parts, `added` is a function that gives those columns for any part.
+    In them, None and NaN are written as blanks, and whole floats as integers. A column of the source that has an
     added column's name is kept under another, and the notes that come back say so.
     """
-    check_table_output(path)
+    check_table_output(path, table)
     suffix = Path(path).suffix.lower()
-    cells = table.body.verbatim() if table.body.verbatim else table.body.cells
-    own, notes = _renamed(_own_columns(table, cells, typed=suffix not in _TEXT_SUFFIXES), set(added_columns))
-    outputs = own + [_Output(title, _spread(values, table, cells)) for title, values in added_columns.items()]
+    added_to = added if callable(added) else lambda _: added
+    own, added_titles = _titles(table), list(added_to(table))
+    titles, notes = _renamed(own, set(added_titles))
+    titles += added_titles
     with written_whole(path) as draft:
         if suffix == ".xlsx":
+            outputs = _outputs(table, added_to(table), typed=True)
             _check_sheet(path, pl.DataFrame({str(at): output.cells for at, output in enumerate(outputs)}))
-            _write_sheet(outputs, draft)
+            _write_sheet(titles, outputs, draft)
         else:
             try:
-                if suffix == ".parquet":
-                    _write_parquet(outputs, draft)
-                else:
-                    _write_text(outputs, table, draft)
+                (_write_parquet if suffix == ".parquet" else _write_text)(titles, table, added_to, draft)
             except pl.exceptions.ComputeError as error:
                 raise OSError(str(error).splitlines()[0]) from error
     return notes
 
 
-def _own_columns(table: Table, cells: Cells, typed: bool) -> list[_Output]:
+def _titles(table: Table) -> list[str]:
     header = table.body.header
+    return list(header) if any(header) else unique_names(header)
+
+
+def _outputs(table: Table, added: Added, typed: bool) -> list[_Output]:
+    cells = table.body.verbatim() if table.body.verbatim else table.body.cells
     columns = {column.name: column for column in table.columns}
-    return [
-        _Output(title if any(header) else name, series, _numbers(cells, series, columns.get(name)) if typed else None)
-        for title, name, series in zip(header, unique_names(header), cells.frame, strict=True)
+    own = [
+        _Output(series, _numbers(cells, series, columns.get(name)) if typed else None)
+        for name, series in zip(unique_names(table.body.header), cells.frame, strict=True)
     ]
+    return own + [_Output(_spread(values, table, cells)) for values in added.values()]
 
 
 def _numbers(cells: Cells, series: pl.Series, column: Column | None) -> pl.Series | None:
@@ -96,18 +108,17 @@ def _numbers(cells: Cells, series: pl.Series, column: Column | None) -> pl.Serie
     return pl.Series(values, nan_to_null=True)
 
 
-def _renamed(own: list[_Output], added: set[str]) -> tuple[list[_Output], tuple[str, ...]]:
-    taken = added | {output.title.strip() for output in own}
-    outputs, notes = [], []
-    for output in own:
-        if (title := output.title.strip()) in added:
+def _renamed(own: list[str], added: set[str]) -> tuple[list[str], tuple[str, ...]]:
+    taken = added | {title.strip() for title in own}
+    titles, notes = [], []
+    for written in own:
+        if (title := written.strip()) in added:
             while title in taken:
                 title += "_input"
             taken.add(title)
-            notes.append(f"The input's own column {quoted(output.title)} is written as {quoted(title)}.")
-            output = replace(output, title=title)
-        outputs.append(output)
-    return outputs, tuple(notes)
+            notes.append(f"The input's own column {quoted(written)} is written as {quoted(title)}.")
+        titles.append(written if title == written.strip() else title)
+    return titles, tuple(notes)
 
 
 def _spread(values: ArrayLike | pl.Series, table: Table, cells: Cells) -> pl.Series:
@@ -130,16 +141,41 @@ def _narrowed(series: pl.Series) -> pl.Series:
     return series.cast(pl.Int64) if ((series % 1 == 0) & (series.abs() < 2**53)).all() else series
 
 
-def _write_text(outputs: list[_Output], table: Table, path: Path) -> None:
+def _write_text(titles: list[str], table: Table, added_to: Callable[[Table], Added], path: Path) -> None:
     """A semicolon file stays one, so that it opens in the spreadsheet that wrote it."""
     separator = "\t" if path.suffix.lower() == ".tsv" else ";" if table.body.separator == ";" else ","
     comma = table.body.separator is not None and any(column.decimal == "," for column in table.columns)
-    titles = _defused(pl.Series([output.title or None for output in outputs], dtype=pl.String))
-    frame = pl.DataFrame({str(at): _text_cells(output.cells, comma) for at, output in enumerate(outputs)})
+
+    def rows_of(part: Table) -> tuple[pl.DataFrame, bool]:
+        added = added_to(part)
+        extended = _extended_lines(part, added) if separator == part.body.separator else None
+        columns = extended or [_text_cells(output.cells, comma) for output in _outputs(part, added, typed=False)]
+        return pl.DataFrame({str(at): column for at, column in enumerate(columns)}), not extended
+
+    def append(rows: tuple[pl.DataFrame, bool]) -> None:
+        frame, may_quote = rows
+        frame.write_csv(
+            file, include_header=False, separator=separator, quote_style="necessary" if may_quote else "never"
+        )
+
+    names = _defused(pl.Series([title or None for title in titles], dtype=pl.String)).to_list()
     with path.open("wb") as file:
-        header = pl.DataFrame([titles.to_list()], dict.fromkeys(frame.columns, pl.String), orient="row")
+        header = pl.DataFrame([names], dict.fromkeys(map(str, range(len(names))), pl.String), orient="row")
         header.write_csv(file, include_header=False, separator=separator, include_bom=table.body.byte_order_mark)
-        frame.write_csv(file, include_header=False, separator=separator)
+        table.stream("writing", rows_of, append)
+
+
+def _extended_lines(table: Table, added: Added) -> list[pl.Series] | None:
+    """The quick way: the source's own lines, uncut, and then the added columns. None if a cell needs a change."""
+    cells = table.body.cells
+    columns = [_spread(values, table, cells) for values in added.values()]
+    is_plain = all(column.dtype.is_integer() or column.dtype == pl.Boolean for column in columns)
+    if not (table.body.whole_lines and is_plain):
+        return None
+    if any(_defused(text) is not text for text in cells.frame.select(pl.col(pl.String))):
+        return None
+    lines = table.body.whole_lines()
+    return None if lines is None else [lines, *columns]
 
 
 def _text_cells(cells: pl.Series, decimal_comma: bool) -> pl.Series:
@@ -157,16 +193,52 @@ def _defused(cells: pl.Series) -> pl.Series:
     return cells if harmless.all() else cells.clone().scatter(rows.filter(~harmless), "'" + suspects.filter(~harmless))
 
 
-def _write_parquet(outputs: list[_Output], path: Path) -> None:
+def _write_parquet(titles: list[str], table: Table, added_to: Callable[[Table], Added], path: Path) -> None:
+    def frame_of(part: Table) -> pl.DataFrame:
+        return _typed_frame(titles, _outputs(part, added_to(part), typed=True))
+
+    with path.open("wb") as file:
+        if not table.parts:
+            frame_of(table).write_parquet(file)
+            return
+        # A column's type is known only after its last part, so the parts wait beside the output.
+        with TemporaryDirectory(prefix=".", dir=path.parent) as folder:
+            pieces: list[Path] = []
+
+            def keep(frame: pl.DataFrame) -> None:
+                pieces.append(Path(folder, str(len(pieces))))
+                frame.write_parquet(pieces[-1], compression="lz4", statistics=False)
+
+            table.stream("writing", frame_of, keep)
+            _join_pieces(pieces, file, table.parts.passes.reporter("packing"))
+
+
+def _join_pieces(pieces: list[Path], file: BinaryIO, report: Callable[[int, int], None]) -> None:
+    """Polars reads ahead of a plain scan by many row groups, so it is fed one piece at a time."""
+    from polars.io.plugins import register_io_source
+
+    scans = [pl.scan_parquet(piece, glob=False, hive_partitioning=False) for piece in pieces]
+    schema = pl.concat([scan.clear().collect() for scan in scans], how="vertical_relaxed").schema
+
+    def frames(*_: object) -> Iterator[pl.DataFrame]:
+        for done, piece in enumerate(pieces):
+            report(done, len(pieces))
+            yield pl.read_parquet(piece.read_bytes()).cast(schema)
+            piece.unlink()
+
+    rows = max(limits.PART_BYTES // (8 * len(schema)), 1)
+    register_io_source(frames, schema=schema).sink_parquet(file, row_group_size=rows)
+
+
+def _typed_frame(titles: list[str], outputs: list[_Output]) -> pl.DataFrame:
     columns = {}
-    for name, output in zip(unique_names([output.title for output in outputs]), outputs, strict=True):
+    for name, output in zip(unique_names(titles), outputs, strict=True):
         columns[name] = as_strings(output.cells) if output.cells.dtype == pl.Object else output.cells
         if output.numbers is not None and output.numbers.count():
             rest = tidy(output.cells.filter(output.numbers.is_null()))
             if rest.str.contains(BLANK_NUMBER).all():
                 columns[name] = _narrowed(output.numbers)
-    with path.open("wb") as file:
-        pl.DataFrame(columns).write_parquet(file)
+    return pl.DataFrame(columns)
 
 
 def _check_sheet(path: str | os.PathLike[str], frame: pl.DataFrame) -> None:
@@ -178,7 +250,7 @@ def _check_sheet(path: str | os.PathLike[str], frame: pl.DataFrame) -> None:
         )
 
 
-def _write_sheet(outputs: list[_Output], path: Path) -> None:
+def _write_sheet(titles: list[str], outputs: list[_Output], path: Path) -> None:
     import xlsxwriter
 
     options = {"constant_memory": True, "remove_timezone": True, "nan_inf_to_errors": True}
@@ -187,9 +259,9 @@ def _write_sheet(outputs: list[_Output], path: Path) -> None:
             sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
             day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
             sheet.freeze_panes(1, 0)
-            for at, output in enumerate(outputs):
-                sheet.set_column(at, at, min(max(len(output.title) + 2, 12), 40))
-                sheet.write_string(0, at, _not_markup(output.title), bold)
+            for at, title in enumerate(titles):
+                sheet.set_column(at, at, min(max(len(title) + 2, 12), 40))
+                sheet.write_string(0, at, _not_markup(title), bold)
             for row, values in enumerate(zip(*map(_sheet_values, outputs), strict=True), 1):
                 for at, value in enumerate(values):
                     if isinstance(value, str):

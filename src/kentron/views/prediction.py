@@ -13,8 +13,8 @@ MOST_LISTED = 40
 
 
 def prediction_text(model: Model, table: Table, prediction: Prediction, width: int = 80) -> str:
-    blocks = [wrapped(f"{table.source}: {counted(table.n_rows, 'row')}", width), _sizes(model, prediction, width)]
-    if table.n_rows <= MOST_LISTED:
+    blocks = [wrapped(f"{table.source}: {counted(table.n_all_rows, 'row')}", width), _sizes(model, prediction, width)]
+    if table.n_all_rows <= MOST_LISTED:
         blocks.append(_rows(model, table, prediction))
     if prediction.warning:
         blocks.append(wrapped(prediction.warning, width))

@@ -12,11 +12,15 @@ def progress_bar(quiet_seconds: float = 0.0, transient: bool = False) -> Iterato
     from rich.console import Console
 
     columns = progress.TextColumn("{task.description}"), progress.BarColumn(), progress.MofNCompleteColumn()
-    bar = progress.Progress(*columns, console=Console(stderr=True), transient=transient)
+    left = progress.TimeRemainingColumn(), progress.TextColumn("left")
+    bar = progress.Progress(*columns, *left, console=Console(stderr=True), transient=transient)
     task = bar.add_task("")
     due = time.monotonic() + quiet_seconds
 
     def advance(stage: str, done: int, most: int) -> None:
+        if stage != bar.tasks[0].description:
+            # The time left is judged from this stage's own pace.
+            bar.reset(task, total=most)
         bar.update(task, description=stage, completed=done, total=most)
         if time.monotonic() >= due:
             bar.start()

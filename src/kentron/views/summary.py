@@ -26,8 +26,9 @@ def summary_text(analysis: Analysis, width: int, with_notes: bool) -> str:
 
 
 def extent(analysis: Analysis) -> str:
-    rows, columns = counted(len(analysis.labels), "row"), counted(len(analysis.profiles.columns), "column")
-    return f"{rows} in {counted(len(analysis.groups), 'group')}, on {columns}"
+    rows, columns = counted(analysis.prepared.n_rows, "row"), counted(len(analysis.profiles.columns), "column")
+    by = ", by direction" if analysis.model.preparation.metric == "cosine" else ""
+    return f"{rows} in {counted(len(analysis.groups), 'group')}, on {columns}{by}"
 
 
 def mark(contrast: float) -> str:
