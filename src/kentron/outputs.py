@@ -23,6 +23,8 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
             raise InputError(f"{path} is a folder. Name a file to write.")
         if target.exists() and any(target.samefile(source) for source in sources):
             raise InputError(f"{path} is an input, which Kentron never overwrites. Name another file to write.")
+        if target.suffix.lower() == ".parquet" and any(target.is_relative_to(source.resolve()) for source in sources):
+            raise InputError(f"{path} would become part of the input folder. Name a file outside it.")
         if not target.parent.is_dir():
             raise InputError(f"Cannot write {path}: its folder does not exist. Create it, or name another file.")
         if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):

@@ -168,3 +168,17 @@ def test_a_cluster_gives_the_same_groups(capsys):
         assert any("kentron" in name for name in cluster.scheduler.task_prefixes)
         status, _, err = run(capsys, "cluster", saved(with_cell(2777, "weight", "x"), "t.csv"), *on_it)
     assert (status, 'row 2779, column "weight"' in err) == (2, True)
+
+
+def test_a_file_of_the_input_folder_is_never_overwritten(capsys):
+    member = next(Path(saved(table(), "folder")).rglob("*.parquet"))
+    before = member.read_bytes()
+    assert run(capsys, "cluster", "folder", "--out", member).status == 2
+    assert member.read_bytes() == before
+
+
+@pytest.mark.parametrize(("label", "statistic"), [("", pl.sum), ("Average", pl.mean)])
+def test_a_row_that_sums_up_all_parts_is_left_out(capsys, label, statistic):
+    height, weight = table().select(statistic("height", "weight")).row(0)
+    Path("t.csv").write_text(f"{table().write_csv()},{label},{height},{weight},\n", encoding="utf-8")
+    assert assert_as_whole(capsys, "t.csv", "-k", 3)["rows"] == ROWS

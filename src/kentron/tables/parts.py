@@ -15,10 +15,12 @@ from kentron.errors import InputError
 from kentron.tables import limits
 from kentron.tables.cells import Body, Cells
 from kentron.tables.cutting import Cut, cut_file
+from kentron.tables.grand_totals import Ledger, grand_totals
 from kentron.tables.options import ReadOptions
 from kentron.tables.passes import Passes
-from kentron.tables.reading import NoRowsError, Pattern, read_table, table_of
+from kentron.tables.reading import NoRowsError, Pattern, may_have_totals, read_table, table_of
 from kentron.tables.table import Parts, Table
+from kentron.tables.totals import totals_note
 
 _MOST_NOTES = 12
 
@@ -59,6 +61,7 @@ class _Glimpse:
     places: Counts
     n_rows: int
     notes: tuple[str, ...]
+    ledger: Ledger | None
 
 
 def _glimpse(options: ReadOptions, expected: Sequence[str], chance: float, body: Body) -> list[_Glimpse | None]:
@@ -67,7 +70,9 @@ def _glimpse(options: ReadOptions, expected: Sequence[str], chance: float, body:
     except NoRowsError:
         return [None]
     cells, places = drawn_cells(part, chance)
-    return [_Glimpse(replace(body, cells=cells, verbatim=None, whole_lines=None), places, part.n_rows, part.notes)]
+    ledger = Ledger.of(part) if may_have_totals(body, options) else None
+    drawn = replace(body, cells=cells, verbatim=None, whole_lines=None)
+    return [_Glimpse(drawn, places, part.n_rows, part.notes, ledger)]
 
 
 def _sample(cut: Cut, options: ReadOptions, expected: Sequence[str], passes: Passes) -> Table:
@@ -76,18 +81,26 @@ def _sample(cut: Cut, options: ReadOptions, expected: Sequence[str], passes: Pas
     glimpses = [glimpse for glimpse in found if glimpse]
     if not glimpses:
         return table_of(cut.bodies[0](), options, expected)
+    ledgers = [glimpse.ledger for glimpse in glimpses if glimpse.ledger]
+    totals = grand_totals(ledgers) if ledgers else []
     firsts = np.cumsum([0, *(glimpse.n_rows for glimpse in glimpses)])
-    body = replace(glimpses[0].body, cells=Cells.joined([glimpse.body.cells for glimpse in glimpses]), notes=())
+    places = np.concatenate([first + glimpse.places for first, glimpse in zip(firsts, glimpses, strict=False)])
+    cells = Cells.joined([glimpse.body.cells for glimpse in glimpses])
+    items = np.flatnonzero(~np.isin(cells.lines, totals))
+    body = replace(glimpses[0].body, cells=cells.take(items), notes=())
     sample = table_of(body, options, expected, only_items=True)
-    pattern = Pattern.of(sample)
+    pattern = Pattern.of(sample, totals)
     loaders = [partial(_part, load, options, pattern) for load, seen in zip(cut.bodies, found, strict=True) if seen]
+    parts = Parts(tuple(loaders), int(firsts[-1]) - len(totals), passes, partial(_excerpt, body, options, pattern))
+    notes = _further_notes(glimpses, sample) + ([totals_note(totals)] if totals else [])
+    return replace(sample, row_notes=tuple(notes), places=places[items], parts=parts)
+
+
+def _further_notes(glimpses: Sequence[_Glimpse], sample: Table) -> list[str]:
+    """The guesses about the parts that the sample does not tell of."""
     told = dict.fromkeys(note for glimpse in glimpses for note in glimpse.notes)
     notes = [note for note in told if note not in sample.notes]
-    if len(notes) > _MOST_NOTES:
-        notes[_MOST_NOTES:] = ["More guesses of these kinds were made further down."]
-    places = np.concatenate([first + glimpse.places for first, glimpse in zip(firsts, glimpses, strict=False)])
-    parts = Parts(tuple(loaders), int(firsts[-1]), passes, partial(_excerpt, body, options, pattern))
-    return replace(sample, row_notes=tuple(notes), places=places, parts=parts)
+    return notes[:_MOST_NOTES] + ["More guesses of these kinds were made further down."] * (len(notes) > _MOST_NOTES)
 
 
 def _part(load: Callable[[], Body], options: ReadOptions, pattern: Pattern) -> Table:

@@ -19,8 +19,7 @@ from kentron.tables.options import ReadOptions
 from kentron.tables.remarks import item_rows
 from kentron.tables.spellings import tidy_cell
 from kentron.tables.table import Column, Table
-from kentron.tables.totals import total_rows
-from kentron.tables.wording import rows_named
+from kentron.tables.totals import total_rows, totals_note
 
 
 class NoRowsError(InputError):
@@ -34,11 +33,13 @@ class Pattern:
     names: tuple[str, ...]
     numbers: tuple[str, ...]
     marks: dict[str, str]
+    totals: tuple[int, ...]
+    """The lines that sum up the whole file, which no part can tell by itself."""
 
     @classmethod
-    def of(cls, sample: Table) -> "Pattern":
+    def of(cls, sample: Table, totals: Sequence[int]) -> "Pattern":
         marks = {column.name: column.decimal for column in sample.columns if column.kind == "number"}
-        return cls(sample.names, tuple(marks), marks)
+        return cls(sample.names, tuple(marks), marks, tuple(totals))
 
 
 def read_table(source: Any, options: ReadOptions | None = None, expected: Sequence[str] = ()) -> Table:
@@ -65,6 +66,8 @@ def table_of(
     _check_cell_lengths(body)
     sifted = body.laid_out and not only_items
     rows, row_notes = item_rows(body) if sifted else (np.arange(len(body.cells.lines)), [])
+    if pattern and pattern.totals:
+        rows = rows[~np.isin(body.cells.lines[rows], pattern.totals)]
     if not len(rows):
         lack = "column names, but no rows" if any(body.header) else "no rows"
         raise NoRowsError(f"{body.source} has {lack}. Give a table with a row for each item.")
@@ -74,16 +77,20 @@ def table_of(
     context = Context(body.source, body.separator, options.decimal, wanted, codes, marks)
     cells = body.cells.take(rows)
     columns, notes = type_columns(cells, names, context)
-    # A bare array has no totals, and its caller counts on a result for every row.
-    if not (options.keep_totals or only_items) and (body.laid_out or any(body.header)):
+    if not only_items and may_have_totals(body, options):
         totals = _totals(columns, worded_only=not body.laid_out)
         if len(totals):
-            row_notes.append(f"Left out {rows_named(cells.lines[totals])} as totals (--keep-totals keeps them).")
+            row_notes.append(totals_note(cells.lines[totals]))
             rows = np.delete(rows, totals)
             cells = body.cells.take(rows)
             columns, notes = type_columns(cells, names, context)
     kept = _inside_margins(body, columns, frozenset(map(str.casefold, pattern.names)) if pattern else wanted)
     return Table(body.source, kept, cells.lines, (*body.notes, *row_notes), tuple(notes), body)
+
+
+def may_have_totals(body: Body, options: ReadOptions) -> bool:
+    # A bare array has none, and its caller counts on a result for every row.
+    return not options.keep_totals and (body.laid_out or any(body.header))
 
 
 def unique_names(header: Sequence[str]) -> list[str]:

@@ -9,6 +9,7 @@ import polars as pl
 
 from kentron.arrays import Counts, Floats
 from kentron.tables.spellings import tidy_cell
+from kentron.tables.wording import rows_named
 
 _TOTAL = (
     r"(?:(?:grand |sub-? ?)?total(?:s|e|es|i|t)?|totaal|sum|summe|summa|somme|suma|soma|insgesamt|zusammen|razem"
@@ -29,6 +30,17 @@ def total_rows(numbers: Sequence[Floats], texts: Sequence[pl.Series]) -> Counts:
             labels = [tidy_cell(label).casefold().strip(" :.*") for label in text.gather(rows)]
             found |= _labelled_totals(np.column_stack(numbers), rows, labels)
     return np.array(sorted(found or _unlabelled_total(numbers)), np.int64)
+
+
+def sums_up_others(own: Floats, label: str, sums: Floats, counts: Floats) -> bool:
+    """Whether a row is the sum of the other rows, or says that it is their mean and is. For a file read in parts."""
+    is_mean = _agree(own, sums / np.maximum(counts, 1), 0.005) & bool(re.search(_MENTION, label))
+    agreeing = (_agree(own, sums, 0.001) | is_mean) & (counts >= 5)
+    return bool(agreeing.sum() >= max(2, np.count_nonzero(~np.isnan(own)) / 2))
+
+
+def totals_note(lines: Counts | Sequence[int]) -> str:
+    return f"Left out {rows_named(lines)} as totals (--keep-totals keeps them)."
 
 
 def _labelled_totals(values: Floats, rows: Counts, labels: list[str]) -> set[int]:

@@ -20,7 +20,7 @@ def progress_bar(quiet_seconds: float = 0.0, transient: bool = False) -> Iterato
     def advance(stage: str, done: int, most: int) -> None:
         if stage != bar.tasks[0].description:
             # The time left is judged from this stage's own pace.
-            bar.reset(task, total=most)
+            bar.reset(task, total=most, description=stage)
         bar.update(task, description=stage, completed=done, total=most)
         if time.monotonic() >= due:
             bar.start()
