@@ -211,12 +211,17 @@ def test_far_rows_get_their_own_cluster_beside_the_topics():
 
 
 @pytest.mark.parametrize("prepare", [lambda table: table, with_timestamps])
-def test_no_single_move_improves_on_hartigans_result(prepare):
+@pytest.mark.parametrize("k", [5, 50])
+def test_no_single_move_improves_on_hartigans_result(prepare, k):
     table, weights = prepare(documents(300, 8000, topics=40)[0]), 1 + np.arange(300) % 3
-    model = KMeans(5, algorithm="hartigan", random_state=0).fit(table, sample_weight=weights)
+    model = KMeans(k, algorithm="hartigan", random_state=0).fit(table, sample_weight=weights)
     distances, own = naive.squared_distances(table.toarray(), model.cluster_centers_), (np.arange(300), model.labels_)
     masses = np.bincount(model.labels_, weights)
-    saving = distances[own] * masses[model.labels_] / (masses[model.labels_] - weights)
+    saving = (
+        distances[own]
+        * masses[model.labels_]
+        / np.where(masses[model.labels_] > weights, masses[model.labels_] - weights, np.inf)
+    )
     prices = distances * masses / (masses + weights[:, np.newaxis])
     prices[own] = np.inf
     assert (prices.min(axis=1) > saving - 1e-6).all()

@@ -5,6 +5,7 @@ pull into account. They only propose centers: the exact Lloyd loop has the last 
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from kentron.engine.threads import over_ranges
 from kentron.engine.tiles import aligned
 
 _BAND = 3 * OCTET
+_QUICK_PASSES = 3  # After each full one, where there are more than two bands.
 _MARGIN = 1e-11  # Far above rounding, so that rows cannot be passed around for ever.
 
 
@@ -28,27 +30,30 @@ class _Clusters(NamedTuple):
     counts: Counts
     products: Floats  # Of one row with each sum.
     prices: Floats  # What each unit of that row's weight would cost in each cluster.
+    rivals: Labels  # By row: the best other cluster when it was last priced.
 
 
 def settle(
     matrix: Matrix, weights: Floats, labels: Labels, k: int, spherical: bool, tolerance: float, most_passes: int
 ) -> None:
-    """Change `labels` row by row, until a pass gains no more than `tolerance` times what all passes have."""
+    """Change `labels` row by row, until a full pass gains no more than `tolerance` times what all passes have."""
     width = padded(k, _BAND)
     sums = aligned(matrix.n_columns * width, np.float64).reshape(-1, width)
     masses = np.bincount(labels, weights, width).astype(np.float64)
     counts = np.bincount(labels[weights > 0], minlength=k).astype(np.int64)
-    clusters = _Clusters(sums, np.empty(width), masses, counts, np.empty(width), np.empty(width))
+    clusters = _Clusters(sums, np.empty(width), masses, counts, np.empty(width), np.empty(width), labels.copy())
     _add_up(matrix, weights, labels, sums)
     np.einsum("ij,ij->j", sums, sums, out=clusters.squares)
 
-    def task(start: int, stop: int) -> float:
-        return _sweep(matrix, weights, labels, clusters, spherical, start, stop)
+    def sweep(quick: bool) -> float:
+        task = partial(_sweep, matrix, weights, labels, clusters, spherical, quick)
+        return sum(over_ranges(task, len(labels), (len(matrix.values) + 8 * len(labels)) * width, 1))
 
-    gains = []
+    gained = 0.0
     for _ in range(most_passes):
-        gains.append(sum(over_ranges(task, len(labels), (len(matrix.values) + 8 * len(labels)) * width, 1)))
-        if gains[-1] <= tolerance * sum(gains):
+        gain = sweep(quick=False)
+        gained += gain + sum(sweep(quick=True) for _ in range(_QUICK_PASSES * (gain > 0 and width > 2 * _BAND)))
+        if gain <= tolerance * gained:
             return
 
 
@@ -80,10 +85,10 @@ def _add_up(matrix: Matrix, weights: Floats, labels: Labels, sums: Floats) -> No
 
 
 @inlined
-def _price(matrix: Matrix, row: int, weight: float, clusters: _Clusters, spherical: bool) -> float:
+def _price(matrix: Matrix, row: int, weight: float, clusters: _Clusters, spherical: bool, bands: range) -> float:
     """Write the row's product with each sum, and the price of joining it. Returns the row's squared length."""
     width, square, (first, last) = len(clusters.masses), 0.0, span(matrix, row)
-    for band in range(0, width, _BAND):
+    for band in bands:
         products, square = spread(0.0, _BAND), 0.0
         for position in range(first, last):
             column, value = cell(matrix, row, position)
@@ -121,22 +126,33 @@ def _move(matrix: Matrix, row: int, weight: float, square: float, clusters: _Clu
 
 @kernel
 def _sweep(
-    matrix: Matrix, weights: Floats, labels: Labels, clusters: _Clusters, spherical: bool, start: int, stop: int
+    matrix: Matrix,
+    weights: Floats,
+    labels: Labels,
+    clusters: _Clusters,
+    spherical: bool,
+    quick: bool,
+    start: int,
+    stop: int,
 ) -> float:
-    gained = 0.0
+    """A quick pass looks only at the bands of clusters that hold a row's own and its rival."""
+    gained, k = 0.0, len(clusters.counts)
     for row in range(start, stop):
         own, weight = labels[row], weights[row]
         if weight == 0 or clusters.counts[own] < 2 or clusters.masses[own] <= weight * (1 + 1e-9):
             continue
-        square = _price(matrix, row, weight, clusters, spherical)
-        saving = _saving(clusters, own, weight, square, spherical)
-        rival, least = own, saving - _MARGIN * (square + abs(saving))
-        for cluster in range(len(clusters.counts)):
-            if element(clusters.prices, cluster) < least and cluster != own:
-                rival, least = cluster, element(clusters.prices, cluster)
-        if rival != own:
+        rival = clusters.rivals[row]
+        low, high = min(own, rival) // _BAND * _BAND, max(own, rival) // _BAND * _BAND
+        bands = range(low, high + 1, max(high - low, _BAND)) if quick else range(0, k, _BAND)
+        square, least = _price(matrix, row, weight, clusters, spherical, bands), math.inf
+        for band in bands:
+            for cluster in range(band, min(band + _BAND, k)):
+                if element(clusters.prices, cluster) < least and cluster != own:
+                    rival, least = cluster, element(clusters.prices, cluster)
+        saving, clusters.rivals[row] = _saving(clusters, own, weight, square, spherical), rival
+        if saving - least > _MARGIN * (square + abs(saving)):
             _move(matrix, row, -weight, square, clusters, own)
             _move(matrix, row, weight, square, clusters, rival)
-            labels[row] = rival
+            labels[row], clusters.rivals[row] = rival, own
             gained += weight * (saving - least)
     return gained

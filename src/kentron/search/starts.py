@@ -74,7 +74,7 @@ class SketchGround(Ground):
         mean, labels = sparse.spread.mean[np.newaxis], np.zeros(sparse.n_rows, np.int32)
         typical = sparse.spread.total_ss / sparse.weights.sum() or 1.0
         distances = np.minimum(sparse.distances_to_own(mean, labels), 1e30 * typical)
-        size, width = max(8192, min(256 * k, 65_536), 16 * k), min(padded(k + k // 4 + 4, 8), _MOST_AXES)
+        size, width = max(8192, min(256 * k, 16_384), 16 * k), min(padded(k + k // 4 + 4, 8), _MOST_AXES)
         self._sample = sample = sparse.drawn(size, distances / typical + 1, rng)
         self._sketch = sketch_of(sample.as_scipy(slice(None)), sample.weights, width, rng)
         super().__init__(sparse, Taken(self._sketch.values, sample.weights))
