@@ -86,7 +86,10 @@ def _fit_in_range(rows: Rows, settings: Settings, factor: float, progress: Progr
     else:
         starts = [checked_centers(init() if callable(init) else init, rows.n_columns, k) * factor for _ in range(count)]
     if searching:
-        starts = [swap_search(ground, list(map(ground.placed, starts)), rows, settings.effort, rng)]
+        starts = [
+            swap_search(ground, list(map(ground.placed, starts)), rows, settings.effort, rng),
+            *ground.rivals(starts),
+        ]
     elif algorithm == "hartigan":
         settled = ground.settled if isinstance(ground, SketchGround) else partial(hartigan, ground)
         starts = map_on_threads(settled, starts, rows.threads)

@@ -50,6 +50,10 @@ class Ground:
         """Centers in the columns that the search works on."""
         return centers
 
+    def rivals(self, starts: list[Floats]) -> list[Floats]:
+        """Centers to try beside those that the search finds."""
+        return []
+
     def summary(self, k: int, rng: np.random.Generator) -> Taken:
         """Weighted rows, in the data's own columns, that stand for all in a search for k centers."""
         return Taken(self.values, self.weights)
@@ -84,6 +88,10 @@ class SketchGround(Ground):
 
     def placed(self, centers: Floats) -> Floats:
         return self._sketch.of_centers(centers)
+
+    def rivals(self, starts: list[Floats]) -> list[Floats]:
+        """With more clusters than topics, the best cuts follow single columns, which the sketch blurs."""
+        return [self.settled(starts[0], _SETTLED / 5, _MOST_PASSES)]
 
     def summary(self, k: int, rng: np.random.Generator) -> Taken:
         seeds = self._seed_rows(2 * k, "k-means++", rng)
