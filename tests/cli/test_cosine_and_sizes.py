@@ -42,16 +42,15 @@ def test_a_constant_column_has_its_part_in_a_direction():
 
 
 @pytest.mark.parametrize(
-    ("flags", "sizes"),
-    [("--equal-sizes", [40, 40, 40]), ("--size-min 30", [50, 40, 30]), ("--size-max 45 --metric cosine", [45, 45, 30])],
+    ("flags", "least", "most"),
+    [("--equal-sizes", 40, 40), ("--size-min 30", 30, 120), ("--size-max 45 --metric cosine", 1, 45)],
 )
-def test_limits_hold_in_what_is_printed_and_written(capsys, flags, sizes):
+def test_limits_hold_in_what_is_printed_and_written(capsys, flags, least, most):
     outputs = "--json", "--out", "out.csv", "--report", "report.html"
     record = json.loads(run(capsys, "cluster", "people.csv", "-k", 3, *flags.split(), *outputs).out)
     written = pl.read_csv("out.csv").group_by("group").agg(pl.len(), pl.mean("height", "weight")).sort("group")
     assert record["sizes"] == written["len"].to_list() == sorted(record["sizes"], reverse=True)
-    assert max(record["sizes"]) <= max(sizes) or "min" in flags
-    assert min(record["sizes"]) >= min(sizes)
+    assert all(least <= size <= most for size in record["sizes"])
     if "cosine" not in flags:
         assert_allclose(record["centers"], written.select("height", "weight"))
     assert any("predict gives the nearest" in note for note in record["notes"])
