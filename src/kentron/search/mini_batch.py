@@ -56,11 +56,10 @@ class Urn:
     """Draws row numbers with replacement, in proportion to weight, and in rising order, which suits a disk."""
 
     def __init__(self, n_rows: int, weights: Floats | None, rng: np.random.Generator) -> None:
-        self._n_rows, self._rng = n_rows, rng
+        self._rng = rng
         self._running = None if weights is None else np.cumsum(weights, dtype=np.float64)
         self.total = float(n_rows if self._running is None else self._running[-1])
 
     def draw(self, count: int) -> np.ndarray:
-        if self._running is None:
-            return np.sort(self._rng.integers(self._n_rows, size=count))
-        return np.searchsorted(self._running, np.sort(1 - self._rng.random(count)) * self.total)
+        marks = np.sort(1 - self._rng.random(count)) * self.total
+        return np.ceil(marks).astype(np.intp) - 1 if self._running is None else np.searchsorted(self._running, marks)
