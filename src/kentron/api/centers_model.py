@@ -94,6 +94,10 @@ class CentersModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
             return table
         if is_mapped(X) and X.ndim == 2:  # check_array would hide that it is on disk.
             return validate_data(self, X, reset=reset, skip_check_array=True)
+        if is_sparse(X) and X.ndim == 2:  # SciPy's own conversion trusts the indices, and crashes on bad ones.
+            from kentron.rows.compressed import checked_csr
+
+            X = checked_csr(X)
         return validate_data(self, X, reset=reset, accept_sparse="csr", dtype="numeric", ensure_all_finite=False)
 
     def _by_row(self, values: Any, ask: Callable[[Rows], Any], dtype: DTypeLike, width: int | None = None) -> Any:
