@@ -20,6 +20,7 @@ from kentron.engine.quantizing import add_byte_products
 from kentron.engine.threads import map_on_threads
 
 THREADS = 2
+FOUR_PANELS = 4 * PANEL
 TURNS = 20_000_000
 SHAPES = [(200_000, 3, 16), (100_000, 16, 32), (50_000, 64, 256), (20_000, 384, 500)]
 
@@ -35,7 +36,7 @@ def multiply_floats(values: np.ndarray) -> None:
 
 @kernel
 def multiply_bytes(words: np.ndarray) -> None:
-    sums, centers = load(words, 0, 6 * PANEL), load(words, 1, 6 * PANEL)
+    sums, centers = load(words, 0, FOUR_PANELS), load(words, 1, FOUR_PANELS)
     for turn in range(TURNS):
         sums = add_byte_products(sums, centers, element(words, turn & 7))
     store(words, 0, sums)
@@ -60,7 +61,7 @@ def rate(task: Callable, arrays: list[np.ndarray], amount_each: float) -> float:
 def shares_of_the_limits() -> None:
     """One pass of `predict`, which no bound shortens."""
     floats = rate(multiply_floats, [np.zeros(512, np.float32) for _ in range(THREADS)], TURNS * 4 * TILE)
-    products = rate(multiply_bytes, [np.zeros(512, np.int32) for _ in range(THREADS)], TURNS * 6 * PANEL * 4)
+    products = rate(multiply_bytes, [np.zeros(512, np.int32) for _ in range(THREADS)], TURNS * FOUR_PANELS * 4)
     memory = rate(read_all, [np.ones(2**27, np.float32) for _ in range(THREADS)], 2**29)
     print("| one pass, float32 | k | limit | reached | share |\n|---|--:|---|--:|--:|")
     for n_rows, n_columns, k, name, limit in [
@@ -72,7 +73,8 @@ def shares_of_the_limits() -> None:
         values = simulated("mixed", n_rows, n_columns, k)
         seconds = best(partial(KMeans.from_centers(values[:k], n_threads=THREADS).predict, values))
         reached = (values.nbytes + 4 * n_rows if limit == memory else values.size * k) / seconds
-        print(f"| {n_rows:,} x {n_columns} | {k:,} | {limit / 1e9:.0f} {name} | {reached / 1e9:.0f} | {reached / limit:.0%} |")
+        shape = f"{n_rows:,} x {n_columns} | {k:,}"
+        print(f"| {shape} | {limit / 1e9:.0f} {name} | {reached / 1e9:.0f} | {reached / limit:.0%} |")
 
 
 def iterations(values: np.ndarray, k: int, threads: int) -> Callable[[], object]:
@@ -80,11 +82,13 @@ def iterations(values: np.ndarray, k: int, threads: int) -> Callable[[], object]
 
 
 def scaling() -> None:
-    print("\n| 20 iterations, float32 | k | speed-up from a second thread | time against a tenth of the rows | extra bytes a row |")
+    print("\n| 20 iterations, float32 | k | two threads against one | ten times the rows | extra bytes a row |")
     print("|---|--:|--:|--:|--:|")
     for n_rows, n_columns, k in SHAPES:
         values = simulated("mixed", 10 * n_rows, n_columns, k)
-        tenth, alone, both = (best(iterations(rows, k, threads)) for rows, threads in [(values[:n_rows], 2), (values, 1), (values, 2)])
+        tenth, alone, both = (
+            best(iterations(rows, k, threads)) for rows, threads in [(values[:n_rows], 2), (values, 1), (values, 2)]
+        )
         tracemalloc.start()
         iterations(values, k, 2)()
         extra = tracemalloc.get_traced_memory()[1] / len(values)

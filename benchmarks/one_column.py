@@ -19,7 +19,7 @@ VALUES = {
 def main() -> None:
     rng = np.random.default_rng(0)
     KMeans(2).fit(rng.random((1000, 1)))
-    print("| simulated values | k | Kentron (ms) | ckwrap (ms) | speed-up | cost against ckwrap's |\n|---|--:|--:|--:|--:|--:|")
+    print("| simulated values | k | Kentron (ms) | ckwrap (ms) | speed-up | excess cost |\n|---|--:|--:|--:|--:|--:|")
     for name, draw in VALUES.items():
         for n_values, k in (100_000, 2), (100_000, 50), (1_000_000, 8):
             values, ours, theirs = draw(rng, n_values), [], []

@@ -55,9 +55,8 @@ def compare(title: str, instances: list[tuple[str, int, float | None, bool]]) ->
     print("|---|--:|--:|--:|--:|")
     for name, gap, times in zip(METHODS, gaps, seconds, strict=True):
         reached = (gap <= REACHED).mean(axis=1)
-        print(
-            f"| {name} | {reached.sum():.1f} | {reached[proven].sum():.1f} | {gap.mean():.3%} | {times.sum() / SEEDS:.2f} |"
-        )
+        counts = f"{reached.sum():.1f} | {reached[proven].sum():.1f}"
+        print(f"| {name} | {counts} | {gap.mean():.3%} | {times.sum() / SEEDS:.2f} |")
 
 
 def main() -> None:

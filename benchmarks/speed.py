@@ -35,7 +35,10 @@ AVX2_ONLY = {
 def serve(name: str, line: Connection) -> None:
     """Run one library's tasks as they come."""
     while True:
-        task, folder, form, seed, warm_up = line.recv()
+        try:
+            task, folder, form, seed, warm_up = line.recv()
+        except EOFError:
+            return
         table, start = np.load(folder / "rows.npy"), np.load(folder / "start.npy")
         if warm_up:
             table = table[: max(20_000, 2 * len(start))]
@@ -162,9 +165,8 @@ def main() -> None:
         except (FileNotFoundError, ImportError) as error:
             print(f"Skipped {shape.data}: {error}", file=sys.stderr)
     ratios = [fastest_peer(result)[1] for result in results]
-    print(
-        f"\nAgainst the fastest peer: {min(ratios):.1f}x at worst, {statistics.geometric_mean(ratios):.1f}x in the geometric mean."
-    )
+    worst, mean = min(ratios), statistics.geometric_mean(ratios)
+    print(f"\nAgainst the fastest peer: {worst:.1f}x at worst, {mean:.1f}x in the geometric mean.")
     if options.json:
         options.json.write_text(json.dumps(results, indent=1), encoding="utf-8")
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from numpy.testing import assert_array_equal
 
-from kentron.engine import passes
+from kentron.engine import float_screen, passes
 from kentron.engine.byte_screen import ByteScreen
 from kentron.engine.float_screen import FloatScreen
 from kentron.engine.quantizing import HAS_BYTE_PRODUCT
@@ -75,6 +75,21 @@ def test_a_far_outlier_sends_few_other_rows_to_the_check(screen):
     partition.assign(rows[:10])
     assert isinstance(partition._labeller._screen, screen)
     assert partition._labeller._work < first / 10
+
+
+@pytest.mark.parametrize("n_columns", [1, 2, 3, 9])
+def test_sparing_rows_the_drift_of_far_centers_changes_no_label(monkeypatch, screen, n_columns):
+    monkeypatch.setattr(float_screen, "worth_neighborhoods", lambda source, k: True)
+    rng = np.random.default_rng(n_columns)
+    rows = rng.standard_t(3, (3000, n_columns)).round(1)
+    partition, centers = as_rows(rows).partition(40, threads=1), rows[:40]
+    for turn in range(40):
+        tally = partition.assign(centers)
+        assert_array_equal(partition.labels(), naive.nearest(rows, centers))
+        centers = tally.means.copy()
+        if turn % 3 < 2:  # A far center lands among the others.
+            centers[rng.integers(40)] = rows[rng.integers(len(rows))]
+    assert screen is ByteScreen or len(partition._labeller._screen._packed.radii)
 
 
 def test_many_rows_on_two_threads():

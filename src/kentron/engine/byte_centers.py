@@ -10,14 +10,21 @@ from kentron.engine.compiling import kernel
 from kentron.engine.cpu import PANEL
 from kentron.engine.drift import drift_between
 from kentron.engine.frame import FAR, Frame
-from kentron.engine.quantizing import CENTER_BIAS, CENTER_LEVELS, FACTS, LOSS, NORM, STEP, quantize
-from kentron.engine.source import Source, padded, source_of
+from kentron.engine.lanes import element, load, spread, store
+from kentron.engine.layout import aligned, padded
+from kentron.engine.quantizing import (
+    ROW_BIAS_WORD,
+    Codes,
+    Quantizer,
+    add_byte_products,
+    new_codes,
+    new_quantizer,
+    quantize,
+)
+from kentron.engine.source import Source, source_of
 from kentron.engine.threads import over_ranges
-from kentron.engine.tiles import aligned
 
-# Added to the four bytes of a word, modulo 128 or 256, with no carry from one to the next.
-_BIAS_BITS = CENTER_BIAS * 0x01010101
-_CODE_BITS = (2 * CENTER_LEVELS + 1) * 0x01010101
+_LARGEST_GROUP = 4096  # Its places take 12 of a key's bits.
 
 
 class ByteCenters(NamedTuple):
@@ -28,8 +35,10 @@ class ByteCenters(NamedTuple):
     groups: Labels  # By center.
     group_drifts: Singles  # By group.
     group_size: int
+    place_bits: int  # A mask of the bits that a place within a group takes.
     order: Labels  # The center at each place.
     words: Labels  # The codes, by panel, word and place.
+    biases: Labels  # What cancels the shift in the rows' codes.
     steps: Singles
     losses: Singles
     lengths: Singles
@@ -39,23 +48,29 @@ class ByteCenters(NamedTuple):
 def byte_centers(centers: Floats, frame: Frame, n_columns: int, most_groups: int) -> ByteCenters:
     """Group the centers and make room for their codes, which `recode` fills in."""
     k = len(centers)
-    group_size = padded(-(-k // most_groups), PANEL)
+    group_size = min(padded(-(-k // most_groups), PANEL), _LARGEST_GROUP)
     with np.errstate(over="ignore"):
         framed = np.clip((centers - frame.origin[: centers.shape[1]]) * frame.scale, -(2.0**40), 2.0**40)
     order = _neighbors_together(framed.astype(np.float32), np.arange(k, dtype=np.int32), group_size)
     groups = np.empty(k, np.int32)
     groups[order] = np.arange(k) // group_size
     places = padded(k, PANEL)
+    steps, losses, lengths, norms = aligned((4, places), np.float32)
+    norms.fill(np.inf)
     return ByteCenters(
         centers,
         np.zeros(padded(k, 16), np.float32),
         groups,
         np.zeros(-(-k // group_size), np.float32),
         group_size,
+        2 ** (group_size - 1).bit_length() - 1,
         order,
         aligned(places * padded(n_columns, 16) // 4, np.int32),
-        *np.zeros((3, places), np.float32),
-        np.full(places, np.inf, np.float32),
+        aligned(places, np.int32),
+        steps,
+        losses,
+        lengths,
+        norms,
     )
 
 
@@ -76,11 +91,11 @@ def _neighbors_together(points: Singles, members: Labels, group_size: int) -> La
 
 def recode(packed: ByteCenters, centers: Floats, frame: Frame, n_columns: int, threads: int) -> ByteCenters:
     before, packed = packed.exact, packed._replace(exact=centers)
-    source, width = source_of(centers[:, :n_columns]), padded(n_columns, 16)
+    source, in_turn = source_of(centers[:, :n_columns]), np.arange(PANEL, dtype=np.int32)
 
     def task(start: int, stop: int) -> None:
-        scratch = np.zeros(width, np.float32), np.empty(width // 4, np.int32), np.empty(FACTS, np.float32)
-        _recode(source, before, frame, packed, *scratch, start, stop)
+        quantizer, codes = new_quantizer(n_columns, for_rows=False), new_codes(PANEL, n_columns)
+        _recode(source, before, frame, packed, quantizer, codes, in_turn, start, stop)
 
     over_ranges(task, len(centers), 2 * centers.size, threads, packed.group_size)
     return packed
@@ -92,24 +107,33 @@ def _recode(
     before: Floats,
     frame: Frame,
     packed: ByteCenters,
-    values: Singles,
-    words: Labels,
-    facts: Singles,
+    quantizer: Quantizer,
+    codes: Codes,
+    in_turn: Labels,
     start: int,
     stop: int,
 ) -> None:
-    for place in range(start, stop):
-        center, group = packed.order[place], place // packed.group_size
-        quantize(source, center, frame, CENTER_LEVELS, 16 * FAR, values, words, facts, 0)
-        first = (place & -PANEL) * len(words) + (place & (PANEL - 1))
-        for word in range(len(words)):
-            packed.words[first + word * PANEL] = (words[word] ^ _BIAS_BITS) & _CODE_BITS
-        # A center too far for float32 gets a score that bounds its distance from every trusted row.
-        trusted = facts[NORM] < 16 * FAR
-        packed.steps[place] = facts[STEP] if trusted else 0
-        packed.losses[place] = facts[LOSS] if trusted else 0
-        packed.lengths[place] = math.sqrt(facts[NORM]) * (1 + frame.rounding) + 2.0**-55 if trusted else 0
-        packed.norms[place] = facts[NORM] * (1 - frame.rounding) if trusted else 4 * FAR
-        packed.drifts[center] = drift_between(before, packed.exact, center, frame.scale)
-        so_far = packed.group_drifts[group] if place % packed.group_size else 0
-        packed.group_drifts[group] = max(packed.drifts[center], so_far)
+    width = codes.words.shape[1]
+    for first in range(start, stop, PANEL):
+        count = min(PANEL, stop - first)
+        quantize(source, frame, quantizer, packed.order[first:], count, 0, codes, in_turn, 0)
+        for lane in range(count):
+            place, norm = first + lane, codes.norms[lane]
+            center, group = packed.order[place], place // packed.group_size
+            for word in range(width):
+                packed.words[np.uint64(first * width + word * PANEL + lane)] = element(codes.words, lane * width + word)
+            # A center too far for float32 gets a score that bounds its distance from every trusted row.
+            trusted = norm < 16 * FAR
+            packed.steps[place] = codes.steps[lane] if trusted else 0
+            packed.losses[place] = codes.losses[lane] if trusted else 0
+            packed.lengths[place] = math.sqrt(norm) * (1 + frame.rounding) + 2.0**-55 if trusted else 0
+            packed.norms[place] = norm * (1 - frame.rounding) if trusted else 4 * FAR
+            packed.drifts[center] = drift_between(before, packed.exact, center, frame.scale)
+            so_far = packed.group_drifts[group] if place % packed.group_size else 0
+            packed.group_drifts[group] = max(packed.drifts[center], so_far)
+        biases = spread(np.int32(0), PANEL)
+        for word in range(width):
+            biases = add_byte_products(
+                biases, load(packed.words, first * width + word * PANEL, PANEL), np.int32(ROW_BIAS_WORD)
+            )
+        store(packed.biases, first, 0 - biases)

@@ -5,7 +5,7 @@ import math
 from kentron.arrays import Floats, Singles
 from kentron.engine.compiling import inlined
 from kentron.engine.lanes import Lanes, fma, gather, load, permute, spread, total
-from kentron.engine.source import OCTET
+from kentron.engine.layout import OCTET
 
 # Factors that keep a float32 bound on the safe side of its own rounding.
 SHRINK = 1 - 2.0**-21
@@ -13,13 +13,19 @@ GROW = 1 + 2.0**-21
 
 
 @inlined
+def distance_between(these: Floats, this: int, those: Floats, that: int, scale: float) -> float:
+    """The distance in the frame between two centers, each in its own array of octets."""
+    squares, width = spread(0.0, OCTET), these.shape[1]
+    for column in range(0, width, OCTET):
+        step = (load(these, this * width + column, OCTET) - load(those, that * width + column, OCTET)) * scale
+        squares = fma(step, step, squares)
+    return math.sqrt(total(squares))
+
+
+@inlined
 def drift_between(before: Floats, after: Floats, center: int, scale: float) -> float:
     """An upper bound on how far a center has moved, in the frame."""
-    squares = spread(0.0, OCTET)
-    for place in range(center * after.shape[1], (center + 1) * after.shape[1], OCTET):
-        step = (load(after, place, OCTET) - load(before, place, OCTET)) * scale
-        squares = fma(step, step, squares)
-    return math.sqrt(total(squares)) * GROW + 2.0**-100
+    return distance_between(before, center, after, center, scale) * GROW + 2.0**-100
 
 
 @inlined

@@ -59,6 +59,14 @@ class Emitter:
         """The address of an array argument."""
         return self.context.make_array(self.types[position])(self.context, self.builder, self.values[position]).data
 
+    def length(self, position: int) -> Any:
+        """The number of elements in an array argument."""
+        return self.context.make_array(self.types[position])(self.context, self.builder, self.values[position]).nitems
+
+    def prefetch(self, address: Any) -> None:
+        pointer = self.builder.inttoptr(address, ir.IntType(8).as_pointer())
+        self.call("llvm.prefetch.p0", ir.VoidType(), [pointer, INT32(0), INT32(3), INT32(1)])
+
     def pointer(self, pointee: Any) -> Any:
         """The place that the first two arguments name: an array and an offset."""
         address = self.builder.gep(self.start(0), [self.scalar(1, types.intp)])
@@ -79,6 +87,17 @@ class Emitter:
 
     def pick(self, symbol: str, left: Any, right: Any) -> Any:
         return self.builder.select(self.compare(symbol, left, right), left, right)
+
+    def fold_each(self, combine: Callable[[list[Any], list[Any]], list[Any]]) -> list[Any]:
+        """Each argument is 16 runs of 16 lanes. Combine the lanes within each run, for all arguments in step."""
+        runs = [[self.shuffle(value, range(first, first + 16)) for value in self.values] for first in range(0, 256, 16)]
+        while len(runs) > 1:
+            pairs = [list(zip(low, high, strict=True)) for low, high in zip(runs[::2], runs[1::2], strict=True)]
+            runs = [
+                combine(*([self.shuffle(low, range(odd, 32, 2), high) for low, high in pair] for odd in (0, 1)))
+                for pair in pairs
+            ]
+        return runs[0]
 
     def fold(self, combine: Callable[[Any, Any], Any], neighbors: bool = True) -> Any:
         """Combine the first argument's lanes in pairs until one is left: neighbors, or else the two halves."""

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.arrays import Floats, Labels, Singles
-from kentron.engine.compiling import helper, inlined
+from kentron.engine.compiling import inlined
 from kentron.engine.frame import FAR, TINY
-from kentron.engine.lanes import load, spread, store, total, where
-from kentron.engine.source import OCTET, Source, read_octet
+from kentron.engine.lanes import Lanes, element, load, spread, store, total, where
+from kentron.engine.layout import OCTET, aligned, padded
+from kentron.engine.source import Source, read_octet
 
 NO_LABEL = -1
 """The label of a row that is not assigned yet, or that holds NaN or infinity."""
@@ -24,36 +25,39 @@ class Shortlist(NamedTuple):
 
     places: Labels
     centers: Labels  # The center at each place.
-    spare: Floats
+    row: Floats  # The row that is being checked, and an octet to spare.
 
 
-def new_shortlist(centers: Labels) -> Shortlist:
-    return Shortlist(np.empty(len(centers) + 32, np.int32), centers, np.empty(OCTET))
+def new_shortlist(centers: Labels, n_columns: int) -> Shortlist:
+    return Shortlist(np.empty(len(centers) + 32, np.int32), centers, aligned(padded(n_columns, OCTET) + OCTET))
 
 
 @inlined
-def _squared_distance(source: Source, row: int, centers: Floats, center: int, unit: float, spare: Floats) -> float:
-    """The sum that defines "nearest", with the differences in multiples of `unit`, a power of two.
+def _squares(source: Source, values: Lanes, center: Lanes, unit: float) -> Lanes:
+    gaps = values - center
+    if unit != 1.0:
+        gaps = gaps * RESCUE if unit < 1.0 else values * (1 / RESCUE) - center * (1 / RESCUE)
+    return where(values == values, gaps * gaps, 0.0) if source.blanks else gaps * gaps
+
+
+@inlined
+def _squared_distance(source: Source, row: Floats, centers: Floats, center: int, unit: float) -> float:
+    """The sum that defines "nearest", with the differences in multiples of `unit`.
 
     Whole octets add up lane by lane, and the other columns follow one by one. That is NumPy's order, up to 128 columns.
     """
-    shrink, grow = min(1.0 / unit, 1.0), max(1.0 / unit, 1.0)
-    lanes = spread(0.0, OCTET)
-    for column in range(0, source.n_columns, OCTET):
-        values, middle = read_octet(source, row, column), load(centers, center * centers.shape[1] + column, OCTET)
-        gaps = values - middle if unit == 1.0 else (values * shrink - middle * shrink) * grow
-        squares = where(values == values, gaps * gaps, 0.0) if source.blanks else gaps * gaps
-        if column + OCTET <= source.n_columns:
-            lanes += squares
-        else:
-            store(spare, 0, squares)
+    lanes, whole, start = spread(0.0, OCTET), source.n_columns & -OCTET, center * centers.shape[1]
+    for column in range(0, whole, OCTET):
+        lanes += _squares(source, load(row, column, OCTET), load(centers, start + column, OCTET), unit)
     result = total(lanes)
-    for lane in range(source.n_columns % OCTET):
-        result += spare[lane]
+    if whole < source.n_columns:
+        store(row, whole + OCTET, _squares(source, load(row, whole, OCTET), load(centers, start + whole, OCTET), unit))
+        for column in range(whole, source.n_columns):
+            result += element(row, column + OCTET)
     return result
 
 
-@helper
+@inlined
 def decide(
     source: Source, row: int, centers: Floats, scale: float, shortlist: Shortlist, floors: Singles, count: int
 ) -> tuple[int, float]:
@@ -61,6 +65,8 @@ def decide(
 
     `floors` holds, for each place, a lower bound on the squared distance in the frame. Measuring tightens it.
     """
+    for column in range(0, source.n_columns, OCTET):
+        store(shortlist.row, column, read_octet(source, row, column))
     unit = 1.0
     while True:
         winner, least, ceiling = NO_LABEL, math.inf, math.inf
@@ -69,7 +75,7 @@ def decide(
             if min(floors[place], FAR) > ceiling:
                 continue
             center = shortlist.centers[place]
-            distance = _squared_distance(source, row, centers, center, unit, shortlist.spare)
+            distance = _squared_distance(source, shortlist.row, centers, center, unit)
             if distance < least or (distance == least < math.inf and center < shortlist.centers[winner]):
                 winner, least = place, distance
                 ceiling = distance * unit * scale * unit * scale * (1 + _SLOP) + TINY

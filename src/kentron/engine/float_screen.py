@@ -18,6 +18,7 @@ from kentron.engine.lanes import (
     Lanes,
     append,
     bits,
+    count_bits,
     counting,
     element,
     first_bit,
@@ -31,8 +32,10 @@ from kentron.engine.lanes import (
     store,
     where,
 )
-from kentron.engine.source import Source, padded, prefetch_row
-from kentron.engine.tiles import aligned, fill_last_tile, load_tile, tile_size
+from kentron.engine.layout import aligned, padded
+from kentron.engine.neighborhoods import spare_far_drift, worth_neighborhoods
+from kentron.engine.source import Source
+from kentron.engine.tiles import fill_last_tile, load_tile, tile_size
 
 _BLOCK = 4096
 _BAND = 16  # Centers that lie side by side, for each column.
@@ -42,6 +45,8 @@ class Packed(NamedTuple):
     exact: Floats  # The centers themselves, in octets.
     factors: Singles  # -2 x center, by band, column and center.
     norms: Singles
+    drifts: Singles
+    radii: Singles  # Empty until neighborhoods.py takes over the losses.
     losses: Singles  # How much of its slack a row of each cluster has lost since the last pass.
 
 
@@ -56,48 +61,60 @@ class Scratch(NamedTuple):
     tile: Singles
     winners: Labels
     slack: Singles
+    uppers: Singles
     lengths: Singles
     floors: Singles
     shortlist: Shortlist
 
 
-def float_work(k: int, n_columns: int) -> float:
+def float_work(k: int, source: Source) -> float:
     """The vector instructions that screening one row takes."""
-    return k * (n_columns + 5) / 16 + 1.5 * n_columns + 8
+    return k * (source.n_columns + 5) / 16 + source.n_columns * (1 + source.item_size / 4) + 12
 
 
 class FloatScreen:
     def __init__(self, source: Source, frame: Frame, k: int, labels: Labels, previous: Labels) -> None:
         self._source, self._frame, self._k = source, frame, k
-        self._bounds = Bounds(labels, previous, np.zeros(len(previous), np.float32))
+        self._bounds = Bounds(labels, previous, aligned(len(previous), np.float32))
         width = padded(k, _BAND)
-        self._factors = np.zeros(width * source.n_columns, np.float32)
-        self._norms = np.full(width, np.inf, np.float32)
-        self._losses = np.zeros(width, np.float32)
-        self._packed: Packed | None = None
-        self.work_per_row = float_work(k, source.n_columns)
+        norms, (drifts, losses) = np.full(width, np.inf, np.float32), np.zeros((2, width), np.float32)
+        self._packed = Packed(
+            np.empty((0, 0)), np.zeros(width * source.n_columns, np.float32), norms, drifts, drifts[:0], losses
+        )
+        self._passes = 0
+        self.work_per_row = float_work(k, source)
 
-    def aim(self, centers: Floats) -> None:
+    def aim(self, centers: Floats, last_work: float) -> None:
         """Take the centers, in octets, for the next pass."""
-        before = centers if self._packed is None else self._packed.exact
-        self._packed = Packed(centers, self._factors, self._norms, self._losses)
-        _pack(self._packed, before, self._frame, self._source.n_columns)
+        source, before, packed = self._source, self._packed.exact, self._packed._replace(exact=centers)
+        _pack(packed, before if len(before) else centers, self._frame, source.n_columns)
+        bounds_fail = self._passes >= 2 and last_work > 0.6 * self.work_per_row * source.n_rows
+        if bounds_fail and not len(packed.radii) and worth_neighborhoods(source, self._k):
+            packed = packed._replace(radii=np.zeros_like(packed.losses))
+            self._bounds.slack.fill(0)
+        if len(packed.radii):
+            spare_far_drift(
+                source, self._frame.scale, centers, self._bounds.labels, packed.drifts, packed.radii, packed.losses
+            )
+        self._packed, self._passes = packed, self._passes + 1
 
     def scratch(self) -> Scratch:
+        slack, uppers, lengths = aligned((3, TILE), np.float32)
         return Scratch(
             np.empty(min(_BLOCK, self._source.n_rows) + 2 * TILE, np.int32),
             aligned(tile_size(self._source.n_columns), np.float32),
-            np.empty(TILE, np.int32),
-            np.empty(TILE, np.float32),
-            np.empty(TILE, np.float32),
-            np.empty(len(self._norms), np.float32),
-            new_shortlist(np.arange(self._k, dtype=np.int32)),
+            aligned(TILE, np.int32),
+            slack,
+            uppers,
+            lengths,
+            np.empty(len(self._packed.norms), np.float32),
+            new_shortlist(np.arange(self._k, dtype=np.int32), self._source.n_columns),
         )
 
     def assign(self, scratch: Scratch, start: int, stop: int) -> int:
         """Label a range of rows. Returns the work that it took."""
         screened = _assign(self._source, self._frame, self._packed, self._bounds, scratch, start, stop)
-        return int(screened * self.work_per_row) + (stop - start)
+        return int(screened * self.work_per_row) + 4 * (stop - start)
 
 
 @kernel
@@ -115,13 +132,13 @@ def _pack(packed: Packed, before: Floats, frame: Frame, n_columns: int) -> None:
             value = (packed.exact[center, column] - frame.origin[column]) * frame.scale
             packed.factors[_place(center, n_columns) + column * _BAND] = -2 * value if trusted else 0.0
         drift = drift_between(before, packed.exact, center, frame.scale)
-        packed.losses[center] = drift
+        packed.drifts[center] = drift
         if drift > largest:
             fastest, largest, second = center, drift, largest
         elif drift > second:
             second = drift
     for center in range(len(packed.exact)):
-        packed.losses[center] += second if center == fastest else largest
+        packed.losses[center] = packed.drifts[center] + (second if center == fastest else largest)
 
 
 @inlined
@@ -135,28 +152,31 @@ def _assign(
 ) -> int:
     screened = 0
     for block in range(start, stop, _BLOCK):
-        count = _list_due_rows(packed, bounds, scratch.due, block, min(block + _BLOCK, stop))
+        count = _list_due_rows(source, packed, bounds, scratch.due, block, min(block + _BLOCK, stop))
         fill_last_tile(scratch.due, count)
         screened += count
+        # The CPU itself foresees narrow rows that are mostly due.
+        fetched = count if source.roomy_rows and (source.row_stride > 32 or 2 * count < _BLOCK) else 0
         for first in range(0, count, TILE):
-            load_tile(source, frame, scratch.due, first, scratch.tile)
-            if source.roomy_rows:
-                for ahead in range(first + TILE, min(first + 2 * TILE, count)):
-                    prefetch_row(source, element(scratch.due, ahead))
+            load_tile(source, frame, scratch.due, first, fetched, scratch.tile)
             filled = min(TILE, count - first)
             doubtful = _screen_tile(packed, frame, scratch, source.n_columns, filled)
             while doubtful:
                 lane = first_bit(doubtful)
                 doubtful &= doubtful - 1
                 _check_row(source, frame, packed, scratch, scratch.due[first + lane], lane)
-            _record_tile(bounds, scratch, first, filled)
+            _record_tile(packed, bounds, scratch, first, filled)
     return screened
 
 
 @inlined
-def _list_due_rows(packed: Packed, bounds: Bounds, due: Labels, start: int, stop: int) -> int:
+def _list_due_rows(source: Source, packed: Packed, bounds: Bounds, due: Labels, start: int, stop: int) -> int:
     """List the rows whose slack has run out. The arrays are padded to whole vectors."""
-    count = 0
+    count, crowd = 0, 17
+    if source.row_stride == source.item_size:
+        # Stored column by column, a run of 16 rows is read as fast as two lone ones, so a few due rows take all along.
+        screening = len(packed.exact) * (source.n_columns + 5) / 40 + 4
+        crowd = int(16 * (0.4 * source.n_columns + screening) / (3 * source.n_columns + screening)) + 1
     for first in range(start, stop, 16):
         rows = counting(first, 16)
         wanted = rows < stop
@@ -165,7 +185,8 @@ def _list_due_rows(packed: Packed, bounds: Bounds, due: Labels, start: int, stop
             store(bounds.previous, first, labels)
             slack = (load(bounds.slack, first, 16) - look_up(packed.losses, greater(labels, 0))) * SHRINK
             store(bounds.slack, first, slack)
-            wanted &= ~(slack > 0)
+            if count_bits(bits(slack > 0)) > 16 - crowd:
+                wanted &= ~(slack > 0)
         count = append(due, count, rows, wanted)
     return count
 
@@ -202,6 +223,7 @@ def _screen_tile(packed: Packed, frame: Frame, scratch: Scratch, n_columns: int,
     slack = sqrt(greater(floor, 0)) * SHRINK - sqrt(ceiling)
     store(scratch.winners, 0, winners)
     store(scratch.slack, 0, slack)
+    store(scratch.uppers, 0, sqrt(ceiling))
     store(scratch.lengths, 0, lengths)
     return bits(~((slack > 0) & (lengths < FAR)) & (counting(0, TILE) < filled))
 
@@ -227,7 +249,7 @@ def _check_row(source: Source, frame: Frame, packed: Packed, scratch: Scratch, r
         count = append(scratch.shortlist.places, count, centers, close)
     winner, ceiling = decide(source, row, packed.exact, frame.scale, scratch.shortlist, floors, count)
 
-    scratch.winners[lane], scratch.slack[lane] = winner, 0
+    scratch.winners[lane], scratch.slack[lane], scratch.uppers[lane] = winner, 0, math.sqrt(ceiling)
     if winner != NO_LABEL:
         floors[winner] = FAR
         floor = spread(np.float32(FAR), _BAND)
@@ -237,7 +259,11 @@ def _check_row(source: Source, frame: Frame, packed: Packed, scratch: Scratch, r
 
 
 @inlined
-def _record_tile(bounds: Bounds, scratch: Scratch, first: int, filled: int) -> None:
+def _record_tile(packed: Packed, bounds: Bounds, scratch: Scratch, first: int, filled: int) -> None:
+    for lane in range(0, TILE if len(packed.radii) else 0, 16):
+        radii = look_up(packed.radii, greater(load(scratch.winners, lane, 16), 0))
+        room = radii * SHRINK - load(scratch.uppers, lane, 16) * 2
+        store(scratch.slack, lane, lesser(room, load(scratch.slack, lane, 16)))
     start = element(scratch.due, first)
     if filled == TILE and element(scratch.due, first + TILE - 1) == start + TILE - 1:
         store(bounds.labels, start, load(scratch.winners, 0, TILE))

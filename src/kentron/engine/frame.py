@@ -4,12 +4,13 @@ Any frame gives the same labels. A good one leaves fewer rows to the float64 che
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from kentron.arrays import Floats
-from kentron.engine.source import OCTET, padded
+from kentron.arrays import Floats, Singles
+from kentron.engine.layout import OCTET, padded
 
 # Beyond these scales a squared float64 distance could not be carried into the frame.
 _WIDEST_EXPONENT = 400
@@ -22,8 +23,15 @@ TINY = 2.0**-100
 
 class Frame(NamedTuple):
     origin: Floats  # Padded to whole vectors.
+    single_origin: Singles  # The same in float32, or empty where that cannot hold the origin and the scale.
     scale: float  # A power of two.
     rounding: float  # A float32 score is off by at most this times |row|^2 + |center|^2. See docs/exactness.md.
+
+
+@lru_cache(maxsize=16)
+def plain_frame(n_columns: int) -> Frame:
+    """For jobs so small that checking every row costs less than finding a better frame."""
+    return frame_around(np.zeros((1, n_columns)))
 
 
 def frame_around(sample: Floats) -> Frame:
@@ -36,4 +44,6 @@ def frame_around(sample: Floats) -> Frame:
     exponent = math.frexp(reaches[3 * (n_rows - 1) // 4] or reaches[-1])[1]
     scale = 2.0 ** -max(-_WIDEST_EXPONENT, min(exponent, _WIDEST_EXPONENT))
     rounding = (2.5 * n_columns + 20) * 2.0**-24
-    return Frame(origin, scale, rounding)
+    single = np.minimum(np.maximum(origin, -1e38), 1e38).astype(np.float32)
+    fits = abs(exponent) < 100 and (single == origin).all()
+    return Frame(origin, single if fits else single[:0], scale, rounding)

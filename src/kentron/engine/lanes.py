@@ -58,6 +58,7 @@ for _name, _on_floats, _on_integers in [
     ("truediv", "fdiv", "sdiv"),
     ("and", "and_", "and_"),
     ("or", "or_", "or_"),
+    ("xor", "xor", "xor"),
 ]:
     for _function in getattr(operator, f"__{_name}__"), getattr(operator, f"__i{_name}__"):
         register(_function, _first_vector, partial(_arithmetic, _on_floats, _on_integers), _PAIRS)
@@ -76,6 +77,13 @@ def load(call: Emitter) -> Any:
 def store(call: Emitter) -> None:
     """store(array, offset, vector)"""
     call.builder.store(call.values[2], call.pointer(call.values[2].type), align=1)
+
+
+@instruction(types.void)
+def store_rounded(call: Emitter) -> None:
+    """store_rounded(array, offset, vector): float64 values, into an array of float64 or float32."""
+    wanted = ir.VectorType(call.context.get_value_type(call.types[0].dtype), call.types[2].count)
+    call.builder.store(call.builder.fptrunc(call.values[2], wanted), call.pointer(wanted), align=1)
 
 
 @instruction(lambda array, offset: array.dtype)
@@ -192,6 +200,34 @@ def highest(call: Emitter) -> Any:
     return call.fold(partial(call.pick, ">"), neighbors=False)
 
 
+@instruction(lambda runs: Vector(runs.dtype, 16))
+def total_of_each(call: Emitter) -> Any:
+    """total_of_each(runs): the totals of 16 runs of 16 lanes, at a fraction of the cost of 16 `total`s."""
+    return call.fold_each(lambda left, right: [call.builder.fadd(left[0], right[0])])[0]
+
+
+@instruction(lambda runs: Vector(runs.dtype, 16))
+def highest_of_each(call: Emitter) -> Any:
+    return call.fold_each(lambda left, right: [call.pick(">", left[0], right[0])])[0]
+
+
+@instruction(lambda firsts, seconds: types.UniTuple(Vector(firsts.dtype, 16), 2))
+def two_lowest_of_each(call: Emitter) -> Any:
+    """two_lowest_of_each(firsts, seconds): from the two lowest values of each lane, those of each run of 16."""
+
+    def merge(left: list[Any], right: list[Any]) -> list[Any]:
+        second = call.pick("<", call.pick(">", left[0], right[0]), call.pick("<", left[1], right[1]))
+        return [call.pick("<", left[0], right[0]), second]
+
+    return call.context.make_tuple(call.builder, call.result, call.fold_each(merge))
+
+
+@instruction(lambda vector: Vector(types.int32 if vector.dtype == types.float32 else types.float32, vector.count))
+def reinterpreted(call: Emitter) -> Any:
+    """The same bits: float32 as int32, or int32 as float32."""
+    return call.builder.bitcast(call.values[0], call.context.get_value_type(call.result))
+
+
 @instruction(types.int64)
 def bits(call: Emitter) -> Any:
     """bits(mask): bit i is set where lane i is."""
@@ -200,6 +236,11 @@ def bits(call: Emitter) -> Any:
 
 def _bits(call: Emitter, mask: Any) -> Any:
     return call.builder.zext(call.builder.bitcast(mask, ir.IntType(mask.type.count)), INT64)
+
+
+@instruction(types.int64)
+def count_bits(call: Emitter) -> Any:
+    return call.builder.ctpop(call.values[0])
 
 
 @instruction(types.int64)
@@ -228,5 +269,4 @@ def append(call: Emitter) -> Any:
 @instruction(types.void)
 def prefetch(call: Emitter) -> None:
     """prefetch(address)"""
-    address = call.builder.inttoptr(call.scalar(0, types.int64), ir.IntType(8).as_pointer())
-    call.call("llvm.prefetch.p0", ir.VoidType(), [address, INT32(0), INT32(3), INT32(1)])
+    call.prefetch(call.scalar(0, types.int64))

@@ -8,8 +8,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.lanes import Lanes, element, fma, load, spread, sqrt, store, total, where
-from kentron.engine.source import OCTET, Source, in_octets, padded, read_octet
+from kentron.engine.lanes import Lanes, element, fma, load, prefetch, spread, sqrt, store, store_rounded, total, where
+from kentron.engine.layout import OCTET, aligned, in_octets, padded
+from kentron.engine.source import Source, read_octet
 from kentron.engine.threads import over_ranges
 
 _NO_FLOATS = np.empty(0)
@@ -28,7 +29,7 @@ def _work(source: Source) -> float:
 def moments(source: Source, weights: Floats, pivot: Floats, threads: int) -> Floats:
     """For each column, the sums of the weights, of weight x (value - pivot), and of weight x (value - pivot)^2."""
     length, pivot = _part_length(source, 64), in_octets(pivot[np.newaxis])[0]
-    parts = np.zeros((-(-source.n_rows // length), 3, len(pivot)))
+    parts = aligned((-(-source.n_rows // length), 3, len(pivot)))
 
     def task(start: int, stop: int) -> None:
         _add_moments(source, weights, pivot, parts, length, start, stop)
@@ -42,13 +43,16 @@ def _add_moments(
     source: Source, weights: Floats, pivot: Floats, parts: Floats, length: int, start: int, stop: int
 ) -> None:
     width = len(pivot)
-    run = 256 if width == OCTET or not source.roomy_rows else 8  # Few rows at a time keep wide reads in order.
+    run = (
+        min(max(4096 // (width * source.item_size), 16), 256) if source.roomy_rows else 256
+    )  # Few rows at a time keep wide reads in order.
     for part_start in range(start, stop, length):
         part_stop, place = min(part_start + length, stop), part_start // length * 3 * width
         for first in range(part_start, part_stop, run):
             for column in range(0, width, OCTET):
                 mass, sums, squares = spread(0.0, OCTET), spread(0.0, OCTET), spread(0.0, OCTET)
                 for row in range(first, min(first + run, part_stop)):
+                    prefetch(source.address + (row + run) * source.row_stride + column * source.column_stride)
                     values = read_octet(source, row, column)
                     weight = spread(element(weights, row) if len(weights) else 1.0, OCTET)
                     gaps = values - load(pivot, column, OCTET)
@@ -71,7 +75,7 @@ def cluster_costs(
     """Each cluster's row count and weighted sum of squared distances. The centers are in octets."""
     length = _part_length(source, 32 * len(centers))
     sizes = np.zeros((-(-source.n_rows // length), len(centers)), np.int64)
-    costs = np.zeros((*sizes.shape, OCTET))
+    costs = aligned((*sizes.shape, OCTET))
 
     def task(start: int, stop: int) -> None:
         _measure(source, weights, centers, labels, _NO_FLOATS, sizes, costs, length, start, stop)
@@ -107,18 +111,24 @@ def _measure(
     for part_start in range(start, stop, length):
         part = part_start // length
         for row in range(part_start, min(part_start + length, stop)):
-            label, squares = np.uint32(element(labels, row)), spread(0.0, OCTET)
-            for column in range(0, source.n_columns, OCTET):
-                values = read_octet(source, row, column)
-                gaps = values - load(centers, label * centers.shape[1] + column, OCTET)
-                squares += where(values == values, gaps * gaps, 0.0) if source.blanks else gaps * gaps
+            label = np.int64(element(labels, row))
+            squares = _squared_gaps(source, row, centers, label, 0)
+            for column in range(OCTET, source.n_columns, OCTET):
+                squares += _squared_gaps(source, row, centers, label, column)
             if len(distances):
-                distances[row] = total(squares)
+                distances[np.uint64(row)] = total(squares)
                 continue
-            weight = element(weights, row) if len(weights) else 1.0
-            sizes[part, label] += 1
+            weight, slot = element(weights, row) if len(weights) else 1.0, part * len(centers) + label
+            store(sizes, slot, load(sizes, slot, 1) + 1)
             if weight > 0:
-                _add_to(costs, (part * len(centers) + label) * OCTET, squares * weight)
+                _add_to(costs, slot * OCTET, squares * weight)
+
+
+@inlined
+def _squared_gaps(source: Source, row: int, centers: Floats, center: int, column: int) -> Lanes:
+    values = read_octet(source, row, column)
+    gaps = values - load(centers, center * centers.shape[1] + column, OCTET)
+    return where(values == values, gaps * gaps, 0.0) if source.blanks else gaps * gaps
 
 
 def distance_table(
@@ -128,13 +138,14 @@ def distance_table(
     k, width = len(centers), padded(source.n_columns, OCTET)
     exponent = math.frexp(np.abs(centers).max())[1]
     unit = 1.0 if abs(exponent) < 400 else 2.0 ** max(-1000, min(exponent - 400, 1000))  # Keeps the squares in range.
-    bands = np.zeros((padded(k, _TABLE_CENTERS), source.n_columns))
-    bands[:k] = centers / unit
-    bands = bands.reshape(-1, _TABLE_CENTERS, source.n_columns).transpose(0, 2, 1).copy()
+    scaled = np.zeros((padded(k, _TABLE_CENTERS), source.n_columns))
+    scaled[:k] = centers / unit
+    bands = aligned((len(scaled) // _TABLE_CENTERS, source.n_columns, _TABLE_CENTERS))
+    bands[:] = scaled.reshape(-1, _TABLE_CENTERS, source.n_columns).transpose(0, 2, 1)
     table = np.empty((source.n_rows, k), dtype)
 
     def task(start: int, stop: int) -> bool:
-        values, block = np.zeros((_TABLE_ROWS, width + OCTET)), np.empty((_TABLE_ROWS, len(bands) * _TABLE_CENTERS))
+        values, block = aligned((_TABLE_ROWS, width + OCTET)), aligned((_TABLE_ROWS, len(bands) * _TABLE_CENTERS))
         return _fill_table(source, bands, unit, squared, values, block, table, start, stop)
 
     return table, all(over_ranges(task, source.n_rows, source.n_rows * (bands.size / 4 + 4 * k), threads, _TABLE_ROWS))
@@ -158,6 +169,7 @@ def _fill_table(
     start: int,
     stop: int,
 ) -> bool:
+    k = table.shape[1]
     width, places, poison = values.shape[1], block.shape[1], spread(0.0, _TABLE_CENTERS)
     for first in range(start, stop, _TABLE_ROWS):
         count = min(_TABLE_ROWS, stop - first)
@@ -180,9 +192,13 @@ def _fill_table(
                 store(block, (slot + 2) * places + place, c)
                 store(block, (slot + 3) * places + place, d)
         for slot in range(count):
-            for place in range(0, table.shape[1], OCTET):
+            for place in range(0, k, OCTET):
                 squares = load(block, slot * places + place, OCTET)
-                store(block, slot * places + place, squares * unit * unit if squared else sqrt(squares) * unit)
-            for center in range(table.shape[1]):
-                table[np.uint64(first + slot), np.uint64(center)] = element(block, slot * places + center)
+                distances, at = squares * unit * unit if squared else sqrt(squares) * unit, (first + slot) * k + place
+                if at + OCTET <= stop * k:  # What spills into the next row is written over in its turn.
+                    store_rounded(table, at, distances)
+                else:
+                    store(block, 0, distances)
+                    for lane in range(min(OCTET, k - place)):
+                        table[first + slot, place + lane] = element(block, lane)
     return total(poison) == 0

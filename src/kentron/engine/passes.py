@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from kentron.arrays import Floats, Labels
-from kentron.engine.byte_screen import ByteScreen, byte_work
+from kentron.engine.byte_screen import NARROW, ByteScreen, byte_work
 from kentron.engine.exact import NO_LABEL
 from kentron.engine.float_screen import FloatScreen, float_work
 from kentron.engine.frame import Frame
+from kentron.engine.layout import aligned, padded
 from kentron.engine.quantizing import HAS_BYTE_PRODUCT, MOST_COLUMNS
-from kentron.engine.source import Source, padded
+from kentron.engine.source import Source
 from kentron.engine.sums import Moves, Sums, apply_moves, empty_sums, move_list, part_length
 from kentron.engine.threads import over_ranges
 
@@ -26,8 +27,9 @@ class Labeller:
     def __init__(self, source: Source, frame: Frame, threads: int, one_pass: bool = False) -> None:
         self._source, self._frame, self._threads = source, frame, threads
         room = padded(source.n_rows, 16)
-        self.labels: Labels = np.full(room, NO_LABEL, np.int32)
-        self.previous: Labels = np.empty(0 if one_pass else room, np.int32)
+        self.labels: Labels = aligned(room, np.int32)
+        self.labels.fill(NO_LABEL)
+        self.previous: Labels = aligned(0 if one_pass else room, np.int32)
         self._screen: Any = None
         self._work = 0.0
 
@@ -38,7 +40,7 @@ class Labeller:
         elif self._loses_to_floats(self._work / self._source.n_rows, len(centers)):
             self._use(FloatScreen(self._source, self._frame, len(centers), self.labels, self.previous), centers)
         else:
-            self._screen.aim(centers)
+            self._screen.aim(centers, self._work)
 
         def task(start: int, stop: int) -> tuple[int, int]:
             return self._assign(start, stop), then(start, stop) if then else 0
@@ -55,7 +57,7 @@ class Labeller:
     def _use(self, screen: Any, centers: Floats) -> None:
         self._screen, self._work = screen, screen.work_per_row * self._source.n_rows
         self._scratches: dict[int, Any] = {}
-        screen.aim(centers)
+        screen.aim(centers, self._work)
 
     def _choose_screen(self, centers: Floats) -> None:
         source, k = self._source, len(centers)
@@ -70,16 +72,18 @@ class Labeller:
         self._use(FloatScreen(source, self._frame, k, self.labels, self.previous), centers)
 
     def _loses_to_floats(self, work_per_row: float, k: int) -> bool:
-        return isinstance(self._screen, ByteScreen) and work_per_row > 1.5 * float_work(k, self._source.n_columns)
+        return isinstance(self._screen, ByteScreen) and work_per_row > 1.5 * float_work(k, self._source)
 
 
 def prefers_bytes(source: Source, k: int, one_pass: bool) -> bool:
     if not HAS_BYTE_PRODUCT or source.blanks or source.n_columns > MOST_COLUMNS:
         return False
-    coding = source.n_columns if one_pass or source.n_columns <= 64 else 0
-    floats = float_work(k, source.n_columns)
+    coding = 3 * source.n_columns if one_pass or source.n_columns <= NARROW else 0
+    floats = float_work(k, source)
     # Small jobs are not worth compiling a second screen for.
-    return floats * source.n_rows > 2_000_000 and 1.2 * (byte_work(k, source.n_columns) + coding) < floats
+    return (
+        floats * source.n_rows > 2_000_000 and byte_work(k, source.n_columns) + coding + source.n_columns / 2 < floats
+    )
 
 
 class Summer:
@@ -106,7 +110,7 @@ class Summer:
         def task(low: int, high: int) -> int:
             return apply_moves(source, self._moves, self.sums, move_list(), 0, source.n_rows, low, high)
 
-        work = min(self._moved * (4 * source.n_columns + 40), 4_000_000)  # One range a thread: each scans all labels.
+        work = min(self._moved * (4 * source.n_columns + 40), 10_000_000)  # One range a thread: each scans all labels.
         self._moved = sum(over_ranges(task, self._k, work, self._threads))
         return self._moved
 

@@ -1,38 +1,46 @@
 """Rows and centers as 8-bit codes, with a bound on what that loses, and the CPU's dot product for them."""
 
-import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
-from kentron.arrays import Singles
-from kentron.engine.compiling import helper
+from kentron.arrays import Labels, Singles
+from kentron.engine.compiling import helper, inlined
 from kentron.engine.cpu import has
 from kentron.engine.emitter import INT32, Emitter, Vector, instruction
 from kentron.engine.frame import Frame
-from kentron.engine.lanes import as_singles, fma, greater, highest, load, magnitude, spread, store, total, where
-from kentron.engine.source import OCTET, Source, read_octet
+from kentron.engine.lanes import (
+    as_singles,
+    element,
+    fma,
+    greater,
+    highest_of_each,
+    load,
+    magnitude,
+    prefetch,
+    spread,
+    sqrt,
+    store,
+    total_of_each,
+)
+from kentron.engine.layout import CACHE_LINE, OCTET, aligned, padded
+from kentron.engine.source import Source, prefetch_row, read_octet
 
 _VNNI_512 = has("avx512vnni") and has("avx512bw")
 _VNNI_256 = has("avxvnni")
 _ARM = has("dotprod")
 HAS_BYTE_PRODUCT = _VNNI_512 or _VNNI_256 or _ARM or has("avx2")
 
-ROW_LEVELS = 127
 # Without VNNI, x86 adds pairs of products in 16 bits, which 7-bit centers cannot overflow.
 CENTER_LEVELS = 127 if _VNNI_512 or _VNNI_256 or _ARM else 63
-# x86 multiplies unsigned bytes by signed ones, so there the centers' codes are shifted up.
-CENTER_BIAS = 0 if _ARM else CENTER_LEVELS + 1
+# x86 multiplies unsigned bytes by signed ones, so there the rows' codes are shifted up by 128.
+ROW_BIAS_WORD = 0 if _ARM else -0x7F7F7F80
 
 MOST_COLUMNS = 65_536
-"""Up to here a dot product fits 32 bits, and a sum of codes is exact in float32."""
-
-# What is kept beside the codes of a vector.
-STEP, LOSS, NORM, CODE_SUM = range(4)
-FACTS = 4
+"""Up to here a dot product fits 32 bits."""
 
 
 @instruction(lambda sums, centers, word: sums)
@@ -54,11 +62,11 @@ def _byte_products(call: Emitter, sums: Any, centers: Any, word: Any) -> Any:
         return call.call("llvm.aarch64.neon.sdot.v4i32.v16i8", sums.type, [sums, centers, word])
     if _VNNI_512 or _VNNI_256:
         # LLVM before 22 wants the bytes as 32-bit lanes, and later versions upgrade that form.
-        operands = [sums, call.builder.bitcast(centers, sums.type), call.builder.bitcast(word, sums.type)]
+        operands = [sums, call.builder.bitcast(word, sums.type), call.builder.bitcast(centers, sums.type)]
         return call.call(f"llvm.x86.avx512.vpdpbusd.{32 * width}", sums.type, operands)
     shorts = ir.VectorType(ir.IntType(16), 2 * width)
     family = "llvm.x86.avx512.pmaddubs.w.512" if width == 16 else "llvm.x86.avx2.pmadd.ub.sw"
-    pairs = call.call(family, shorts, [centers, word])
+    pairs = call.call(family, shorts, [word, centers])
     family = "llvm.x86.avx512.pmaddw.d.512" if width == 16 else "llvm.x86.avx2.pmadd.wd"
     return call.builder.add(sums, call.call(family, sums.type, [pairs, shorts([1] * shorts.count)]))
 
@@ -77,42 +85,89 @@ def _rounded(call: Emitter) -> Any:
     return call.call_on_lanes("rint", call.values)
 
 
+class Codes(NamedTuple):
+    """Vectors as codes. Each is its step times its codes, give or take a vector no longer than its loss."""
+
+    words: NDArray[np.int32]  # By vector and word: four codes to a word.
+    steps: Singles
+    losses: Singles
+    norms: Singles  # Where this is not below the limit, or is NaN, the rest means nothing.
+
+
+def new_codes(count: int, n_columns: int) -> Codes:
+    """Room for `count` vectors, a multiple of 16."""
+    return Codes(aligned((count, padded(n_columns, 16) // 4), np.int32), *aligned((3, count), np.float32))
+
+
+@inlined
+def prefetch_codes(codes: Codes, index: int) -> None:
+    start, length = codes.words.ctypes.data + index * codes.words.strides[0], codes.words.strides[0]
+    for offset in range(0, length, CACHE_LINE):
+        prefetch(start + offset)
+
+
+class Quantizer(NamedTuple):
+    levels: int
+    flips: int  # The bits to flip in each word.
+    values: Singles  # Sixteen rows in the frame, zero beyond the last column.
+    lanes: Singles
+
+
+def new_quantizer(n_columns: int, for_rows: bool) -> Quantizer:
+    levels, flips = (127, ROW_BIAS_WORD) if for_rows else (CENTER_LEVELS, 0)
+    return Quantizer(levels, flips, aligned((16, padded(n_columns, 16)), np.float32), aligned(3 * 256, np.float32))
+
+
 @helper
 def quantize(
     source: Source,
-    row: int,
     frame: Frame,
-    levels: int,
-    limit: float,
-    values: Singles,
-    words: NDArray[np.int32],
-    facts: Singles,
-    slot: int,
+    quantizer: Quantizer,
+    rows: Labels,
+    count: int,
+    offset: int,
+    codes: Codes,
+    at: Labels,
+    at_offset: int,
 ) -> None:
-    """Write a row's codes and facts at `slot`. The row is STEP x codes, give or take a vector of length LOSS.
+    """Write the codes of the rows `offset + rows[i]` at `at_offset + at[i]`.
 
-    A row whose NORM is not below `limit` gets codes of zero. `values` is scratch, zero beyond the last column.
+    Sixteen go together, so that their sums across the lanes come out as one vector.
     """
-    for column in range(0, source.n_columns, OCTET):
-        framed = (read_octet(source, row, column) - load(frame.origin, column, OCTET)) * frame.scale
-        store(values, column, as_singles(framed))
+    values, lanes, width = quantizer.values, quantizer.lanes, quantizer.values.shape[1]
     zeros = spread(np.float32(0), 16)
-    peak, norms = zeros + 2.0**-60, zeros
-    for column in range(0, len(values), 16):
-        lanes = load(values, column, 16)
-        peak, norms = greater(magnitude(lanes), peak), fma(lanes, lanes, norms)
-    norm = total(norms)
-    step = highest(peak) / np.float32(levels) if norm < limit else np.float32(1)
-    losses, sums = zeros, zeros
-    for column in range(0, len(values), 16):
-        lanes = where(zeros + norm < limit, load(values, column, 16), 0.0)
-        codes = _rounded(lanes * (np.float32(1) / step))
-        store(words, (slot * len(values) + column) // 4, _as_words(codes))
-        lost = fma(codes, -step, lanes)
-        losses, sums = fma(lost, lost, losses), sums + codes
-    facts[slot * FACTS + STEP] = step
-    facts[slot * FACTS + LOSS] = (math.sqrt(total(losses)) + frame.rounding * math.sqrt(norm)) * (
-        1 + frame.rounding
-    ) + 2.0**-55
-    facts[slot * FACTS + NORM] = norm
-    facts[slot * FACTS + CODE_SUM] = total(sums)
+    for first in range(0, count, 16):
+        batch = min(16, count - first)
+        for lane in range(batch):
+            row = offset + element(rows, first + lane)
+            prefetch_row(source, offset + element(rows, min(first + lane + 4, count - 1)))
+            for column in range(0, source.n_columns, OCTET):
+                framed = (read_octet(source, row, column) - load(frame.origin, column, OCTET)) * frame.scale
+                store(values, lane * width + column, as_singles(framed))
+        for lane in range(batch):
+            peak, norm = zeros + 2.0**-60, zeros
+            for place in range(lane * width, (lane + 1) * width, 16):
+                part = load(values, place, 16)
+                peak, norm = greater(magnitude(part), peak), fma(part, part, norm)
+            store(lanes, 16 * lane, peak)
+            store(lanes, 256 + 16 * lane, norm)
+        steps, norms = highest_of_each(load(lanes, 0, 256)) / quantizer.levels, total_of_each(load(lanes, 256, 256))
+        store(lanes, 512, steps)
+        store(lanes, 528, 1 / steps)
+        for lane in range(batch):
+            step, per_step, loss = element(lanes, 512 + lane), element(lanes, 528 + lane), zeros
+            start = (at_offset + element(at, first + lane)) * (width // 4)
+            for column in range(0, width, 16):
+                part = load(values, lane * width + column, 16)
+                whole = _rounded(part * per_step)
+                store(codes.words, start + (column >> 2), _as_words(whole) ^ quantizer.flips)
+                lost = fma(whole, -step, part)
+                loss = fma(lost, lost, loss)
+            store(lanes, 16 * lane, loss)
+        losses = fma(sqrt(norms), frame.rounding, sqrt(total_of_each(load(lanes, 0, 256))))
+        store(lanes, 528, fma(losses, 1 + frame.rounding, 2.0**-55))
+        store(lanes, 544, norms)
+        for lane in range(batch):
+            index = np.uint64(at_offset + element(at, first + lane))
+            codes.steps[index], codes.losses[index] = element(lanes, 512 + lane), element(lanes, 528 + lane)
+            codes.norms[index] = element(lanes, 544 + lane)

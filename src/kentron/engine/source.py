@@ -7,7 +7,6 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numpy.lib.array_utils import byte_bounds
 from numpy.typing import NDArray
 
 from kentron.arrays import Floats
@@ -15,9 +14,8 @@ from kentron.engine.compiling import inlined
 from kentron.engine.cpu import READS_HALF_FLOATS
 from kentron.engine.emitter import INT32, INT64, Emitter, Vector, instruction
 from kentron.engine.lanes import prefetch
+from kentron.engine.layout import CACHE_LINE, OCTET, padded
 
-OCTET = 8
-"""Columns in one float64 vector. Centers and sums are padded with zeros to whole octets."""
 STRIP = 16
 """Rows that `read_strip` turns into columns at a time."""
 
@@ -50,23 +48,12 @@ def source_of(values: NDArray[Any], *, blanks: bool = False, factors: Floats | N
     row_stride, column_stride = values.strides
     address, roomy_rows = values.ctypes.data, 0
     if row_stride > 0 and (column_stride == values.itemsize or n_columns == 1):
-        last_start = byte_bounds(values)[1] - padded(n_columns, OCTET) * values.itemsize
-        roomy_rows = max(0, (last_start - address) // row_stride + 1)
+        overrun = (padded(n_columns, OCTET) - n_columns) * values.itemsize
+        roomy_rows = max(0, n_rows - padded(overrun, row_stride) // row_stride)
     factors_address = 0 if factors is None else factors.ctypes.data
     return Source(
         address, n_rows, n_columns, row_stride, column_stride, values.itemsize, roomy_rows, factors_address, int(blanks)
     )
-
-
-def padded(count: int, multiple: int) -> int:
-    return -(-count // multiple) * multiple
-
-
-def in_octets(centers: NDArray[Any]) -> Floats:
-    """A float64 copy whose rows are whole octets."""
-    result = np.zeros((len(centers), padded(centers.shape[1], OCTET)))
-    result[:, : centers.shape[1]] = centers
-    return result
 
 
 @instruction(Vector(types.float64, OCTET))
@@ -83,16 +70,18 @@ def read_octet(call: Emitter) -> Any:
             lambda: reader.cells(element, [(row, reader.clamped(column, step)) for step in range(OCTET)]),
         )
 
-    values = reader.with_factors(reader.as_doubles(read), lambda: call.repeat(reader.factor(row), OCTET))
+    values = reader.with_factors(
+        reader.widened(read, ir.DoubleType(), tuple(_ELEMENTS)), lambda: call.repeat(reader.factor(row), OCTET)
+    )
     left = call.repeat(builder.sub(reader.source.n_columns, column), OCTET)
     return builder.select(call.compare("<", left.type(list(range(OCTET))), left), values, values.type(None))
 
 
-@instruction(types.UniTuple(Vector(types.float64, STRIP), 4))
+@instruction(types.UniTuple(Vector(types.float32, STRIP), 4))
 def read_strip(call: Emitter) -> Any:
-    """read_strip(source, rows, offset, column): four columns of the 16 rows listed, in rising order, from `offset` on.
+    """read_strip(source, rows, offset, column, origin, single_origin, scale): four columns of 16 rows, in the frame.
 
-    Columns past the last one hold arbitrary values.
+    The rows are those listed, in rising order, from `offset` on. Columns past the last one hold arbitrary values.
     """
     reader, builder = _Reader(call), call.builder
     source, column = reader.source, call.scalar(3, types.int64)
@@ -112,7 +101,7 @@ def read_strip(call: Emitter) -> Any:
         )
         return reader.either(
             builder.and_(adjacent, builder.icmp_signed("==", source.row_stride, source.item_size)),
-            lambda: call.join([reader.run(element, rows[0], each, STRIP) for each in columns]),
+            lambda: call.join([reader.run_and_prefetch(element, rows[0], each) for each in columns]),
             lambda: reader.cells(element, [(row, each) for each in columns for row in rows]),
         )
 
@@ -120,19 +109,44 @@ def read_strip(call: Emitter) -> Any:
         roomy = builder.icmp_signed("<", rows[-1], source.roomy_rows)
         return reader.either(roomy, lambda: by_rows(element), lambda: by_columns(element))
 
-    factors = lambda: call.join([reader.vector([reader.factor(row) for row in rows])] * 4)  # noqa: E731
-    values = reader.with_factors(reader.as_doubles(read), factors)
+    def framed(values: Any, origin: int, dtype: Any) -> Any:
+        start = builder.gep(call.start(origin), [column])
+        origins = call.join([call.repeat(builder.load(builder.gep(start, [INT32(step)])), STRIP) for step in range(4)])
+        scaled = builder.fmul(builder.fsub(values, origins), call.repeat(call.scalar(6, dtype), 4 * STRIP))
+        return builder.fptrunc(scaled, ir.VectorType(ir.FloatType(), 4 * STRIP))
+
+    def by_doubles(values: Any) -> Any:
+        return framed(
+            reader.with_factors(values, lambda: call.join([reader.vector([reader.factor(row) for row in rows])] * 4)),
+            4,
+            types.float64,
+        )
+
+    def from_singles() -> Any:
+        # Where float32 holds the origin too, its subtraction rounds once, as the way through float64 does.
+        values = reader.widened(read, ir.FloatType(), tuple(_ELEMENTS)[1:])
+        direct = builder.and_(
+            builder.icmp_signed("==", source.factors, INT64(0)), builder.icmp_signed("!=", call.length(5), INT64(0))
+        )
+        doubles = ir.VectorType(ir.DoubleType(), 4 * STRIP)
+        return reader.either(
+            direct, lambda: framed(values, 5, types.float32), lambda: by_doubles(builder.fpext(values, doubles))
+        )
+
+    holds_doubles = builder.icmp_signed("==", source.item_size, INT64(8))
+    values = reader.either(holds_doubles, lambda: by_doubles(read(ir.DoubleType())), from_singles)
     parts = [call.shuffle(values, range(step * STRIP, (step + 1) * STRIP)) for step in range(4)]
     return call.context.make_tuple(builder, call.result, parts)
 
 
 @inlined
 def prefetch_row(source: Source, row: int) -> None:
-    """Ask early for the start of a row that is due soon. The CPU itself follows the rest."""
-    start = source.address + row * source.row_stride
+    """Ask early for a row that is due soon, if it is in one piece."""
+    start, length = source.address + row * source.row_stride, source.n_columns * source.item_size
     prefetch(start)
-    for offset in range(64, min(source.n_columns * source.item_size, 1024), 64):
-        prefetch(start + offset)
+    if source.roomy_rows:
+        for offset in range(CACHE_LINE, min(length, 4096) + CACHE_LINE, CACHE_LINE):
+            prefetch(start + offset)
 
 
 class _Reader:
@@ -149,6 +163,11 @@ class _Reader:
     def run(self, element: Any, row: Any, column: Any, count: int) -> Any:
         """Values that lie side by side in memory."""
         return self._at(ir.VectorType(element, count), row, column)
+
+    def run_and_prefetch(self, element: Any, row: Any, column: Any) -> Any:
+        """A strip of one column. The CPU does not follow as many runs as there may be columns."""
+        self.call.prefetch(self._address(self.builder.add(row, INT64(8 * STRIP)), column))
+        return self.run(element, row, column, STRIP)
 
     def cells(self, element: Any, places: list[tuple[Any, Any]]) -> Any:
         return self.vector([self._at(element, row, column) for row, column in places])
@@ -167,18 +186,18 @@ class _Reader:
         plain = self.builder.icmp_signed("==", self.source.factors, INT64(0))
         return self.either(plain, lambda: values, lambda: self.builder.fmul(values, factors()))
 
-    def as_doubles(self, read: Callable[[Any], Any], choices: tuple[Any, ...] = tuple(_ELEMENTS)) -> Any:
+    def widened(self, read: Callable[[Any], Any], wanted: Any, choices: tuple[Any, ...]) -> Any:
         """Emit `read` for each element type, and pick among them as the kernel runs."""
 
-        def widened() -> Any:
+        def first() -> Any:
             values = read(_ELEMENTS[choices[0]])
             convert = self.builder.uitofp if choices[0].kind == "u" else self.builder.fpext
-            return convert(values, ir.VectorType(ir.DoubleType(), values.type.count))
+            return convert(values, ir.VectorType(wanted, values.type.count))
 
         if len(choices) == 1:
-            return widened()
+            return first()
         matches = self.builder.icmp_signed("==", self.source.item_size, INT64(choices[0].itemsize))
-        return self.either(matches, widened, lambda: self.as_doubles(read, choices[1:]))
+        return self.either(matches, first, lambda: self.widened(read, wanted, choices[1:]))
 
     def either(self, condition: Any, first: Callable[[], Any], second: Callable[[], Any]) -> Any:
         outcomes = []
@@ -191,8 +210,10 @@ class _Reader:
             merged.add_incoming(value, block)
         return merged
 
-    def _at(self, pointee: Any, row: Any, column: Any) -> Any:
+    def _address(self, row: Any, column: Any) -> Any:
         builder, source = self.builder, self.source
         start = builder.add(source.address, builder.mul(column, source.column_stride))
-        address = builder.add(start, builder.mul(row, source.row_stride))
-        return builder.load(builder.inttoptr(address, pointee.as_pointer()), align=1)
+        return builder.add(start, builder.mul(row, source.row_stride))
+
+    def _at(self, pointee: Any, row: Any, column: Any) -> Any:
+        return self.builder.load(self.builder.inttoptr(self._address(row, column), pointee.as_pointer()), align=1)

@@ -8,7 +8,7 @@ import numpy as np
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import helper, kernel
 from kentron.engine.lanes import bits, element, load, spread, store, total
-from kentron.engine.source import OCTET
+from kentron.engine.layout import OCTET
 from kentron.engine.sparse_matrix import Matrix, cell, span
 from kentron.engine.sums import add_to_pair
 from kentron.engine.threads import over_ranges

@@ -26,10 +26,11 @@ from kentron.engine.lanes import (
     total,
     where,
 )
-from kentron.engine.source import OCTET, Source, padded, prefetch_row, read_octet
+from kentron.engine.layout import OCTET, aligned, padded
+from kentron.engine.source import Source, prefetch_row, read_octet
 
 _BLOCK = 2048
-_AHEAD = 8
+_AHEAD = 12
 _MOST_PARTS = 256
 # A row this many times larger than a mean may have left rounding in it.
 _TOO_LARGE = 2.0**30
@@ -52,10 +53,10 @@ def part_length(source: Source, k: int, weighted: bool) -> int:
 
 def empty_sums(source: Source, k: int, weighted: bool, parts: int = 1) -> Sums:
     return Sums(
-        np.zeros((parts, k, 2 * padded(source.n_columns, OCTET))),
-        np.zeros((parts, k, _mass_width(source, weighted))),
+        aligned((parts, k, 2 * padded(source.n_columns, OCTET))),
+        aligned((parts, k, _mass_width(source, weighted))),
         np.zeros((parts, k), np.int64),
-        np.zeros((parts, k, OCTET)),
+        aligned((parts, k, OCTET)),
     )
 
 
@@ -90,29 +91,64 @@ def add_to_pair(high: Lanes, low: Lanes, value: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @inlined
-def _accumulate(pairs: Floats, place: int, values: Lanes, weight: float) -> None:
+def _accumulate(pairs: Floats, place: int, values: Lanes, weight: float, plain: bool) -> None:
     product = values * weight
     high, low = add_to_pair(load(pairs, place, OCTET), load(pairs, place + OCTET, OCTET), product)
     store(pairs, place, high)
-    store(pairs, place + OCTET, low if abs(weight) == 1 else low + exact_fma(values, weight, product * -1.0))
+    store(pairs, place + OCTET, low if plain else low + exact_fma(values, weight, product * -1.0))
 
 
 @inlined
-def _add_row(source: Source, row: int, weight: float, sums: Sums, slot: int) -> None:
-    """Add a row to a cluster of a part. A negative weight takes it out."""
-    peak = spread(0.0, OCTET)
-    for column in range(0, source.n_columns, OCTET):
-        values = read_octet(source, row, column)
-        place = slot * sums.values.shape[2] + 2 * column
-        if source.blanks:
-            _accumulate(sums.masses, place, where(values == values, spread(1.0, OCTET), 0.0), weight)
-            values = where(values == values, values, 0.0)
-        _accumulate(sums.values, place, values, weight)
-        peak = greater(magnitude(values), peak)
-    if sums.masses.shape[2] and not source.blanks:
-        _accumulate(sums.masses, slot * 2 * OCTET, spread(1.0, OCTET), weight)
-    if weight < 0:
-        store(sums.peaks, slot * OCTET, greater(peak, load(sums.peaks, slot * OCTET, OCTET)))
+def _add_octet(source: Source, sums: Sums, slot: int, column: int, values: Lanes, weight: float, plain: bool) -> None:
+    place = slot * sums.values.shape[2] + 2 * column
+    if not plain and 2 * column < sums.masses.shape[2]:
+        present = where(values == values, spread(1.0, OCTET), 0.0)
+        _accumulate(sums.masses, slot * sums.masses.shape[2] + 2 * column, present, weight, plain)
+    if not plain and source.blanks:
+        values = where(values == values, values, 0.0)
+    _accumulate(sums.values, place, values, weight, plain)
+
+
+@inlined
+def _move_rows(
+    source: Source,
+    moves: Moves,
+    sums: Sums,
+    listed: Labels,
+    count: int,
+    slots: range,
+    low: int,
+    width: int,
+    plain: bool,
+) -> int:
+    """`slots` are the places in the sums of the clusters from `low` on. Plain rows have neither weights nor blanks."""
+    joined, scattered = 0, 2 * count < _BLOCK
+    for position in range(min(_AHEAD, count)):
+        prefetch_row(source, element(listed, position))
+    for position in range(count):
+        if scattered and position + _AHEAD < count:
+            prefetch_row(source, element(listed, position + _AHEAD))
+        row = element(listed, position)
+        weight = element(moves.weights, row) if not plain and len(moves.weights) else 1.0
+        old, new = element(moves.previous, row) - low + slots.start, element(moves.labels, row) - low + slots.start
+        leaves, joins = slots.start <= old < slots.stop, slots.start <= new < slots.stop
+        joined += joins
+        if not weight > 0:
+            continue
+        peak = spread(0.0, OCTET)
+        for column in range(0, width, OCTET):
+            values = read_octet(source, row, column)
+            if joins:
+                _add_octet(source, sums, new, column, values, weight, plain)
+            if leaves:
+                _add_octet(source, sums, old, column, values, -weight, plain)
+                peak = greater(magnitude(values), peak)
+        if joins:
+            store(sums.counts, new, load(sums.counts, new, 1) + 1)
+        if leaves:
+            store(sums.counts, old, load(sums.counts, old, 1) - 1)
+            store(sums.peaks, old * OCTET, greater(peak, load(sums.peaks, old * OCTET, OCTET)))
+    return joined
 
 
 @kernel
@@ -125,20 +161,18 @@ def apply_moves(
         count, part = 0, block // moves.part_length
         for first in range(block, min(block + _BLOCK, stop), 16):
             old, new, rows = load(moves.previous, first, 16), load(moves.labels, first, 16), counting(first, 16)
-            ours = ((old >= low) & (old < high)) | ((new >= low) & (new < high))
-            count = append(listed, count, rows, (old != new) & ours & (rows < stop))
-        for position in range(count):
-            prefetch_row(source, element(listed, min(position + _AHEAD, count - 1)))
-            row = element(listed, position)
-            weight = element(moves.weights, row) if len(moves.weights) else 1.0
-            old, new = element(moves.previous, row), element(moves.labels, row)
-            joined += low <= new < high
-            if weight > 0 and low <= new < high:
-                _add_row(source, row, weight, sums, part * k + new)
-                sums.counts[part, new] += 1
-            if weight > 0 and low <= old < high:
-                _add_row(source, row, -weight, sums, part * k + old)
-                sums.counts[part, old] -= 1
+            wanted = (old != new) & (rows < stop)
+            if high - low < k:
+                wanted &= ((old >= low) & (old < high)) | ((new >= low) & (new < high))
+            count = append(listed, count, rows, wanted)
+        slots = range(part * k + low, part * k + high)
+        # The constants let LLVM make a lean copy of the loop for each common case.
+        if sums.masses.shape[2]:
+            joined += _move_rows(source, moves, sums, listed, count, slots, low, source.n_columns, False)
+        elif source.n_columns > OCTET:
+            joined += _move_rows(source, moves, sums, listed, count, slots, low, source.n_columns, True)
+        else:
+            joined += _move_rows(source, moves, sums, listed, count, slots, low, OCTET, True)
     return joined
 
 

@@ -1,15 +1,17 @@
 """Threads: kernels release the GIL and run on a pool, while the calling thread works too and answers Ctrl-C."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Work is counted in vector instructions, of which a core runs some billions a second.
-_WORTH_A_THREAD = 200_000
+_WORTH_A_THREAD = 600_000
+_WAKING = 400_000  # What the caller gets done while another thread wakes.
 _LONGEST_TASK = 200_000_000
 _MOST_THREADS = 256
 
@@ -58,6 +60,12 @@ def map_on_threads(task: Callable[[Item], Result], items: Sequence[Item], thread
     return [results[index] for index in range(len(items))]
 
 
+def in_turns(task: Callable[[Item], Result], items: Sequence[Item], threads: int) -> Iterator[Result]:
+    """As `map_on_threads`, for results too large to hold all at once."""
+    for first in range(0, len(items), threads):
+        yield from map_on_threads(task, items[first : first + threads], threads)
+
+
 def over_ranges(
     task: Callable[[int, int], Result], count: int, work: float, threads: int, step: int = 1
 ) -> list[Result]:
@@ -66,9 +74,12 @@ def over_ranges(
     The ranges depend on the thread count, so no result may depend on them.
     """
     threads = int(min(threads, max(1, work // _WORTH_A_THREAD)))
-    pieces = threads if threads == 1 else threads * int(min(8, 1 + work // (20 * _WORTH_A_THREAD * threads)))
+    pieces = threads * int(min(8, 1 + work // (10 * _WORTH_A_THREAD * threads))) if threads > 1 else 1
     pieces = max(pieces, int(work // _LONGEST_TASK))
     if pieces == 1:
         return [task(0, count)]
-    length = -(-count // (pieces * step)) * step
-    return map_on_threads(lambda start: task(start, min(start + length, count)), range(0, count, length), threads)
+    # The first range is the caller's. It is longer, so that the caller finishes last and need not be woken in turn.
+    lead = _WAKING / work
+    marks = [round(count * (lead + (1 - lead) * piece / pieces) / step) * step for piece in range(1, pieces)]
+    edges = sorted({0, count, *(mark for mark in marks if mark < count)})
+    return map_on_threads(lambda ends: task(*ends), list(pairwise(edges)), threads)

@@ -1,26 +1,14 @@
 """Tiles: rows laid across the lanes, column by column, as float32 in the frame."""
 
-from typing import Any
-
-import numpy as np
-from numpy.typing import DTypeLike, NDArray
-
 from kentron.arrays import Labels, Singles
-from kentron.engine.compiling import helper, inlined
+from kentron.engine.compiling import inlined
 from kentron.engine.cpu import TILE
 from kentron.engine.frame import Frame
-from kentron.engine.lanes import Lanes, as_singles, element, spread, store
-from kentron.engine.source import STRIP, Source, padded, read_strip
+from kentron.engine.lanes import element, prefetch, spread, store
+from kentron.engine.layout import CACHE_LINE, padded
+from kentron.engine.source import STRIP, Source, read_strip
 
-_CACHE_LINE = 64
-
-
-def aligned(count: int, dtype: DTypeLike) -> NDArray[Any]:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    size = count * np.dtype(dtype).itemsize
-    raw = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -raw.__array_interface__["data"][0] % _CACHE_LINE
-    return raw[start : start + size].view(dtype)
+_AHEAD = 2 * STRIP
 
 
 def tile_size(n_columns: int) -> int:
@@ -28,22 +16,24 @@ def tile_size(n_columns: int) -> int:
 
 
 @inlined
-def _framed(values: Lanes, frame: Frame, column: int) -> Lanes:
-    return as_singles((values - element(frame.origin, column)) * frame.scale)
-
-
-@helper
-def load_tile(source: Source, frame: Frame, rows: Labels, first: int, tile: Singles) -> None:
-    """Fill the tile with the rows listed from `first` on."""
+def load_tile(source: Source, frame: Frame, rows: Labels, first: int, fetched: int, tile: Singles) -> None:
+    """Fill the tile with the rows listed from `first` on, and ask early for the next ones, up to `fetched`."""
     for lane in range(0, TILE, STRIP):
+        ahead = range(first + lane + _AHEAD, min(first + lane + _AHEAD + STRIP, fetched))
         for column in range(0, source.n_columns, 4):
-            a, b, c, d = read_strip(source, rows, first + lane, column)
-            place = column * TILE + lane
-            store(tile, place, _framed(a, frame, column))
-            store(tile, place + TILE, _framed(b, frame, column + 1))
-            if column + 2 < source.n_columns:
-                store(tile, place + 2 * TILE, _framed(c, frame, column + 2))
-                store(tile, place + 3 * TILE, _framed(d, frame, column + 3))
+            if (column * source.item_size) & (CACHE_LINE - 1) == 0:
+                for position in ahead:
+                    start = source.address + element(rows, position) * source.row_stride
+                    prefetch(
+                        start + min(column * source.item_size + CACHE_LINE, source.n_columns * source.item_size) - 1
+                    )
+                    if column == 0:
+                        prefetch(start)
+            a, b, c, d = read_strip(source, rows, first + lane, column, frame.origin, frame.single_origin, frame.scale)
+            store(tile, column * TILE + lane, a)
+            store(tile, (column + 1) * TILE + lane, b)
+            store(tile, (column + 2) * TILE + lane, c)
+            store(tile, (column + 3) * TILE + lane, d)
 
 
 @inlined

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from kentron.arrays import Floats, Labels
 from kentron.engine.exact import NO_LABEL
+from kentron.engine.layout import OCTET, padded
 from kentron.engine.measures import cluster_costs
-from kentron.engine.source import OCTET, padded
 from kentron.engine.sums import Moves, Sums, add_to_pair, apply_moves, empty_sums, move_list
 from kentron.errors import InputError
 from kentron.rows.blocks import Block

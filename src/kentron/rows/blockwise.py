@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Counts, Floats, Labels
-from kentron.engine.source import in_octets
+from kentron.engine.layout import in_octets
 from kentron.engine.sums import Sums
 from kentron.engine.threads import available_threads
 from kentron.errors import InputError

@@ -10,10 +10,12 @@ from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Floats, Labels
 from kentron.engine.exact import NO_LABEL
-from kentron.engine.frame import Frame, frame_around
+from kentron.engine.frame import Frame, frame_around, plain_frame
+from kentron.engine.layout import in_octets
 from kentron.engine.measures import cluster_costs, distance_table, moments, row_costs
 from kentron.engine.passes import Labeller, Summer
-from kentron.engine.source import in_octets, source_of
+from kentron.engine.source import source_of
+from kentron.engine.threads import over_ranges
 from kentron.errors import InputError
 from kentron.rows.faults import RowError
 from kentron.rows.protocol import Cost, Importance
@@ -22,6 +24,8 @@ from kentron.rows.taken import Leaders, Taken
 from kentron.rows.tally import Tally, lengths_of
 
 _BLOCK_ROWS = 1 << 17
+_MOST_SCATTERED_COLUMNS = 64  # Beyond this, a copy costs less than fetching single rows cell by cell.
+_TINY_JOB = 100_000
 _UNWEIGHTED = np.empty(0)
 
 
@@ -45,7 +49,7 @@ class DenseRows:
 
     @cached_property
     def frame(self) -> Frame:
-        step = self.n_rows // (31 if self.n_columns < 16 else 255) + 1
+        step = self.n_rows // min(max(self.n_rows // 128, 9), 31 if self.n_columns < 16 else 255) + 1
         return frame_around(self.take(slice(None, None, step)).values)
 
     @cached_property
@@ -79,10 +83,27 @@ class DenseRows:
         return DenseRows(self.values, weights, blanks=False, threads=self.threads, factors=1 / lengths)
 
     def partition(self, k: int, threads: int) -> "DensePartition":
-        return DensePartition(self, k, threads)
+        return DensePartition(self._row_by_row if self.n_columns > _MOST_SCATTERED_COLUMNS else self, k, threads)
+
+    @cached_property
+    def _row_by_row(self) -> "DenseRows":
+        """These rows, or a copy of them, with each row in one piece."""
+        if self.values.strides[1] == self.values.itemsize:
+            return self
+        copy = np.empty(self.values.shape, self.values.dtype)
+
+        def task(start: int, stop: int) -> None:
+            for first in range(start, stop, 256):
+                copy[first : first + 256] = self.values[first : first + 256]
+
+        over_ranges(task, self.n_rows, 4 * copy.size, self.threads, 256)
+        return self._part(slice(None), copy)
 
     def nearest(self, centers: Floats) -> Labels:
-        labeller = Labeller(self.source, self.frame, self.threads, one_pass=True)
+        tiny = self.n_rows * len(centers) * (self.n_columns + 16) < _TINY_JOB
+        labeller = Labeller(
+            self.source, plain_frame(self.n_columns) if tiny else self.frame, self.threads, one_pass=True
+        )
         labeller.label(self.in_octets(centers))
         labels = labeller.labels[: self.n_rows]
         if labels.min() == NO_LABEL:
@@ -152,11 +173,15 @@ class DenseRows:
             raise InputError(f"The centers' shape is {centers.shape}, but the rows have {self.n_columns} columns.")
         return in_octets(centers)
 
-    def _part(self, rows: Any) -> "DenseRows":
+    def _part(self, rows: Any, values: NDArray[Any] | None = None) -> "DenseRows":
         weights = self.weights[rows] if len(self.weights) else None
         factors = None if self._factors is None else self._factors[rows]
         part = DenseRows(
-            self.values[rows], weights, blanks=bool(self.source.blanks), threads=self.threads, factors=factors
+            self.values[rows] if values is None else values,
+            weights,
+            blanks=bool(self.source.blanks),
+            threads=self.threads,
+            factors=factors,
         )
         part.frame = self.frame
         return part

@@ -54,7 +54,7 @@ class LimitedRows:
 
     def partition(self, k: int, threads: int) -> Partition:
         self.check(k)
-        plain = self._rows._directions if isinstance(self._rows, CosineRows) else self._rows
+        plain = self._rows.directions if isinstance(self._rows, CosineRows) else self._rows
         assert isinstance(plain, DenseRows)
         partition = LimitedPartition(plain, k, self._limits, threads)
         return partition if plain is self._rows else CosinePartition(partition)

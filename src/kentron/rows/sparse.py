@@ -9,7 +9,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Floats, Labels
 from kentron.engine.exact import NO_LABEL
-from kentron.engine.source import OCTET, in_octets, source_of
+from kentron.engine.layout import OCTET, in_octets
+from kentron.engine.source import source_of
 from kentron.engine.sparse_distances import COST_ERROR, add_up_squares, pair_costs, surveyed
 from kentron.engine.sparse_matrix import Matrix, apply_moves, matrix_of, moments
 from kentron.engine.sparse_screen import SparseLabeller

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kentron.arrays import Counts, Floats, Labels
-from kentron.engine.source import OCTET, in_octets, padded, source_of
+from kentron.engine.layout import OCTET, in_octets, padded
+from kentron.engine.source import source_of
 from kentron.engine.sums import Moves, Sums, apply_moves, has_column_masses, move_list, take_means
 from kentron.engine.threads import over_ranges
 from kentron.rows.taken import Taken

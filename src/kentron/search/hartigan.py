@@ -30,8 +30,7 @@ from kentron.engine.lanes import (
     total,
     where,
 )
-from kentron.engine.source import OCTET, padded
-from kentron.engine.tiles import aligned
+from kentron.engine.layout import OCTET, aligned, padded
 from kentron.search.points import WIDTH, Points, gather_tile, to_four
 
 DUE = -1.0
@@ -69,29 +68,22 @@ class Workspace(NamedTuple):
 
 def new_grouping(points: Points, k: int) -> Grouping:
     room, width = points.rows.shape
+    by_row = aligned((5, room), np.float32)
+    own, rival = by_row[:2].view(np.int32)
+    near, far, slack = by_row[2:]
+    centers = np.zeros((padded(k, 4), width), np.float32)
     return Grouping(
-        *np.zeros((2, room), np.int32),
-        *np.zeros((3, room), np.float32),
-        np.zeros((k, width)),
-        np.zeros(k),
-        np.zeros(k, np.int64),
-        np.zeros(k),
-        np.zeros((padded(k, 4), width), np.float32),
+        own, rival, near, far, slack, aligned((k, width)), np.zeros(k), np.zeros(k, np.int64), np.zeros(k), centers
     )
 
 
 def new_workspace(points: Points, k: int) -> Workspace:
     room, width = points.rows.shape
-    return Workspace(
-        np.zeros(k, np.int32),
-        *np.zeros((2, padded(k, 16)), np.float32),
-        np.full(padded(k, 16), np.inf, np.float32),
-        *np.empty((2, room + 2 * WIDTH), np.int32),
-        aligned(width * WIDTH, np.float32),
-        np.empty(3 * WIDTH, np.float32),
-        np.empty(WIDTH, np.int32),
-        np.zeros(1),
-    )
+    drifts, masses = np.zeros((2, padded(k, 16)), np.float32)
+    due, movers = np.empty((2, room + 2 * WIDTH), np.int32)
+    discounts, tile = np.full(padded(k, 16), np.inf, np.float32), aligned((width + 4) * WIDTH, np.float32)
+    lanes, rivals = tile[width * WIDTH : -WIDTH], tile[-WIDTH:].view(np.int32)
+    return Workspace(np.zeros(k, np.int32), drifts, masses, discounts, due, movers, tile, lanes, rivals, np.zeros(1))
 
 
 def grouped_around(points: Points, centers: Singles, space: Workspace) -> Grouping:
@@ -251,7 +243,10 @@ def sweep(points: Points, grouping: Grouping, space: Workspace, by_weight: bool)
     for position in range(movers):
         gain += _try_move(points, grouping, space, element(space.movers, position))
     space.work[0] += (
-        points.n_rows * (1 if len(space.drifts) == 16 else 4) + movers * (60 + 2 * points.rows.shape[1]) + 300
+        points.n_rows * (1 if len(space.drifts) == 16 else 4)
+        + movers * (60 + 2 * points.rows.shape[1])
+        + 500
+        + 10 * len(grouping.masses)
     )
     move_centers(grouping, space)
     return gain

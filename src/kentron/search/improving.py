@@ -5,56 +5,54 @@ from dataclasses import dataclass
 import numpy as np
 
 from kentron.arrays import Floats
-from kentron.engine.threads import map_on_threads
+from kentron.engine.threads import in_turns
 from kentron.rows.protocol import Rows
+from kentron.search.ground import Ground
 from kentron.search.hartigan import Grouping, Workspace, grouped_around, new_workspace, settle
-from kentron.search.points import framed
-from kentron.search.starts import Ground
-from kentron.search.swaps import TOLERANCE, swap
+from kentron.search.settings import Progress
+from kentron.search.swaps import TOLERANCE, Budget, swap
 
-
-def search_size(rows: Rows, k: int, effort: float) -> int:
-    """How many rows the swap search works on."""
-    return int(max(min(8192, 2**20 // rows.n_columns) * max(effort, 1), 16 * k))
+_SMALL_TABLE = 3000  # Rows.
 
 
 def hartigan(ground: Ground, seeds: Floats) -> Floats:
     """The centers at which no single row gains by moving."""
-    search = _Search.around(ground, seeds)
-    settle(ground.points, search.grouping, search.space)
-    return search.centers()
+    return _Search.around(ground, seeds).finished()
 
 
-def swap_search(ground: Ground, starts: list[Floats], rows: Rows, effort: float, rng: np.random.Generator) -> Floats:
+def swap_search(
+    ground: Ground, starts: list[Floats], rows: Rows, effort: float, rng: np.random.Generator, progress: Progress
+) -> Floats:
     """The best centers that the budget finds. Several starts share half of it, and the best one gets the rest."""
-    k = len(starts[0])
-    work, failures = _budget(rows, k, effort)
+    budget = _budget(rows, ground, len(starts[0]), effort)
 
-    def begin(start: tuple[Floats, np.random.Generator]) -> _Search:
-        search = _Search.around(ground, start[0])
+    def settled(seeds: Floats) -> _Search:
+        search = _Search.around(ground, seeds)
         settle(ground.points, search.grouping, search.space, TOLERANCE)
-        if len(starts) > 1:
-            swap(ground.points, search.grouping, search.space, work / 2 / len(starts), failures, start[1])
         return search
 
-    searches = map_on_threads(
-        begin,
-        [(seeds, rng) for seeds, rng in zip(starts, rng.spawn(len(starts)) if len(starts) > 1 else [rng], strict=True)],
-        rows.threads,
-    )
-    best = (
-        min(searches, key=lambda search: float(search.grouping.near.astype(float) @ ground.points.weights))
-        if len(starts) > 1
-        else searches[0]
-    )
-    swap(ground.points, best.grouping, best.space, work if len(starts) == 1 else work / 2, failures, rng)
-    settle(ground.points, best.grouping, best.space)
-    return best.centers()
+    def contender(start: tuple[Floats, np.random.Generator]) -> _Search:
+        search = settled(start[0])
+        swap(ground.points, search.grouping, search.space, budget.share(0.5 / len(starts)), start[1])
+        return search
+
+    if len(starts) == 1:
+        best = settled(starts[0])
+    else:
+        contenders = in_turns(contender, list(zip(starts, rng.spawn(len(starts)), strict=True)), rows.threads)
+        best, budget = min(contenders, key=_Search.cost), budget.share(0.5)
+    swap(ground.points, best.grouping, best.space, budget, rng, progress)
+    return best.finished()
 
 
-def _budget(rows: Rows, k: int, effort: float) -> tuple[float, float]:
-    n, d = rows.n_rows, rows.n_columns
-    return effort * (2e7 + 20 * n * k), effort * (100 + 30 * k) * (k > 1)
+def _budget(rows: Rows, ground: Ground, k: int, effort: float) -> Budget:
+    """At most the work of about three of scikit-learn's starts.
+
+    Swaps stop sooner where none gains. On a small table they are cheap enough to be patient.
+    """
+    n, width = rows.n_rows, ground.points.n_columns + 20
+    patience = k * min(max(40 * (_SMALL_TABLE / n) ** 2, 4), 60) + 8 if k > 1 else 0
+    return Budget(effort * (1.2e6 + 6e5 * k + 15 * n * width * k), effort * patience)
 
 
 @dataclass(frozen=True)
@@ -67,9 +65,11 @@ class _Search:
     @classmethod
     def around(cls, ground: Ground, seeds: Floats) -> "_Search":
         space = new_workspace(ground.points, len(seeds))
-        return cls(
-            ground, seeds, grouped_around(ground.points, framed(seeds, ground.rows.frame, len(seeds)), space), space
-        )
+        return cls(ground, seeds, grouped_around(ground.points, ground.framed(seeds), space), space)
 
-    def centers(self) -> Floats:
+    def cost(self) -> float:
+        return float((self.grouping.near * self.ground.points.weights).sum(dtype=np.float64))
+
+    def finished(self) -> Floats:
+        settle(self.ground.points, self.grouping, self.space)
         return self.ground.means_of(self.grouping.own, self.seeds)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.errors import InputError
@@ -71,8 +72,8 @@ def steps(rows: Rows, centers: Floats) -> Iterator[Step]:
         yield Step(kind, now / factor, partition.labels().copy(), cost.sizes, wcss, tally.changed * (kind == "assign"))
 
 
-def checked_centers(centers: Floats, n_columns: int, k: int | None = None) -> Floats:
-    centers = np.array(centers, dtype=np.float64)
+def checked_centers(given: ArrayLike, n_columns: int, k: int | None = None) -> Floats:
+    centers = np.array(given, dtype=np.float64)
     described = f"The shape of the initial centers {centers.shape} does not match the number of"
     if k is not None and centers.shape[:1] != (k,):
         raise InputError(f"{described} clusters {k}.")

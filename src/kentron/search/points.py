@@ -15,8 +15,7 @@ from kentron.engine.cpu import TILE
 from kentron.engine.emitter import INT32, INT64, Emitter, Vector, instruction
 from kentron.engine.frame import Frame
 from kentron.engine.lanes import Lanes, element, fma, load, spread, store, total
-from kentron.engine.source import OCTET, padded
-from kentron.engine.tiles import aligned
+from kentron.engine.layout import OCTET, aligned, padded
 
 WIDTH = min(TILE, 32)
 """Rows to a tile."""
@@ -46,7 +45,7 @@ def points_of(values: Floats, weights: Floats, frame: Frame) -> Points:
 
 def framed(values: Floats, frame: Frame, room: int) -> Singles:
     n_rows, n_columns = values.shape
-    rows = np.zeros((room, padded(n_columns, OCTET)), np.float32)
+    rows = aligned((room, padded(n_columns, OCTET)), np.float32)
     step = max(1, 2**16 // n_columns)  # Temporary arrays stay in the cache.
     for first in range(0, n_rows, step):
         gaps = values[first : first + step] - frame.origin[:n_columns]

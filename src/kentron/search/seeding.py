@@ -8,7 +8,7 @@ import numpy as np
 from kentron.arrays import Counts, Floats, Singles
 from kentron.engine.compiling import inlined, kernel
 from kentron.engine.lanes import Lanes, element, fma, lesser, load, spread, store, total
-from kentron.engine.source import OCTET, padded
+from kentron.engine.layout import OCTET, padded
 from kentron.search.points import WIDTH, Points, add_up_odds, draw_row, to_four
 
 _WORK_BETWEEN_SIGNALS = 2_000_000_000
@@ -25,8 +25,8 @@ class _Seeding(NamedTuple):
     costs: Singles  # By candidate and lane.
 
 
-def greedy_seeds(points: Points, k: int, rng: np.random.Generator) -> Counts:
-    """The numbers of k rows."""
+def greedy_seeds(points: Points, k: int, rng: np.random.Generator) -> tuple[Counts, float]:
+    """The numbers of k rows, and the mean squared distance to them."""
     room, tries = len(points.weights), padded(2 + int(math.log(k)), 4)  # Four cost no more than one.
     state = _Seeding(
         np.empty(k, np.int64),
@@ -42,7 +42,7 @@ def greedy_seeds(points: Points, k: int, rng: np.random.Generator) -> Counts:
     step = max(1, _WORK_BETWEEN_SIGNALS // (points.rows.size * tries))
     for first in range(0, k, step):
         _seed(points, state, first, min(first + step, k))
-    return state.chosen
+    return state.chosen, float(state.costs.sum(axis=1).min()) / points.n_rows
 
 
 @inlined

@@ -23,6 +23,11 @@ class Settings:
     tol: float = 1e-4
     empty: str = "relocate"  # Or "keep".
 
+    @property
+    def given(self) -> bool:
+        """Whether `init` holds the centers themselves."""
+        return not isinstance(self.init, str) and not callable(self.init)
+
     def __post_init__(self) -> None:
         if self.algorithm not in ("auto", "hartigan", "lloyd"):
             raise InputError(f"The algorithm must be auto, hartigan or lloyd, not {self.algorithm!r}.")

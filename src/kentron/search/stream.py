@@ -10,9 +10,8 @@ from kentron.rows.dense import DenseRows
 from kentron.rows.protocol import Partition, Rows
 from kentron.rows.tally import Tally, lengths_of, unit_rows
 from kentron.search.fitting import fit
-from kentron.search.improving import search_size
+from kentron.search.sampling import ground_of, search_size
 from kentron.search.settings import Settings
-from kentron.search.starts import ground_of
 
 _ROWS_BETWEEN_REVIEWS = 10  # For each center.
 _BATCHES_BETWEEN_REVIEWS = 5  # A review can cost as much as two batches.

@@ -7,9 +7,10 @@ import numpy as np
 from kentron.arrays import Floats, Singles
 from kentron.engine.compiling import helper, inlined, kernel
 from kentron.engine.lanes import append, counting, element, lesser, load, spread, store, total, where
-from kentron.engine.source import OCTET
+from kentron.engine.layout import OCTET, aligned
 from kentron.search.hartigan import DUE, Grouping, Workspace, move_centers, new_grouping, shift_row, sweep
 from kentron.search.points import WIDTH, Points, add_square, add_up_odds, draw_row
+from kentron.search.settings import Progress
 
 TOLERANCE = 1e-4
 """A repair ends when a pass gains no more than this times the cost of a cluster."""
@@ -22,21 +23,36 @@ class _Trials(NamedTuple):
     chances: Floats  # For each trial: one to draw the row, and three to draw the centers that may give way.
     running: Floats
     distances: Singles  # From each row to the new center.
-    failures: Floats  # One number: the trials since the last gain.
+    turns: Floats  # Two numbers: the trials so far, and those up to the last gain.
+
+
+class Budget(NamedTuple):
+    work: float
+    patience: float  # The failures in a row that end the search, beyond twice the trials up to its last gain.
+
+    def share(self, fraction: float) -> "Budget":
+        return Budget(self.work * fraction, self.patience)
 
 
 def swap(
-    points: Points, best: Grouping, space: Workspace, work: float, most_failures: float, rng: np.random.Generator
+    points: Points,
+    best: Grouping,
+    space: Workspace,
+    budget: Budget,
+    rng: np.random.Generator,
+    progress: Progress | None = None,
 ) -> None:
-    """Improve `best` until the work is spent, or so many trials in a row have failed."""
-    room, limit = len(points.weights), space.work[0] + work
+    """Improve `best` until the budget is spent."""
+    room, start = len(points.weights), space.work[0]
     trial = new_grouping(points, len(best.masses))
-    trials = _Trials(np.empty((_TRIALS_A_CALL, 4)), np.empty(room // WIDTH), np.empty(room, np.float32), np.zeros(1))
-    while space.work[0] < limit and trials.failures[0] < most_failures:
+    trials = _Trials(np.empty((_TRIALS_A_CALL, 4)), np.empty(room // WIDTH), aligned(room, np.float32), np.zeros(2))
+    while space.work[0] < start + budget.work:
+        if progress:
+            progress("Searching", int(100 * (space.work[0] - start) / budget.work), 100)
         rng.random(out=trials.chances)
-        _run_trials(
-            points, best, trial, space, trials, min(limit, space.work[0] + _WORK_BETWEEN_SIGNALS), float(most_failures)
-        )
+        limit = min(start + budget.work, space.work[0] + _WORK_BETWEEN_SIGNALS)
+        if not _run_trials(points, best, trial, space, trials, limit, float(budget.patience)):
+            return
 
 
 @kernel
@@ -47,23 +63,25 @@ def _run_trials(
     space: Workspace,
     trials: _Trials,
     work_limit: float,
-    most_failures: float,
-) -> None:
+    patience: float,
+) -> bool:
+    """Returns whether there is still hope."""
     k, cost = len(best.masses), add_up_odds(points, best.near, trials.running)
     for turn in range(len(trials.chances)):
-        if not cost > 0:
-            trials.failures[0] = most_failures
-        if space.work[0] >= work_limit or trials.failures[0] >= most_failures:
-            return
+        if not cost > 0 or trials.turns[0] >= 3 * trials.turns[1] + patience:
+            return False
+        if space.work[0] >= work_limit:
+            break
         row = draw_row(points, best.near, trials.running, trials.chances[turn, 0])
         victim = _cheapest_of_three(points, best, trials, row, turn)
         _copy_clusters(best, trial)
         _replace(points, best, trial, space, trials.distances, victim)
         space.work[0] += points.n_rows * (points.n_columns / 6 + 2) + k * (4 + points.rows.shape[1] / 2) + 500
-        trials.failures[0] += 1
+        trials.turns[0] += 1
         if _repair(points, best, trial, space, cost):
             _accept(points, best, trial, space)
-            trials.failures[0], cost = 0, add_up_odds(points, best.near, trials.running)
+            trials.turns[1], cost = trials.turns[0], add_up_odds(points, best.near, trials.running)
+    return True
 
 
 @inlined

@@ -1,0 +1,86 @@
+"""The rows that seeding and the search work on."""
+
+import math
+
+import numpy as np
+
+from kentron.arrays import Counts, Floats, Labels, Singles
+from kentron.rows.dense import DenseRows
+from kentron.rows.protocol import Rows
+from kentron.rows.taken import Taken
+from kentron.search.gaps import Closing
+from kentron.search.points import framed, points_of
+from kentron.search.seeding import greedy_seeds
+
+_BLURRED = 1e-4  # Rows this near their seeds, against the farthest row, are blurred in float32.
+
+
+class Ground:
+    """Rows in memory, of positive weight and without blanks, that seeding and the search work on."""
+
+    def __init__(self, rows: Rows, taken: Taken) -> None:
+        values, weights = taken.values, taken.weights
+        if not weights.all():
+            values, weights = values[weights > 0], weights[weights > 0]
+        if rows.special:
+            values = np.where(np.isnan(values), rows.spread.mean, values)
+        self.values, self.weights, self._special = values, weights, rows.special
+        self.rows = DenseRows(values, np.array(weights), blanks=False, threads=1)
+        self._frame, self._seeded = self.rows.frame, False
+        self._closing: Closing | None = None
+        self.points = points_of(values, weights, self._frame)
+
+    def framed(self, centers: Floats) -> Singles:
+        """Centers among the points."""
+        return framed(self._closing.applied_to(centers) if self._closing else centers, self._frame, len(centers))
+
+    def means_of(self, labels: Labels, seeds: Floats) -> Floats:
+        """The clusters' means. One that is empty, or zero and so without a direction, keeps its seed."""
+        means = self.rows.means_of(labels, seeds)
+        return np.where(means.any(axis=1, keepdims=True), means, seeds) if self._special else means
+
+    def seeds(self, k: int, method: str, rng: np.random.Generator) -> Floats:
+        return self.values[self._seed_rows(k, method, rng)]
+
+    def placed(self, centers: Floats) -> Floats:
+        """Centers in the columns that the search works on."""
+        return centers
+
+    def rivals(self, starts: list[Floats]) -> list[Floats]:
+        """Centers to try beside those that the search finds."""
+        return []
+
+    def summary(self, k: int, rng: np.random.Generator) -> Taken:
+        """Weighted rows, in the data's own columns, that stand for all in a search for k centers."""
+        return Taken(self.values, self.weights)
+
+    def _seed_rows(self, k: int, method: str, rng: np.random.Generator) -> Counts:
+        if method == "k-means++":
+            chosen, mean_square = greedy_seeds(self.points, k, rng)
+            for _ in range(0 if self._seeded else 3):
+                if mean_square > (_BLURRED * float(np.abs(self.points.tiles).max())) ** 2 or not self._close_gaps(
+                    chosen
+                ):
+                    break
+                chosen, mean_square = greedy_seeds(self.points, k, rng)
+            self._seeded = True
+            return chosen
+        # Sorting by exponential clocks draws without replacement, in proportion to weight.
+        distinct: dict[bytes, int] = {}
+        for row in np.argsort(rng.exponential(size=len(self.weights)) / self.weights):
+            distinct.setdefault((self.values[row] + 0.0).tobytes(), row)
+            if len(distinct) == k:
+                break
+        return np.resize(list(distinct.values()), k)
+
+    def _close_gaps(self, seed_rows: Counts) -> bool:
+        """Narrow the gaps that would cost a cluster more than these seeds cost in all. Returns whether that is new."""
+        width = math.sqrt(2 * self.rows.cost_at(self.values[seed_rows]) / self.weights.min())
+        if not 0 < width < (self._closing.width / 100 if self._closing else math.inf):
+            return False
+        if (closing := Closing.of(self.values, width)) is None:
+            return False
+        closed = closing.applied_to(self.values)
+        self._closing, self._frame = closing, DenseRows(closed, None, blanks=False, threads=1).frame
+        self.points = points_of(closed, self.weights, self._frame)
+        return True

@@ -1,0 +1,82 @@
+"""The centers that a fit starts its Lloyd loop from: seeds, improved by the algorithm that was asked for."""
+
+from functools import partial
+
+import numpy as np
+
+from kentron.arrays import Floats
+from kentron.engine.threads import map_on_threads
+from kentron.errors import InputError
+from kentron.rows.blockwise import BlockRows
+from kentron.rows.protocol import Rows
+from kentron.search.ground import Ground
+from kentron.search.improving import hartigan, swap_search
+from kentron.search.lloyd import checked_centers
+from kentron.search.optimum import optimal_centers
+from kentron.search.sampling import ground_of, hartigan_size, search_size, seeding_size
+from kentron.search.settings import Progress, Settings
+from kentron.search.sketch_ground import SketchGround
+
+_STARTS_WITHOUT_SEARCH = 10
+_WORK_OF_LIMITED_STARTS = 25_000_000  # Rows x centers x starts. Each assignment within size limits is a flow problem.
+_COLUMN_SAMPLE = 2**18
+
+
+def is_solved_exactly(rows: Rows, settings: Settings) -> bool:
+    return _is_one_column(rows, settings) and not isinstance(rows, BlockRows)
+
+
+def _is_one_column(rows: Rows, settings: Settings) -> bool:
+    return rows.n_columns == 1 and settings.algorithm == "auto" and not rows.special and not settings.given
+
+
+def proposals(rows: Rows, settings: Settings, factor: float, progress: Progress) -> list[Floats]:
+    """`factor` is what the rows were multiplied by, and so what centers from outside must be."""
+    k, algorithm = settings.k, settings.algorithm
+    if algorithm == "hartigan" and rows.special:
+        raise InputError(f"Hartigan's algorithm does not combine with {rows.special}. Use the algorithm auto or lloyd.")
+    if settings.given and algorithm != "hartigan":
+        return [_from_outside(rows, settings, factor)]
+    rng = np.random.default_rng(settings.seed)
+    if _is_one_column(rows, settings):
+        whole = is_solved_exactly(rows, settings)
+        column = rows.spaced(rows.n_rows) if whole else ground_of(rows, k, max(_COLUMN_SAMPLE, 16 * k), rng)
+        return [optimal_centers(column.values[:, 0], column.weights, k)[:, np.newaxis]]
+
+    progress("Seeding", 0, 1)
+    sizes = {"auto": search_size(rows, k, settings.effort), "hartigan": hartigan_size(rows, k)}
+    ground = ground_of(rows, k, sizes.get(algorithm, seeding_size(rows, k)), rng)
+    starts = _seeds(rows, ground, settings, factor, rng)
+    if algorithm == "lloyd":
+        return starts
+    if algorithm == "hartigan":
+        settled = ground.settled if isinstance(ground, SketchGround) else partial(hartigan, ground)
+        return map_on_threads(settled, starts, rows.threads)
+    # Where the search only approximates the cost, its centers are one start among the others.
+    searched, plain = (starts, ground.rivals(starts)) if rows.searchable else (starts[:1], starts[1:])
+    return [swap_search(ground, list(map(ground.placed, searched)), rows, settings.effort, rng, progress), *plain]
+
+
+def _seeds(rows: Rows, ground: Ground, settings: Settings, factor: float, rng: np.random.Generator) -> list[Floats]:
+    count = 1 if settings.given else settings.starts or _default_starts(rows, settings)
+    if not isinstance(settings.init, str):
+        return [_from_outside(rows, settings, factor) for _ in range(count)]
+    draw = partial(ground.seeds, settings.k, settings.init)
+    first = draw(rng)  # Alone, because it may reshape the ground.
+    return [first, *map_on_threads(draw, rng.spawn(count - 1), rows.threads)] if count > 1 else [first]
+
+
+def _from_outside(rows: Rows, settings: Settings, factor: float) -> Floats:
+    centers = settings.init() if callable(settings.init) else settings.init
+    return checked_centers(centers, rows.n_columns, settings.k) * factor
+
+
+def _default_starts(rows: Rows, settings: Settings) -> int:
+    if settings.algorithm != "auto":
+        return 1 if settings.init == "k-means++" else 10
+    if rows.searchable:
+        return 1
+    starts = _STARTS_WITHOUT_SEARCH
+    if rows.special == "size limits":
+        starts = min(starts, max(2, _WORK_OF_LIMITED_STARTS // (rows.n_rows * settings.k)))
+    return max(1, round(starts * settings.effort))

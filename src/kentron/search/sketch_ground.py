@@ -1,0 +1,65 @@
+"""The ground for wide sparse rows."""
+
+import numpy as np
+
+from kentron.arrays import Floats, Labels
+from kentron.engine.layout import padded
+from kentron.engine.sparse_moves import settle, without_offsets
+from kentron.rows.dense import DenseRows
+from kentron.rows.protocol import Rows
+from kentron.rows.sparse import SparseRows
+from kentron.rows.taken import Taken
+from kentron.search.ground import Ground
+from kentron.search.sketch import sketch_of
+
+MOST_AXES = 128
+_SETTLED = 0.01  # Hartigan passes end when one gains no more than this share of what all have.
+_MOST_PASSES = 30
+
+
+class SketchGround(Ground):
+    """For wide sparse rows: a dense sketch of a sample. What the search finds there is settled on all rows."""
+
+    def __init__(self, rows: Rows, sparse: SparseRows, k: int, rng: np.random.Generator) -> None:
+        self._all, self._sparse, self._spherical = rows, sparse, rows is not sparse
+        mean, labels = sparse.spread.mean[np.newaxis], np.zeros(sparse.n_rows, np.int32)
+        typical = sparse.spread.total_ss / sparse.weights.sum() or 1.0
+        distances = np.minimum(sparse.distances_to_own(mean, labels), 1e30 * typical)
+        size, width = max(8192, min(256 * k, 16_384), 16 * k), min(padded(k + k // 4 + 4, 8), MOST_AXES)
+        self._sample = sample = sparse.drawn(size, distances / typical + 1, rng)
+        self._sketch = sketch_of(sample.as_scipy(slice(None)), sample.weights, width, rng)
+        super().__init__(sparse, Taken(self._sketch.values, sample.weights))
+
+    def seeds(self, k: int, method: str, rng: np.random.Generator) -> Floats:
+        return self._sample.take(self._seed_rows(k, method, rng)).values
+
+    def placed(self, centers: Floats) -> Floats:
+        return self._sketch.of_centers(centers)
+
+    def rivals(self, starts: list[Floats]) -> list[Floats]:
+        """With more clusters than topics, the best cuts follow single columns, which the sketch blurs."""
+        return [self.settled(starts[0], _SETTLED / 5, _MOST_PASSES)]
+
+    def summary(self, k: int, rng: np.random.Generator) -> Taken:
+        seeds = self._seed_rows(2 * k, "k-means++", rng)
+        labels = self.rows.nearest(self.values[seeds])
+        means = self._means(self._sample, labels, self._sample.take(seeds).values)
+        return Taken(self._all.as_centers(means), np.bincount(labels, self.weights, 2 * k).astype(np.float64))
+
+    def means_of(self, labels: Labels, seeds: Floats) -> Floats:
+        """From the sample's labels and placed seeds. An empty cluster starts at the row nearest its seed."""
+        stand_ins = DenseRows(seeds, None, blanks=False, threads=1).nearest(self.values)
+        centers = self._means(self._sample, labels[: len(self.values)], self._sample.take(stand_ins).values)
+        return self.settled(centers, _SETTLED, _MOST_PASSES)
+
+    def settled(self, centers: Floats, tolerance: float = 0.0, most_passes: int = 1000) -> Floats:
+        """The centers after Hartigan moves on all rows."""
+        sparse, centers = self._sparse, self._all.as_centers(centers)
+        labels = sparse.nearest(centers)
+        matrix = sparse.matrix if self._spherical else without_offsets(sparse.matrix, sparse.weights)
+        settle(matrix, sparse.weights, labels, len(centers), self._spherical, tolerance, most_passes)
+        return self._means(sparse, labels, centers)
+
+    def _means(self, rows: SparseRows, labels: Labels, fallback: Floats) -> Floats:
+        means = rows.means_of(labels, fallback)
+        return np.where(means.any(axis=1, keepdims=True), means, fallback) if self._spherical else means
