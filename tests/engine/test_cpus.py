@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import llvmlite.binding as llvm
 import pytest
 
 from kentron.engine.cpu import has
@@ -47,9 +46,7 @@ def test_the_other_byte_products_of_x86(name, features):
 
 
 @pytest.mark.skipif(not X86, reason="on Arm, the other tests run this code")
-def test_the_byte_product_compiles_to_arm_dot_products():
-    llvm.initialize_all_targets()
-    llvm.initialize_all_asmprinters()
-    code = run(["-m", "tests.engine.byte_products", "--print"], "generic", "+neon,+dotprod")
-    machine = llvm.Target.from_triple("aarch64-unknown-linux-gnu").create_target_machine(features="+neon,+dotprod")
-    assert machine.emit_assembly(llvm.parse_assembly(code)).count("sdot") == 4
+def test_both_screens_compile_for_arm():
+    assembly = run(["-m", "tests.engine.arm_assembly"], "generic", "+neon,+dotprod")
+    assert assembly.count("sdot\t") >= 24
+    assert assembly.count("fmla\t") >= 16

@@ -50,7 +50,7 @@ def _budget(rows: Rows, ground: Ground, k: int, effort: float) -> Budget:
 
     Swaps stop sooner where none gains. On a small table they are cheap enough to be patient.
     """
-    n, width = rows.n_rows, ground.points.n_columns + 20
+    n, width = rows.n_rows, ground.points.n_columns / 2 + 45
     patience = k * min(max(40 * (_SMALL_TABLE / n) ** 2, 4), 60) + 8 if k > 1 else 0
     return Budget(effort * (1.2e6 + 6e5 * k + 15 * n * width * k), effort * patience)
 
