@@ -58,7 +58,7 @@ class SphericalLibrary:
         self.name = name
         self._process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
-    def run(self, task: str, folder: Path, form: str, turn: int) -> Outcome:
+    def run(self, task: str, folder: Path, form: str, turn: int, limit: float | None) -> Outcome:
         time.sleep(0.1)  # The last library's threads stop spinning.
         return self._process.submit(time_fit, self.name, folder, turn == 0).result()
 

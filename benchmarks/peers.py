@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 ITERATIONS = 20
-_MOST_R_WORK = 4e9  # Rows x columns x centers. R runs on one thread, and beyond this it takes minutes.
+_MOST_R_WORK = 2e9  # Rows x columns x centers x iterations. R runs on one thread, and is far behind beyond this.
 
 Outcome = tuple[float, np.ndarray | None]
 
@@ -98,14 +98,14 @@ def run_r(values: np.ndarray, centers: np.ndarray | int, arguments: str, seed: i
 
 
 ESTIMATORS = ("Kentron", "scikit-learn", "Elkan", "Intel extension")
-PEERS = (*ESTIMATORS[1:], "faiss", "SuperKMeans", "R")
+PEERS = ("SuperKMeans", "scikit-learn", "Elkan", "Intel extension", "faiss", "R")
 
 
 def run(name: str, task: str, table: object, start: np.ndarray, seed: int) -> Outcome | None:
     """None where the library does not take part."""
     warnings.simplefilter("ignore")
     n_rows, n_columns = np.shape(table)
-    if name == "Elkan" and n_rows * len(start) > 3e8:  # Its table of bounds would not fit in memory.
+    if name == "Elkan" and n_rows * len(start) > 3e8:  # Its table of bounds would take gigabytes.
         return None
     if name in ESTIMATORS:
         return _run_estimator(name, task, table, start, seed)

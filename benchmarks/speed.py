@@ -5,6 +5,7 @@ python -m benchmarks.speed [--task iterations] [--shapes all] [--peers scikit-le
 
 import argparse
 import json
+import math
 import multiprocessing
 import os
 import statistics
@@ -41,7 +42,7 @@ def serve(name: str, line: Connection) -> None:
             return
         table, start = np.load(folder / "rows.npy"), np.load(folder / "start.npy")
         if warm_up:
-            table = table[: max(20_000, 2 * len(start))]
+            table, start = table[:5000], start[:8]
         if form.endswith("DataFrame"):
             import pandas as pd
 
@@ -56,18 +57,25 @@ def serve(name: str, line: Connection) -> None:
 
 class Library:
     def __init__(self, name: str) -> None:
-        self.name = name
-        self._line, theirs = multiprocessing.Pipe()
-        multiprocessing.get_context("spawn").Process(target=serve, args=(name, theirs), daemon=True).start()
-        self._warm = False
+        self.name, self._process = name, None
 
-    def run(self, task: str, folder: Path, form: str, seed: int) -> peers.Outcome | None:
-        for warm_up in [False] if self._warm else [True, False]:
-            time.sleep(0.1)  # The last library's threads stop spinning.
-            self._line.send((task, folder, form, seed, warm_up))
-            outcome = self._line.recv()
-        self._warm = True
-        return outcome
+    def run(self, task: str, folder: Path, form: str, seed: int, limit: float | None) -> peers.Outcome | None:
+        """A run that is cut off at `limit` seconds counts as infinitely long."""
+        if self._process is None:
+            self._line, theirs = multiprocessing.Pipe()
+            self._process = multiprocessing.get_context("spawn").Process(
+                target=serve, args=(self.name, theirs), daemon=True
+            )
+            self._process.start()
+            self._line.send((task, folder, form, seed, True))
+            self._line.recv()
+        time.sleep(0.1)  # The last library's threads stop spinning.
+        self._line.send((task, folder, form, seed, False))
+        if self._line.poll(None if self.name == "R" else limit):  # R is a process of its own, and would run on.
+            return self._line.recv()
+        self._process.kill()
+        self._process = None
+        return math.inf, None
 
 
 def cost(values: np.ndarray, centers: np.ndarray) -> float:
@@ -86,6 +94,10 @@ def starting_rows(values: np.ndarray, k: int) -> np.ndarray:
     return drawn[np.sort(np.unique(drawn, axis=0, return_index=True)[1])[:k]]
 
 
+def _fastest_peer_so_far(seconds: dict[str, list[float]]) -> float:
+    return min((each for name, times in seconds.items() if name != "Kentron" for each in times), default=math.inf)
+
+
 def measure(shape: Shape, task: str, libraries: list[Library], rounds: int) -> dict:
     """Each library's time and cost. From a given start the time is its best; with a new seed each round, the median."""
     values, seeded = shape.values(), task in ("default", "seeding")
@@ -96,12 +108,14 @@ def measure(shape: Shape, task: str, libraries: list[Library], rounds: int) -> d
         np.save(Path(folder) / "start.npy", starting_rows(values, shape.k))
         for turn in range(rounds):
             for library in libraries:
-                if (outcome := library.run(task, Path(folder), shape.form, turn)) is not None:
+                limit = 2 * _fastest_peer_so_far(seconds) + 2
+                limit = limit if library.name != "Kentron" and limit < math.inf else None
+                if (outcome := library.run(task, Path(folder), shape.form, turn, limit)) is not None:
                     seconds[library.name].append(outcome[0])
                     if outcome[1] is not None and (seeded or turn == 0):
                         centers[library.name].append(outcome[1])
             # A peer that is far behind another needs no second look.
-            fastest = min(min(times) for name, times in seconds.items() if times and name != "Kentron")
+            fastest = _fastest_peer_so_far(seconds)
             libraries = [
                 each
                 for each in libraries
@@ -128,6 +142,8 @@ def table_row(result: dict, names: list[str]) -> str:
     def cell(name: str) -> str:
         if name not in result["seconds"]:
             return "-"
+        if result["seconds"][name] == math.inf:
+            return "cut off"
         milliseconds = 1000 * result["seconds"][name]
         excess = result["cost"][name] / result["cost"]["Kentron"] - 1 if result["cost"] else 0.0
         text = f"{milliseconds:,.0f}" if milliseconds >= 100 else f"{milliseconds:.3g}"
@@ -148,7 +164,7 @@ def main() -> None:
     everything = options.task == "iterations"
     names = [
         "Kentron",
-        *(options.peers.split(",") if options.peers else peers.PEERS if everything else peers.PEERS[:1]),
+        *(options.peers.split(",") if options.peers else peers.PEERS if everything else ["scikit-learn"]),
     ]
     for variable in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":
         os.environ.pop(variable, None)
