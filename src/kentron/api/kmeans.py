@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import nullcontext
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -14,6 +15,7 @@ from kentron.api.learning_model import LearningModel
 from kentron.errors import InputError
 from kentron.rows import Rows
 from kentron.rows.accepting import is_dask
+from kentron.rows.checks import weights_in_range
 from kentron.rows.protocol import Partition
 from kentron.search import Fit, Settings, fit
 from kentron.search.stream import Rules, Stream
@@ -134,11 +136,13 @@ class KMeans(LearningModel):
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the centers. X may be an array of any numeric type, a memory map, sparse, or Dask's. `y` is ignored."""
         self._validate_params()
-        values = self._checked(X, reset=True)
-        rows = self._rows(values, sample_weight, size_min=self.size_min, size_max=self.size_max)
-        settings = self._settings(values, self._seed())
-        with progress_bar() if self.verbose else nullcontext() as progress:
-            result = fit(rows, settings, progress)
+        with self._whole_or_not_at_all():
+            values = self._checked(X, reset=True)
+            weights, exponent = weights_in_range(sample_weight)
+            rows = self._rows(values, weights, size_min=self.size_min, size_max=self.size_max)
+            settings = self._settings(values, self._seed())
+            with progress_bar() if self.verbose else nullcontext() as progress:
+                result = _reweighted(fit(rows, settings, progress), exponent)
         self._keep(Stream(result.centers, result.masses, result.wcss), settings.seed, 0)
         self.labels_, self.inertia_ = self.predict(X) if is_dask(values) else result.labels, result.wcss
         self._forget("n_steps_")
@@ -194,3 +198,13 @@ class KMeans(LearningModel):
                 f"Number of distinct clusters ({filled}) found smaller than n_clusters ({self.n_clusters}). {cause}."
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+
+def _reweighted(result: Fit, exponent: int) -> Fit:
+    """The fit that weights 2^exponent times as large would give."""
+    if not exponent:
+        return result
+    with np.errstate(over="ignore", under="ignore"):
+        wcss, total_ss = np.ldexp([result.wcss, result.total_ss], exponent).tolist()
+        within_ss, masses = np.ldexp(result.within_ss, exponent), np.ldexp(result.masses, exponent)
+    return replace(result, wcss=wcss, total_ss=total_ss, within_ss=within_ss, masses=masses)

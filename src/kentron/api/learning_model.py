@@ -1,6 +1,8 @@
 """What the estimators share in learning: their start, and `partial_fit`."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -84,6 +86,16 @@ class LearningModel(CentersModel):
         self.cluster_centers_, self._position = stream.centers, (seed, steps)
         self._history = stream.masses, stream.cost, stream.unreviewed
 
+    @contextmanager
+    def _whole_or_not_at_all(self) -> Iterator[None]:
+        """A fit that fails must not leave the old centers with the new table's width and names."""
+        before = dict(self.__dict__)
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
     def _forget(self, *attributes: str) -> None:
         for name in attributes:
             self.__dict__.pop(name, None)
@@ -96,7 +108,15 @@ class LearningModel(CentersModel):
         return not isinstance(self.init, str) and not callable(self.init)
 
     def _given_stream(self, rows: Rows) -> Stream:
-        return Stream.starting_at(rows.as_centers(checked_centers(dense(self.init), rows.n_columns, self.n_clusters)))
+        return Stream.starting_at(
+            rows.as_centers(checked_centers(self._given_centers(), rows.n_columns, self.n_clusters))
+        )
+
+    def _given_centers(self) -> Any:
+        """`init`, with its columns in the order of X's where both have the same names."""
+        names = list(getattr(self, "feature_names_in_", ()))
+        same_names = names and set(getattr(self.init, "columns", ())) == set(names)
+        return self.init[names] if same_names else dense(self.init)
 
     def _seed(self) -> int:
         state = self.random_state
@@ -112,7 +132,7 @@ class LearningModel(CentersModel):
     def _bound_init(self, values: Any) -> Any:
         """`init` as the search takes it. A callable gets floats to look at that it cannot write to."""
         if not callable(self.init):
-            return dense(self.init)
+            return self._given_centers()
         view = values if values.dtype in (np.float32, np.float64) or is_mapped(values) else values.astype(np.float64)
         if isinstance(view, np.ndarray):
             view = view.view()

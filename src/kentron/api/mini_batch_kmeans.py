@@ -125,22 +125,23 @@ class MiniBatchKMeans(LearningModel):
         self._validate_params()
         if is_dask(X):
             raise InputError("MiniBatchKMeans.fit draws random rows, which Dask input cannot serve fast. Use KMeans.")
-        values = self._checked(X, reset=True)
-        rows, seed = self._rows(values, sample_weight), self._seed()
-        check_enough_rows(rows, self.n_clusters)
-        rng, size = np.random.default_rng(seed), min(int(self.batch_size), rows.n_rows)
-        stopping = Stopping(
-            most_steps=self.max_iter * rows.n_rows // size,
-            shift=self.tol * rows.spread.variance,
-            patience=self.max_no_improvement,
-            smoothing=min(2 * size / (rows.n_rows + 1), 1.0),
-        )
-        weights = None if sample_weight is None else one_for_each_row(np.asarray(sample_weight), rows.n_rows)
-        urn = Urn(rows.n_rows, weights, rng)
-        start, rules = self._start(values, rows, weights, urn, seed), Rules(self._rules().starving)
-        batches = (self._batch(values, rows, urn.draw(size)) for _ in count())
-        with progress_bar() if self.verbose else nullcontext() as progress:
-            descent = descend(start, batches, rules, stopping, rng, progress)
+        with self._whole_or_not_at_all():
+            values = self._checked(X, reset=True)
+            rows, seed = self._rows(values, sample_weight), self._seed()
+            check_enough_rows(rows, self.n_clusters)
+            rng, size = np.random.default_rng(seed), min(int(self.batch_size), rows.n_rows)
+            stopping = Stopping(
+                most_steps=self.max_iter * rows.n_rows // size,
+                shift=self.tol * rows.spread.variance,
+                patience=self.max_no_improvement,
+                smoothing=min(2 * size / (rows.n_rows + 1), 1.0),
+            )
+            weights = None if sample_weight is None else one_for_each_row(np.asarray(sample_weight), rows.n_rows)
+            urn = Urn(rows.n_rows, weights, rng)
+            start, rules = self._start(values, rows, weights, urn, seed), Rules(self._rules().starving)
+            batches = (self._batch(values, rows, urn.draw(size)) for _ in count())
+            with progress_bar() if self.verbose else nullcontext() as progress:
+                descent = descend(start, batches, rules, stopping, rng, progress)
         self._keep(descent.stream, seed, descent.steps)
         self.n_steps_, self.n_iter_ = descent.steps, math.ceil(descent.steps * size / rows.n_rows)
         if self.compute_labels:

@@ -11,7 +11,7 @@ import copy
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ from kentron.rows.block_tasks import Outcome, Reading, Survey, merge_outcomes, o
 from kentron.rows.blocks import Blocks
 from kentron.rows.checks import NO_WEIGHT
 from kentron.rows.dense import DenseRows
+from kentron.rows.once import once
 from kentron.rows.protocol import Cost, Importance
 from kentron.rows.spread import Spread
 from kentron.rows.taken import Leaders, Taken
@@ -59,7 +60,7 @@ class BlockRows:
         self._lengths = None if lengths is None else tuple(lengths)
         self._survey: Survey | None = None
 
-    @cached_property
+    @once
     def firsts(self) -> Counts:
         """The number of each block's first row, and then the number of rows."""
         if self._lengths is None:

@@ -1,5 +1,6 @@
 """Checks of the values and weights that a caller passes, whole or a block at a time."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -45,8 +46,27 @@ def one_for_each_row(weights: Any, n_rows: int) -> Any:
 
 
 def checked_weights(weights: ArrayLike, n_rows: int) -> Floats:
+    if np.asarray(weights).dtype.kind == "c" or np.ma.is_masked(weights):
+        raise InputError(
+            "The weights must be real numbers, and none may be masked. Give 0 to a row that is not to count."
+        )
     result = np.array(one_for_each_row(np.asarray(weights), n_rows), dtype=np.float64)
     if n_rows and not (result.min() >= 0 and result.max() < np.inf):
         row = int(np.argmin((result >= 0) & (result < np.inf)))
         raise RowError("The weight of row", row, f" is {result[row]}. Weights must be finite and not negative.")
     return result
+
+
+def weights_in_range(weights: Any) -> tuple[Any, int]:
+    """Weights whose products with the rows stay within float64, and the exponent of two that restores them."""
+    if weights is None or hasattr(weights, "dask"):
+        return weights, 0
+    array = np.asarray(weights)
+    if array.dtype != np.float64 or not array.size or not 0 < (largest := array.max()) < np.inf:
+        return weights, 0
+    if 2.0**-100 < largest < 2.0**100 or np.ma.is_masked(weights) or array.min() < 0:
+        return weights, 0
+    # No positive weight may round to zero.
+    exponent = min(math.frexp(largest)[1], math.frexp(array.min(where=array > 0, initial=np.inf))[1] + 800)
+    exponent = max(exponent, 0) if largest > 1 else exponent
+    return np.ldexp(array, -exponent), exponent

@@ -1,6 +1,5 @@
 """Cosine distance. Between unit vectors, 1 - cos is half the squared distance, so any kind of rows can serve."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,29 +7,26 @@ from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Floats, Labels
 from kentron.errors import InputError
-from kentron.rows.protocol import Cost, Importance, Partition, Rows
+from kentron.rows.once import once
+from kentron.rows.protocol import Cost, Partition, Rows
 from kentron.rows.spread import Spread
 from kentron.rows.taken import Taken
 from kentron.rows.tally import Tally, unit_rows
+from kentron.rows.wrapping import WrappingRows
 
 
-class CosineRows:
+class CosineRows(WrappingRows):
     """`directions` are Euclidean rows of unit length. Both kinds of distance table hold 1 - cos, which is the cost."""
 
     special = "cosine distance"
 
     def __init__(self, directions: Rows) -> None:
-        self._directions = directions
-        self.n_rows, self.n_columns, self.threads = directions.n_rows, directions.n_columns, directions.threads
+        super().__init__(directions)
         self.searchable = directions.searchable
 
-    @property
-    def directions(self) -> Rows:
-        return self._directions
-
-    @cached_property
+    @once
     def spread(self) -> Spread:
-        plain = self._directions.spread
+        plain = self.inner.spread
         return Spread(plain.mean, plain.total_ss / (1 + float(np.sqrt((plain.mean**2).sum()))), plain.variance)
 
     def as_centers(self, centers: Floats) -> Floats:
@@ -42,30 +38,21 @@ class CosineRows:
         return unit_rows(centers, centers)
 
     def partition(self, k: int, threads: int) -> "CosinePartition":
-        return CosinePartition(self._directions.partition(k, threads))
-
-    def nearest(self, centers: Floats) -> Labels:
-        return self._directions.nearest(centers)
+        return CosinePartition(self.inner.partition(k, threads))
 
     def cost_at(self, centers: Floats) -> float:
-        return self._directions.cost_at(centers) / 2
+        return self.inner.cost_at(centers) / 2
 
     def distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
         return self.squared_distances(centers, dtype)
 
     def squared_distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        table = self._directions.squared_distances(centers, dtype)
+        table = self.inner.squared_distances(centers, dtype)
         table *= 0.5
         return table
 
     def distances_to_own(self, centers: Floats, labels: Labels) -> Floats:
-        return self._directions.distances_to_own(centers, labels) / 2
-
-    def spaced(self, count: int) -> Taken:
-        return self._directions.spaced(count)
-
-    def sample(self, count: int, centers: Floats, importance: Importance, rng: np.random.Generator) -> Taken:
-        return self._directions.sample(count, centers, importance, rng)
+        return self.inner.distances_to_own(centers, labels) / 2
 
     def in_range(self) -> tuple["CosineRows", float]:
         return self, 1.0

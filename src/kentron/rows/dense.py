@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from kentron.engine.source import source_of
 from kentron.engine.threads import over_ranges
 from kentron.errors import InputError
 from kentron.rows.faults import RowError
+from kentron.rows.once import once
 from kentron.rows.protocol import Cost, Importance
 from kentron.rows.spread import Spread
 from kentron.rows.taken import Leaders, Taken
@@ -47,12 +47,12 @@ class DenseRows:
     def of(cls, taken: Taken, threads: int = 1) -> "DenseRows":
         return cls(taken.values, np.array(taken.weights), blanks=True, threads=threads)
 
-    @cached_property
+    @once
     def frame(self) -> Frame:
         step = self.n_rows // min(max(self.n_rows // 128, 9), 31 if self.n_columns < 16 else 255) + 1
         return frame_around(self.take(slice(None, None, step)).values)
 
-    @cached_property
+    @once
     def spread(self) -> Spread:
         # Cancellation is slight where the pivot is a typical row, or the heaviest one.
         pivot = self.frame.origin[: self.n_columns]
@@ -85,7 +85,7 @@ class DenseRows:
     def partition(self, k: int, threads: int) -> "DensePartition":
         return DensePartition(self._row_by_row if self.n_columns > _MOST_SCATTERED_COLUMNS else self, k, threads)
 
-    @cached_property
+    @once
     def _row_by_row(self) -> "DenseRows":
         """These rows, or a copy of them, with each row in one piece."""
         if self.values.strides[1] == self.values.itemsize:
@@ -108,6 +108,7 @@ class DenseRows:
         labels = labeller.labels[: self.n_rows]
         if labels.min() == NO_LABEL:
             self._refuse_unusable_values()
+            raise InputError("The centers hold NaN or infinity, so no row has a nearest one. Centers must be finite.")
         return labels
 
     def cost_at(self, centers: Floats) -> float:

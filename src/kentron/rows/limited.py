@@ -15,12 +15,12 @@ from kentron.rows.bids import Bids
 from kentron.rows.cosine import CosinePartition, CosineRows
 from kentron.rows.dense import DensePartition, DenseRows
 from kentron.rows.flow import new_solver
-from kentron.rows.protocol import Importance, Partition, Rows
+from kentron.rows.protocol import Partition, Rows
 from kentron.rows.spread import Spread
-from kentron.rows.taken import Taken
+from kentron.rows.wrapping import WrappingRows
 
 
-class LimitedRows:
+class LimitedRows(WrappingRows):
     """Dense rows, Euclidean or cosine. The limits count rows, whatever their weight, and bind only a partition."""
 
     searchable = False
@@ -32,8 +32,7 @@ class LimitedRows:
                 raise InputError(f"The {name} size must be a whole number of rows, 0 or more, not {size!r}.")
         if size_min is not None and size_max is not None and size_min > size_max:
             raise InputError(f"The minimum size, {size_min:,}, is above the maximum, {size_max:,}. Swap them.")
-        self._rows = rows
-        self.n_rows, self.n_columns, self.threads = rows.n_rows, rows.n_columns, rows.threads
+        super().__init__(rows)
         most = self.n_rows if size_max is None else int(size_max)
         self._limits = Limits(int(size_min or 0), max(min(most, self.n_rows), int(size_min or 0)))
 
@@ -54,42 +53,33 @@ class LimitedRows:
 
     def partition(self, k: int, threads: int) -> Partition:
         self.check(k)
-        plain = self._rows.directions if isinstance(self._rows, CosineRows) else self._rows
+        plain = self.inner.inner if isinstance(self.inner, CosineRows) else self.inner
         assert isinstance(plain, DenseRows)
         partition = LimitedPartition(plain, k, self._limits, threads)
-        return partition if plain is self._rows else CosinePartition(partition)
+        return partition if plain is self.inner else CosinePartition(partition)
 
     def in_range(self) -> tuple["LimitedRows", float]:
-        rows, factor = self._rows.in_range()
+        rows, factor = self.inner.in_range()
         return LimitedRows(rows, self._limits.least, self._limits.most), factor
 
     @property
     def spread(self) -> Spread:
-        return self._rows.spread
+        return self.inner.spread
 
     def as_centers(self, centers: Floats) -> Floats:
-        return self._rows.as_centers(centers)
-
-    def nearest(self, centers: Floats) -> Labels:
-        return self._rows.nearest(centers)
+        return self.inner.as_centers(centers)
 
     def cost_at(self, centers: Floats) -> float:
-        return self._rows.cost_at(centers)
+        return self.inner.cost_at(centers)
 
     def distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        return self._rows.distances(centers, dtype)
+        return self.inner.distances(centers, dtype)
 
     def squared_distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        return self._rows.squared_distances(centers, dtype)
+        return self.inner.squared_distances(centers, dtype)
 
     def distances_to_own(self, centers: Floats, labels: Labels) -> Floats:
-        return self._rows.distances_to_own(centers, labels)
-
-    def spaced(self, count: int) -> Taken:
-        return self._rows.spaced(count)
-
-    def sample(self, count: int, centers: Floats, importance: Importance, rng: np.random.Generator) -> Taken:
-        return self._rows.sample(count, centers, importance, rng)
+        return self.inner.distances_to_own(centers, labels)
 
 
 class LimitedPartition(DensePartition):

@@ -1,7 +1,6 @@
 """Rows in a sparse matrix. SciPy is imported only where it is used, since every fit loads this file."""
 
 import math
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from kentron.engine.sparse_screen import SparseLabeller
 from kentron.engine.sums import empty_sums
 from kentron.engine.threads import over_ranges
 from kentron.errors import InputError
+from kentron.rows.once import once
 from kentron.rows.protocol import Cost, Importance
 from kentron.rows.spread import Spread
 from kentron.rows.taken import Leaders, Taken
@@ -40,7 +40,7 @@ class SparseRows:
         self.matrix, self.weights, self.threads = matrix, weights, threads
         self.n_rows, self.n_columns = len(weights), matrix.n_columns
 
-    @cached_property
+    @once
     def spread(self) -> Spread:
         origin = np.zeros(self.n_columns)
         rough = Spread.from_moments(origin, moments(self.matrix, self.weights, origin)).mean
@@ -130,7 +130,7 @@ class SparseRows:
             raise InputError(f"The centers' shape is {centers.shape}, but the rows have {self.n_columns} columns.")
         return in_octets(centers) if self.n_columns % OCTET else np.require(centers, np.float64, ("C", "A", "W"))
 
-    @cached_property
+    @once
     def _stored(self) -> Any:
         from scipy.sparse import csr_array
 

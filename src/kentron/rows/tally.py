@@ -1,5 +1,6 @@
 """What an assignment leaves for the move: each cluster's mean and row count."""
 
+import math
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +13,7 @@ from kentron.engine.layout import OCTET, in_octets, padded
 from kentron.engine.source import source_of
 from kentron.engine.sums import Moves, Sums, apply_moves, has_column_masses, move_list, take_means
 from kentron.engine.threads import over_ranges
+from kentron.errors import InputError
 from kentron.rows.taken import Taken
 
 
@@ -35,7 +37,10 @@ class Tally:
             return take_means(sums, centers, means, counts, shifts, low, high)
 
         worn = any(over_ranges(task, k, 2 * sums.values.size, threads))
-        return cls(means[:, :n_columns], counts, float(shifts.sum()), changed, sums, worn)
+        shift = float(shifts.sum())
+        if not math.isfinite(shift) and not np.isfinite(means).all():  # Kernels must never be given such centers.
+            raise InputError("The weighted sum of a cluster's rows overflows. Divide the weights or the data down.")
+        return cls(means[:, :n_columns], counts, shift, changed, sums, worn)
 
     def masses(self) -> Floats:
         """How much each mean counts: a column of weights, or with blanks a weight for each cell.

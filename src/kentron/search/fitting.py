@@ -17,6 +17,8 @@ from kentron.search.settings import Progress, Settings
 
 StopReason = Literal["stable", "tolerance", "max_iter", "optimal"]
 
+_UNDERFLOWS = 2.0**-1000
+_CHECKED_ROWS = 10_000
 _SMALL = 200_000  # Cells. Below this, threads take whole starts instead of rows.
 
 
@@ -40,6 +42,8 @@ def fit(rows: Rows, settings: Settings, progress: Progress | None = None) -> Fit
     rows, factor = rows.in_range()
     progress = progress or (lambda stage, done, most: None)
     best = _best_run(rows, proposals(rows, settings, factor, progress), settings, progress)
+    if factor < 1 and best.wcss < _UNDERFLOWS:
+        _refuse_lost_detail(rows, best)
     if is_solved_exactly(rows, settings):
         best = replace(best, stop_reason="optimal")
     if factor == 1:
@@ -48,6 +52,17 @@ def fit(rows: Rows, settings: Settings, progress: Progress | None = None) -> Fit
         within_ss = best.within_ss / factor / factor
     wcss, total_ss = best.wcss / factor / factor, best.total_ss / factor / factor
     return replace(best, centers=best.centers / factor, within_ss=within_ss, wcss=wcss, total_ss=total_ss)
+
+
+def _refuse_lost_detail(rows: Rows, best: Fit) -> None:
+    """Rows that were scaled down for the sake of a huge one may cost nothing only because their squares underflow."""
+    taken = rows.spaced(_CHECKED_ROWS)
+    values = taken.values[taken.weights > 0]
+    if len(np.unique(values[~np.isnan(values).any(axis=1)], axis=0)) > len(best.centers):
+        raise InputError(
+            "The data's values differ so much in size that float64 cannot hold their squared distances. Look for a"
+            " huge value, such as 1e308, that stands for a blank, and drop or replace it."
+        )
 
 
 def check_enough_rows(rows: Rows, k: int) -> None:

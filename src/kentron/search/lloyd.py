@@ -63,16 +63,17 @@ class Step:
 
 def steps(rows: Rows, centers: Floats) -> Iterator[Step]:
     """Each half-step, keeping empty centers, up to the assignment that changes nothing."""
-    centers = checked_centers(centers, rows.n_columns)
     rows, factor = rows.in_range()
+    centers = checked_centers(centers, rows.n_columns, factor=factor)
     partition = rows.partition(len(centers), rows.threads)
-    for kind, now, tally in lloyd(partition, centers * factor, relocate=False):
+    for kind, now, tally in lloyd(partition, centers, relocate=False):
         cost = partition.cost(now)
         wcss = float(cost.within_ss.sum()) / factor / factor
         yield Step(kind, now / factor, partition.labels().copy(), cost.sizes, wcss, tally.changed * (kind == "assign"))
 
 
-def checked_centers(given: ArrayLike, n_columns: int, k: int | None = None) -> Floats:
+def checked_centers(given: ArrayLike, n_columns: int, k: int | None = None, factor: float = 1.0) -> Floats:
+    """A copy of the centers, multiplied by the `factor` that the rows were."""
     centers = np.array(given, dtype=np.float64)
     described = f"The shape of the initial centers {centers.shape} does not match the number of"
     if k is not None and centers.shape[:1] != (k,):
@@ -84,4 +85,7 @@ def checked_centers(given: ArrayLike, n_columns: int, k: int | None = None) -> F
         raise InputError(
             f"Center {center}, column {column} (counting from 0) is {centers[center, column]}. Centers must be finite."
         )
+    if factor > 1 and float(np.abs(centers).max()) * factor == np.inf:
+        raise InputError("The initial centers are too large for such tiny data. Give centers in the data's own units.")
+    centers *= factor
     return centers

@@ -46,7 +46,7 @@ def _distinct(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
     else:
         order = np.argsort(values)
         order = order[weights[order] > 0]
-        values, weights = values[order], weights[order] / weights.max()
+        values, weights = values[order], np.maximum(weights[order] / weights.max(), 2.0**-900)  # Never zero.
     rises = values[1:] != values[:-1]
     if rises.all():
         return values, weights

@@ -68,7 +68,7 @@ def _seeds(rows: Rows, ground: Ground, settings: Settings, factor: float, rng: n
 
 def _from_outside(rows: Rows, settings: Settings, factor: float) -> Floats:
     centers = settings.init() if callable(settings.init) else settings.init
-    return checked_centers(centers, rows.n_columns, settings.k) * factor
+    return checked_centers(centers, rows.n_columns, settings.k, factor)
 
 
 def _default_starts(rows: Rows, settings: Settings) -> int:

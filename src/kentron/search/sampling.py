@@ -20,7 +20,7 @@ def ground_of(rows: Rows, k: int, size: int, rng: np.random.Generator) -> Ground
 
     A row's odds rise with its squared distance from a rough set of centers, and with the rarity of its center.
     """
-    plain = rows.directions if isinstance(rows, CosineRows) else rows
+    plain = rows.inner if isinstance(rows, CosineRows) else rows
     if isinstance(plain, SparseRows) and _needs_sketch(plain, size):
         return SketchGround(rows, plain, k, rng)
     if rows.n_rows <= size:
