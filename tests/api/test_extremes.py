@@ -23,6 +23,19 @@ def test_the_unit_of_the_weights_does_not_move_the_centers(weight, unit):
     assert_allclose(model.inertia_, cost * unit * unit * weight)
 
 
+@pytest.mark.parametrize(("weight", "unit"), [(2.0**1020, 2.0**-30), (2.0**-1000, 2.0**-100), (2.0**-300, 1)])
+def test_the_unit_of_the_weights_does_not_move_mini_batch_centers(weight, unit):
+    plain = MiniBatchKMeans(3, random_state=0).fit(ROWS * unit, sample_weight=WEIGHTS)
+    model = MiniBatchKMeans(3, random_state=0).fit(ROWS * unit, sample_weight=WEIGHTS * weight)
+    assert_allclose(model.cluster_centers_, plain.cluster_centers_)
+    assert_allclose(model.inertia_, plain.inertia_ * weight)
+
+
+def test_a_batch_whose_sums_underflow_is_refused():
+    with pytest.raises(InputError, match="too small"):
+        KMeans(3).partial_fit(ROWS * 1e-30, sample_weight=WEIGHTS * 1e-300)
+
+
 def test_a_batch_whose_sums_overflow_is_refused():
     with pytest.raises(InputError, match="overflows"):
         KMeans(3, init=ROWS[:3] * 1e10).partial_fit(ROWS * 1e10, sample_weight=WEIGHTS * 1e300)

@@ -12,6 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from kentron.api.centers_model import CentersModel, dense
+from kentron.errors import InputError
 from kentron.rows import Rows
 from kentron.rows.accepting import is_dask
 from kentron.rows.blocks import is_mapped
@@ -51,6 +52,8 @@ class LearningModel(CentersModel):
         values, rules = self._checked(X, reset=first), self._rules()
         batch = self._rows(values, sample_weight)
         batch.spread  # noqa: B018  Refuses NaN and infinity.
+        if sample_weight is not None:
+            _refuse_underflow(batch)
         seed, steps = (self._seed(), 0) if first else getattr(self, "_position", None) or (self._seed(), 0)
         # Labelling the batch afterwards is cheap for the partition that learned from it.
         partition = batch.partition(self.n_clusters if first else len(self.cluster_centers_), batch.threads)
@@ -139,3 +142,13 @@ class LearningModel(CentersModel):
             view.flags.writeable = False
         state = check_random_state(self.random_state)
         return lambda: dense(self.init(view, self.n_clusters, random_state=state))
+
+
+def _refuse_underflow(batch: Rows) -> None:
+    """A stream keeps the weights in their own unit, so it cannot bring them into range as a fit does."""
+    if batch.spread.total_ss > 0:
+        return
+    some = batch.spaced(16)
+    weight, value = float(some.weights.max()), float(np.nan_to_num(np.abs(some.values)).max())
+    if 0 < weight < 1 and value > 0 and weight * value < np.finfo(np.float64).tiny:
+        raise InputError("The weights times the values are too small for float64. Multiply every batch's weights up.")

@@ -15,7 +15,7 @@ from kentron.api.learning_model import LearningModel
 from kentron.errors import InputError
 from kentron.rows import Rows
 from kentron.rows.accepting import is_dask
-from kentron.rows.checks import one_for_each_row
+from kentron.rows.checks import one_for_each_row, weights_in_range
 from kentron.rows.dense import DenseRows
 from kentron.rows.protocol import Partition
 from kentron.search import Settings, fit
@@ -127,7 +127,8 @@ class MiniBatchKMeans(LearningModel):
             raise InputError("MiniBatchKMeans.fit draws random rows, which Dask input cannot serve fast. Use KMeans.")
         with self._whole_or_not_at_all():
             values = self._checked(X, reset=True)
-            rows, seed = self._rows(values, sample_weight), self._seed()
+            weights, exponent = weights_in_range(sample_weight)
+            rows, seed = self._rows(values, weights), self._seed()
             check_enough_rows(rows, self.n_clusters)
             rng, size = np.random.default_rng(seed), min(int(self.batch_size), rows.n_rows)
             stopping = Stopping(
@@ -136,7 +137,7 @@ class MiniBatchKMeans(LearningModel):
                 patience=self.max_no_improvement,
                 smoothing=min(2 * size / (rows.n_rows + 1), 1.0),
             )
-            weights = None if sample_weight is None else one_for_each_row(np.asarray(sample_weight), rows.n_rows)
+            weights = None if weights is None else one_for_each_row(np.asarray(weights), rows.n_rows)
             urn = Urn(rows.n_rows, weights, rng)
             start, rules = self._start(values, rows, weights, urn, seed), Rules(self._rules().starving)
             batches = (self._batch(values, rows, urn.draw(size)) for _ in count())
@@ -149,6 +150,8 @@ class MiniBatchKMeans(LearningModel):
         else:
             self._forget("labels_")
             self.inertia_ = descent.row_cost * urn.total
+        with np.errstate(over="ignore", under="ignore"):
+            self.inertia_ = float(np.ldexp(self.inertia_, exponent))
         return self
 
     def _batch(self, values: Any, rows: Rows, drawn: np.ndarray) -> Rows:

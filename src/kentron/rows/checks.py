@@ -1,4 +1,4 @@
-"""Checks of the values and weights that a caller passes, whole or a block at a time."""
+"""Checks of the values, weights and centers that a caller passes, whole or a block at a time."""
 
 import math
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kentron.arrays import Floats
+from kentron.arrays import Floats, Labels
 from kentron.engine.source import READABLE
 from kentron.errors import InputError
 from kentron.rows.faults import RowError
@@ -34,6 +34,18 @@ def readable(array: NDArray[Any]) -> NDArray[Any]:
 def check_shape(shape: tuple[int, ...]) -> None:
     if len(shape) != 2 or 0 in shape:
         raise InputError(f"The data must be a table of at least one row and one column, but its shape is {shape}.")
+
+
+def check_centers(centers: Floats, n_columns: int) -> None:
+    if centers.ndim != 2 or centers.shape[1] != n_columns or not len(centers):
+        raise InputError(f"The centers' shape is {centers.shape}, but the rows have {n_columns} columns.")
+
+
+def checked_labels(given: ArrayLike, n_rows: int, k: int) -> Labels:
+    labels = np.array(given, np.int32)
+    if labels.shape != (n_rows,) or labels.min() < 0 or labels.max() >= k:
+        raise ValueError("Each row needs the label of one of the centers.")
+    return labels
 
 
 def one_for_each_row(weights: Any, n_rows: int) -> Any:

@@ -16,7 +16,8 @@ from kentron.engine.passes import Labeller, Summer
 from kentron.engine.source import source_of
 from kentron.engine.threads import over_ranges
 from kentron.errors import InputError
-from kentron.rows.faults import RowError
+from kentron.rows.checks import check_centers, checked_labels
+from kentron.rows.faults import RowError, without_direction
 from kentron.rows.once import once
 from kentron.rows.protocol import Cost, Importance
 from kentron.rows.spread import Spread
@@ -75,10 +76,7 @@ class DenseRows:
         if not usable.all():
             self._refuse_unusable_values()
             row = int(usable.argmin())
-            fault = "is too large or small to measure" if self.values[row].any() else "is all zeros"
-            raise RowError(
-                "Row", row, f" (counting from 0) {fault}, so it has no direction for cosine distance. Drop it."
-            )
+            raise without_direction(row, zeros=not self.values[row].any())
         weights = self.weights if len(self.weights) else None
         return DenseRows(self.values, weights, blanks=False, threads=self.threads, factors=1 / lengths)
 
@@ -122,9 +120,7 @@ class DenseRows:
         return self._table(centers, dtype, squared=True)
 
     def distances_to_own(self, centers: Floats, labels: Labels) -> Floats:
-        labels = np.array(labels, np.int32)
-        if labels.shape != (self.n_rows,) or labels.min() < 0 or labels.max() >= len(centers):
-            raise ValueError("Each row needs the label of one of the centers.")
+        labels = checked_labels(labels, self.n_rows, len(centers))
         return row_costs(self.source, self.in_octets(centers), labels, self.threads)
 
     def spaced(self, count: int) -> Taken:
@@ -170,8 +166,7 @@ class DenseRows:
             yield first, self._part(slice(first, first + _BLOCK_ROWS))
 
     def in_octets(self, centers: Floats) -> Floats:
-        if centers.ndim != 2 or centers.shape[1] != self.n_columns or not len(centers):
-            raise InputError(f"The centers' shape is {centers.shape}, but the rows have {self.n_columns} columns.")
+        check_centers(centers, self.n_columns)
         return in_octets(centers)
 
     def _part(self, rows: Any, values: NDArray[Any] | None = None) -> "DenseRows":

@@ -15,3 +15,8 @@ class RowError(InputError):
 
     def counted_from(self, first_row: int) -> "RowError":
         return RowError(self.before, first_row + self.row, self.after)
+
+
+def without_direction(row: int, zeros: bool) -> RowError:
+    fault = "is all zeros" if zeros else "is too large or small to measure"
+    return RowError("Row", row, f" (counting from 0) {fault}, so it has no direction for cosine distance. Drop it.")

@@ -15,7 +15,8 @@ from kentron.engine.sparse_matrix import Matrix, apply_moves, matrix_of, moments
 from kentron.engine.sparse_screen import SparseLabeller
 from kentron.engine.sums import empty_sums
 from kentron.engine.threads import over_ranges
-from kentron.errors import InputError
+from kentron.rows.checks import check_centers, checked_labels
+from kentron.rows.faults import without_direction
 from kentron.rows.once import once
 from kentron.rows.protocol import Cost, Importance
 from kentron.rows.spread import Spread
@@ -56,10 +57,7 @@ class SparseRows:
         for row in np.flatnonzero(~((squares > 2.0**-900) & (squares < np.inf))):
             lengths[row] = np.hypot.reduce(np.abs(values[starts[row] : starts[row + 1]]))
             if not 2.0**-1022 < lengths[row] < np.inf:
-                fault = "is too large or small to measure" if lengths[row] else "is all zeros"
-                raise InputError(
-                    f"Row {row} (counting from 0) {fault}, so it has no direction for cosine distance. Drop it."
-                )
+                raise without_direction(row, zeros=not lengths[row])
         return self._times(1 / lengths)
 
     def partition(self, k: int, threads: int) -> "SparsePartition":
@@ -80,9 +78,7 @@ class SparseRows:
         return self._table(centers, dtype, squared=True)
 
     def distances_to_own(self, centers: Floats, labels: Labels) -> Floats:
-        labels = np.array(labels, np.int32)
-        if labels.shape != (self.n_rows,) or labels.min() < 0 or labels.max() >= len(centers):
-            raise ValueError("Each row needs the label of one of the centers.")
+        labels = checked_labels(labels, self.n_rows, len(centers))
         exact = surveyed(self.in_octets(centers), self.n_columns, self.threads)
         return pair_costs(self.matrix, np.arange(self.n_rows), exact, labels, self.threads)
 
@@ -126,8 +122,7 @@ class SparseRows:
         return np.where(self.weights > 0, costs, 0.0) * self.weights
 
     def in_octets(self, centers: Floats) -> Floats:
-        if centers.ndim != 2 or centers.shape[1] != self.n_columns or not len(centers):
-            raise InputError(f"The centers' shape is {centers.shape}, but the rows have {self.n_columns} columns.")
+        check_centers(centers, self.n_columns)
         return in_octets(centers) if self.n_columns % OCTET else np.require(centers, np.float64, ("C", "A", "W"))
 
     @once
