@@ -57,7 +57,7 @@ class SparseRows:
         for row in np.flatnonzero(~((squares > 2.0**-900) & (squares < np.inf))):
             lengths[row] = np.hypot.reduce(np.abs(values[starts[row] : starts[row + 1]]))
             if not 2.0**-1022 < lengths[row] < np.inf:
-                raise without_direction(row, zeros=not lengths[row])
+                raise without_direction(int(row), zeros=not lengths[row])
         return self._times(1 / lengths)
 
     def partition(self, k: int, threads: int) -> "SparsePartition":
