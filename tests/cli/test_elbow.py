@@ -64,3 +64,11 @@ def test_a_bad_plot_path_is_refused_before_any_work(elbow, table, name, message)
     status, out, err = elbow(table, "--plot", table.parent / name)
     assert (status, out, len(err.splitlines())) == (2, "", 1)
     assert message in err
+
+
+def test_cosine_counts_directions_and_not_lengths(elbow, tmp_path):
+    lengths = np.tile([1, 100], 60)[:, None]
+    path = tmp_path / "directions.npy"
+    np.save(path, blobs(20 * np.eye(3), 40) * lengths)
+    status, out, _ = elbow(path, "--metric", "cosine", "--json")
+    assert (status, json.loads(out)["k"]) == (0, 3)

@@ -29,9 +29,7 @@ def cluster(
     scale: shared.Scale = None,
     blank: shared.Blank = "auto",
     log: shared.Log = None,
-    metric: Annotated[
-        str, Option(metavar="euclidean|cosine", help="cosine groups rows by direction, as for embeddings.")
-    ] = "euclidean",
+    metric: shared.Metric = "euclidean",
     size_min: Annotated[int | None, Option(metavar="N", help="Give each group at least N rows.")] = None,
     size_max: Annotated[int | None, Option(metavar="N", help="Give each group at most N rows.")] = None,
     equal_sizes: Annotated[bool, Option("--equal-sizes", help="Make the sizes differ by one row at most.")] = False,

@@ -21,9 +21,10 @@ def elbow(
     columns: shared.Columns = None,
     drop: shared.Drop = None,
     name: shared.Name = None,
-    scale: shared.Scale = "z",
+    scale: shared.Scale = None,
     blank: shared.Blank = "auto",
     log: shared.Log = None,
+    metric: shared.Metric = "euclidean",
     seed: shared.Seed = 0,
     sheet: shared.Sheet = None,
     header_row: shared.HeaderRow = None,
@@ -37,8 +38,8 @@ def elbow(
     """Score each number of groups, and choose one."""
     from kentron.api.cluster import prepare_request
     from kentron.api.request import Request
+    from kentron.grouping import choose_for
     from kentron.outputs import check_outputs
-    from kentron.selection import choose
     from kentron.views.elbow_plot import check_picture_path, save_elbow
     from kentron.views.elbow_table import elbow_record, elbow_text
 
@@ -50,13 +51,11 @@ def elbow(
     with progress_bar() as progress:
         prepared = prepare_request(file, request, progress)
         print_notes(prepared.notes)
-        batch = prepared.batch
-        missing = "ignore" if batch.has_blanks else "error"
-        choice = choose(batch.scaled, k_max, seed=seed, missing=missing, gap=gap, progress=progress)
+        choice = choose_for(prepared, k_max, seed, progress, gap=gap)
     if plot is not None:
         save_elbow(choice, plot)
     if as_json:
-        table = {"rows": len(batch.used), "columns": prepared.preparation.names, "notes": prepared.notes}
+        table = {"rows": len(prepared.batch.used), "columns": prepared.preparation.names, "notes": prepared.notes}
         print(json.dumps(elbow_record(choice) | table, allow_nan=False), flush=True)
     else:
         print(elbow_text(choice, text_width()), flush=True)

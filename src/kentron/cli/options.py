@@ -28,6 +28,7 @@ Scale = Annotated[
 ]
 Blank = Annotated[str, Option(metavar="auto|zero|missing|drop", help="What a blank cell means, or drop its row.")]
 Log = Annotated[list[str] | None, Option(metavar="A,B", help="Take the logarithm of these columns.")]
+Metric = Annotated[str, Option(metavar="euclidean|cosine", help="cosine groups rows by direction, as for embeddings.")]
 
 # The fields of ReadOptions.
 Sheet = Annotated[str | None, Option(metavar="S", help="The sheet of a workbook, by name or position.")]

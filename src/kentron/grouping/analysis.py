@@ -85,9 +85,11 @@ def _listed(task: Callable[[Table], Counts], part: Table) -> list[Counts]:
     return [task(part)]
 
 
-def choose_for(prepared: Prepared, k_max: int | None, seed: int, progress: Progress | None = None) -> Choice:
+def choose_for(
+    prepared: Prepared, k_max: int | None, seed: int, progress: Progress | None = None, *, gap: bool = False
+) -> Choice:
     missing = "ignore" if prepared.batch.has_blanks else "error"
-    return choose(prepared.batch.scaled, k_max, seed=seed, missing=missing, progress=progress)
+    return choose(prepared.batch.scaled, k_max, seed=seed, missing=missing, gap=gap, progress=progress)
 
 
 def analyze(prepared: Prepared, options: SearchOptions, progress: Progress | None = None) -> Analysis:
