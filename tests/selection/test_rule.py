@@ -111,3 +111,11 @@ def test_a_given_limit_holds_and_is_pointed_out():
 def test_a_convenient_split_does_not_move_with_the_range():
     values = np.random.default_rng(0).normal(size=(100, 4))
     assert answer(values) == answer(values, k_max=25)
+
+
+def test_groups_halved_by_a_column_of_noise_are_called_pieces():
+    rng = np.random.default_rng(2)
+    groups = np.repeat(rng.uniform(0, 40, (6, 2)), 100, axis=0) + rng.normal(size=(600, 2))
+    values = np.c_[groups, rng.uniform(size=600)]
+    choice = choose((values - values.mean(axis=0)) / values.std(axis=0))
+    assert choice.verdict.startswith("The rows fall into 6 clear parts")

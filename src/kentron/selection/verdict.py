@@ -1,6 +1,7 @@
 """The decision in plain words."""
 
-from kentron.selection.rule import STRONG, Decision
+from kentron.selection.candidate import Candidate
+from kentron.selection.rule import HINTED, STRONG, Decision
 
 FEW_ROWS = 12
 
@@ -15,8 +16,15 @@ def verdict(decision: Decision, cut_short: bool) -> str:
         return f"There is no clear elbow: {why}, so these {k} groups are a convenient split."
     if decision.ground == "repeats":
         return f"There is no clear elbow, but the rows take only {k} distinct values, and each gets a group."
-    text = _separate_groups(decision) if decision.ground == "groups" else _real_gap(decision)
+    separate = decision.ground == "groups" and not _has_many_pieces(decision.chosen)
+    text = _separate_groups(decision) if separate else _real_gap(decision)
     return f"{text} That is the largest k tried, so there may be more." if cut_short else text
+
+
+def _has_many_pieces(chosen: Candidate) -> bool:
+    """A column of noise makes k-means halve real groups, with no hint of a valley between the halves."""
+    joined = chosen.groups - chosen.parts(HINTED)
+    return joined >= max(2, chosen.groups / 4) and chosen.weakest < HINTED and chosen.parts(STRONG) > 1
 
 
 def _separate_groups(decision: Decision) -> str:
