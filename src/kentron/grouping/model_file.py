@@ -51,13 +51,12 @@ def read_model(path: str | os.PathLike[str]) -> Model:
         if (version := _field(document, "version", int)) > VERSION:
             raise InputError(
                 f"{path} is a model of format version {version}, newer than the {VERSION} that this Kentron reads. "
-                "Upgrade with: pip install --upgrade kentron"
+                "Upgrade Kentron to open it."
             )
         _require(version >= 1, "version", "1 or more")
         if (metric := _field(document, "metric", str)) not in METRICS:
             raise InputError(
-                f'{path} uses the metric "{metric[:40]}", which this Kentron does not know. '
-                "Upgrade with: pip install --upgrade kentron"
+                f'{path} uses the metric "{metric[:40]}", which this Kentron does not know. Upgrade Kentron to open it.'
             )
         return _model(document)
     except _DamageError as damage:
