@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.arrays import Floats, Labels, Singles
-from kentron.engine.compiling import helper, inlined, kernel
+from kentron.engine.compiling import inlined, kernel
 from kentron.engine.cpu import TILE
 from kentron.engine.drift import SHRINK, drift_between, look_up
 from kentron.engine.exact import NO_LABEL, Shortlist, decide, new_shortlist
@@ -228,7 +228,7 @@ def _screen_tile(packed: Packed, frame: Frame, scratch: Scratch, n_columns: int,
     return bits(~((slack > 0) & (lengths < FAR)) & (counting(0, TILE) < filled))
 
 
-@helper
+@inlined
 def _check_row(source: Source, frame: Frame, packed: Packed, scratch: Scratch, row: int, lane: int) -> None:
     """Score one row again, with the centers across the lanes, and leave the close ones to float64."""
     floors, length, k = scratch.floors, scratch.lengths[lane], len(packed.exact)

@@ -79,21 +79,20 @@ def read_octet(call: Emitter) -> Any:
 
 @instruction(types.UniTuple(Vector(types.float32, STRIP), 4))
 def read_strip(call: Emitter) -> Any:
-    """read_strip(source, rows, offset, column, origin, single_origin, scale): four columns of 16 rows, in the frame.
+    """read_strip(source, rows, column, origin, single_origin, scale): four columns of 16 rows, in the frame.
 
-    The rows are those listed, in rising order, from `offset` on. Columns past the last one hold arbitrary values.
+    `rows` is a vector, in rising order. Columns past the last one hold arbitrary values.
     """
     reader, builder = _Reader(call), call.builder
-    source, column = reader.source, call.scalar(3, types.int64)
-    listed = builder.gep(call.start(1), [call.scalar(2, types.int64)])
-    rows = [builder.zext(builder.load(builder.gep(listed, [INT32(lane)])), INT64) for lane in range(STRIP)]
-    columns = [reader.clamped(column, step) for step in range(4)]
+    source, column = reader.source, call.scalar(2, types.int64)
+    rows = [builder.zext(builder.extract_element(call.values[1], INT32(lane)), INT64) for lane in range(STRIP)]
 
     def by_rows(element: Any) -> Any:
         runs = call.join([reader.run(element, row, column, 4) for row in rows])
         return call.shuffle(runs, [4 * lane + step for step in range(4) for lane in range(STRIP)])
 
     def by_columns(element: Any) -> Any:
+        columns = [reader.clamped(column, step) for step in range(4)]
         # The list may repeat its last row, and no other.
         adjacent = builder.and_(
             builder.icmp_signed("==", builder.sub(rows[-1], rows[0]), INT64(STRIP - 1)),
@@ -112,13 +111,13 @@ def read_strip(call: Emitter) -> Any:
     def framed(values: Any, origin: int, dtype: Any) -> Any:
         start = builder.gep(call.start(origin), [column])
         origins = call.join([call.repeat(builder.load(builder.gep(start, [INT32(step)])), STRIP) for step in range(4)])
-        scaled = builder.fmul(builder.fsub(values, origins), call.repeat(call.scalar(6, dtype), 4 * STRIP))
+        scaled = builder.fmul(builder.fsub(values, origins), call.repeat(call.scalar(5, dtype), 4 * STRIP))
         return builder.fptrunc(scaled, ir.VectorType(ir.FloatType(), 4 * STRIP))
 
     def by_doubles(values: Any) -> Any:
         return framed(
             reader.with_factors(values, lambda: call.join([reader.vector([reader.factor(row) for row in rows])] * 4)),
-            4,
+            3,
             types.float64,
         )
 
@@ -126,11 +125,11 @@ def read_strip(call: Emitter) -> Any:
         # Where float32 holds the origin too, its subtraction rounds once, as the way through float64 does.
         values = reader.widened(read, ir.FloatType(), tuple(_ELEMENTS)[1:])
         direct = builder.and_(
-            builder.icmp_signed("==", source.factors, INT64(0)), builder.icmp_signed("!=", call.length(5), INT64(0))
+            builder.icmp_signed("==", source.factors, INT64(0)), builder.icmp_signed("!=", call.length(4), INT64(0))
         )
         doubles = ir.VectorType(ir.DoubleType(), 4 * STRIP)
         return reader.either(
-            direct, lambda: framed(values, 5, types.float32), lambda: by_doubles(builder.fpext(values, doubles))
+            direct, lambda: framed(values, 4, types.float32), lambda: by_doubles(builder.fpext(values, doubles))
         )
 
     holds_doubles = builder.icmp_signed("==", source.item_size, INT64(8))

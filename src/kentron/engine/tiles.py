@@ -4,7 +4,7 @@ from kentron.arrays import Labels, Singles
 from kentron.engine.compiling import inlined
 from kentron.engine.cpu import TILE
 from kentron.engine.frame import Frame
-from kentron.engine.lanes import element, prefetch, spread, store
+from kentron.engine.lanes import element, load, prefetch, spread, store
 from kentron.engine.layout import CACHE_LINE, padded
 from kentron.engine.source import STRIP, Source, read_strip
 
@@ -19,6 +19,7 @@ def tile_size(n_columns: int) -> int:
 def load_tile(source: Source, frame: Frame, rows: Labels, first: int, fetched: int, tile: Singles) -> None:
     """Fill the tile with the rows listed from `first` on, and ask early for the next ones, up to `fetched`."""
     for lane in range(0, TILE, STRIP):
+        strip = load(rows, first + lane, STRIP)
         ahead = range(first + lane + _AHEAD, min(first + lane + _AHEAD + STRIP, fetched))
         for column in range(0, source.n_columns, 4):
             if (column * source.item_size) & (CACHE_LINE - 1) == 0:
@@ -29,7 +30,7 @@ def load_tile(source: Source, frame: Frame, rows: Labels, first: int, fetched: i
                     )
                     if column == 0:
                         prefetch(start)
-            a, b, c, d = read_strip(source, rows, first + lane, column, frame.origin, frame.single_origin, frame.scale)
+            a, b, c, d = read_strip(source, strip, column, frame.origin, frame.single_origin, frame.scale)
             store(tile, column * TILE + lane, a)
             store(tile, (column + 1) * TILE + lane, b)
             store(tile, (column + 2) * TILE + lane, c)
