@@ -44,7 +44,7 @@ def compare(title: str, instances: list[tuple[str, int, float | None, bool]]) ->
     for index, (name, k, _, _) in enumerate(instances):
         values = np.loadtxt(PUBLIC_DATA / "optima" / f"{name}.csv", delimiter=",")
         for method, run in enumerate(METHODS.values()):
-            time.sleep(0.1)  # The last library's threads stop spinning.
+            time.sleep(0.05)  # The last library's threads stop spinning.
             for seed in range(SEEDS):
                 seconds[method, index, seed], centers = run(values, k, seed)
                 costs[method, index, seed] = cost(values, centers)

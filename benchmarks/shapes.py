@@ -71,4 +71,7 @@ SIZES = [
     Shape("token embeddings", 256, "float32"),
 ]
 
-LISTS = {"narrow": NARROW, "wide": WIDE, "aside": ASIDE, "all": NARROW + WIDE + ASIDE, "sizes": SIZES}
+# A quick cross-section.
+FEW = [*(NARROW[index] for index in (0, 3, 5, 11, 14)), *(WIDE[index] for index in (0, 3))]
+
+LISTS = {"few": FEW, "narrow": NARROW, "wide": WIDE, "aside": ASIDE, "all": NARROW + WIDE + ASIDE, "sizes": SIZES}

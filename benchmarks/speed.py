@@ -156,6 +156,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--task", choices=TASKS, default="iterations")
     parser.add_argument("--shapes", choices=LISTS, help="by default all for iterations, and else sizes")
+    parser.add_argument("--only", default="", help="just the shapes whose data has this in its name")
     parser.add_argument("--peers", help="by default all for iterations, and else scikit-learn")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--avx2", action="store_true", help="hold the libraries to AVX2")
@@ -175,6 +176,8 @@ def main() -> None:
     print(f"| data | k | {' | '.join(names)} | speed-up |\n|---|{'--:|' * (len(names) + 2)}")
     results = []
     for shape in LISTS[options.shapes or ("all" if everything else "sizes")]:
+        if options.only not in shape.data:
+            continue
         try:
             results.append(measure(shape, options.task, libraries, options.rounds))
             print(table_row(results[-1], names), flush=True)

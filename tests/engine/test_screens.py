@@ -59,6 +59,14 @@ def test_rows_a_hair_from_the_border():
         assert_array_equal(as_rows(rows).nearest(centers), sides > 0)
 
 
+@pytest.mark.parametrize("width", [1e-2, 1e-4, 1e-6, 1e-8])
+def test_tight_groups_far_from_each_other(width):
+    rng = np.random.default_rng(0)
+    for n_columns in 1, 3, 20:
+        rows = naive.blobs(rng.normal(size=(3, n_columns)), 3000, width)[0]
+        assert_array_equal(as_rows(rows).nearest(rows[:20]), naive.nearest(rows, rows[:20]))
+
+
 @pytest.mark.parametrize("exponent", [-1000, -600, -500, 500, 600, 1000])
 def test_a_power_of_two_changes_no_label_where_squares_leave_the_range(exponent):
     rng = np.random.default_rng(0)

@@ -150,7 +150,9 @@ def _place(center: int, n_columns: int) -> int:
 def _assign(
     source: Source, frame: Frame, packed: Packed, bounds: Bounds, scratch: Scratch, start: int, stop: int
 ) -> int:
-    screened = 0
+    screened, k = 0, len(packed.exact)
+    # So many checks cost more than a second screen of their tile.
+    many = 1 + 4 * k * (2 * source.n_columns + 5) // (350 + k * (source.n_columns + 6) // 8)
     for block in range(start, stop, _BLOCK):
         count = _list_due_rows(source, packed, bounds, scratch.due, block, min(block + _BLOCK, stop))
         fill_last_tile(scratch.due, count)
@@ -161,6 +163,8 @@ def _assign(
             load_tile(source, frame, scratch.due, first, fetched, scratch.tile)
             filled = min(TILE, count - first)
             doubtful = _screen_tile(packed, frame, scratch, source.n_columns, filled)
+            if count_bits(doubtful) >= many:
+                doubtful = _screen_by_differences(packed, frame, scratch, source.n_columns, filled)
             while doubtful:
                 lane = first_bit(doubtful)
                 doubtful &= doubtful - 1
@@ -226,6 +230,31 @@ def _screen_tile(packed: Packed, frame: Frame, scratch: Scratch, n_columns: int,
     store(scratch.uppers, 0, sqrt(ceiling))
     store(scratch.lengths, 0, lengths)
     return bits(~((slack > 0) & (lengths < FAR)) & (counting(0, TILE) < filled))
+
+
+@inlined
+def _screen_by_differences(packed: Packed, frame: Frame, scratch: Scratch, n_columns: int, filled: int) -> int:
+    """As `_screen_tile`, at twice the work, but sharp within tight groups that lie far from the origin."""
+    state = spread(np.float32(math.inf), TILE), spread(np.float32(math.inf), TILE), spread(np.int32(0), TILE)
+    for center in range(len(packed.exact)):
+        squares, place = spread(np.float32(0), TILE), _place(center, n_columns)
+        for column in range(n_columns):
+            gaps = load(scratch.tile, column * TILE, TILE) + element(
+                packed.factors, place + column * _BAND
+            ) * np.float32(0.5)
+            squares = fma(gaps, gaps, squares)
+        state = _keep_two_lowest(
+            state, squares if element(packed.norms, center) < FAR else spread(np.float32(FAR), TILE), center
+        )
+    best, second, winners = state
+    lengths = load(scratch.lengths, 0, TILE)
+    blur = fma(sqrt(lengths), 3 * 2.0**-24, 2.0**-49)
+    uppers = fma(sqrt(best), 1 + frame.rounding, blur)
+    slack = sqrt(lesser(second, FAR / 4)) * (1 - frame.rounding) - blur - uppers
+    store(scratch.winners, 0, winners)
+    store(scratch.slack, 0, slack)
+    store(scratch.uppers, 0, uppers)
+    return bits(~((slack > 0) & (lengths < FAR / 16)) & (counting(0, TILE) < filled))
 
 
 @inlined
