@@ -12,7 +12,9 @@ from kentron.search.hartigan import Grouping, Workspace, grouped_around, new_wor
 from kentron.search.settings import Progress
 from kentron.search.swaps import TOLERANCE, Budget, swap
 
-_SMALL_TABLE = 3000  # Rows.
+# In rows.
+_SMALL_TABLE = 3000
+_MIDDLE_TABLE = 4000
 
 
 def hartigan(ground: Ground, seeds: Floats) -> Floats:
@@ -46,13 +48,14 @@ def swap_search(
 
 
 def _budget(rows: Rows, ground: Ground, k: int, effort: float) -> Budget:
-    """At most the work of about three of scikit-learn's starts.
+    """At most the work of about three of scikit-learn's starts on a small table, and a fraction of one on a large.
 
     Swaps stop sooner where none gains. On a small table they are cheap enough to be patient.
     """
     n, width = rows.n_rows, ground.points.n_columns / 2 + 45
     patience = k * min(max(40 * (_SMALL_TABLE / n) ** 2, 4), 60) + 8 if k > 1 else 0
-    return Budget(effort * (1.2e6 + 6e5 * k + 15 * n * width * k), effort * patience)
+    by_rows = 15 * min(n, _MIDDLE_TABLE) + 0.4 * max(n - _MIDDLE_TABLE, 0)
+    return Budget(effort * (1.2e6 + 6e5 * k + by_rows * width * k), effort * patience)
 
 
 @dataclass(frozen=True)
