@@ -157,7 +157,7 @@ def test_ctrl_c_leaves_no_file(capsys, monkeypatch, tmp_path):
 
 
 def test_a_full_disk_costs_only_time(capsys, monkeypatch):
-    monkeypatch.setattr("kentron.grouping.all_rows._has_room", lambda n_bytes: False)
+    monkeypatch.setattr("kentron.grouping.fitting.search_rows._has_room", lambda n_bytes: False)
     assert_as_whole(capsys, saved(table(), "t.npy"), "-k", 3)
 
 

@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from kentron import InputError
 from kentron.grouping import SearchOptions, analyze
-from kentron.grouping.details import details_of
+from kentron.grouping.explanation.doubtful_rows import doubtful_rows
+from kentron.grouping.explanation.other_k import other_k
 from tests.grouping.samples import analyzed, people, prepared
 
 
@@ -98,16 +99,16 @@ def test_the_link_to_a_category_is_measured_against_chance():
     assert_array_equal(kind.counts, np.diag([60, 40, 20]))
 
 
-def test_details_name_the_borderline_and_the_outlying_row():
+def test_the_borderline_and_the_outlying_row_are_named():
     table = people((200, 200, 0)).drop("kind")
     odd = pl.DataFrame({"name": ["between", "giant"], "height": [170.0, 150.0], "weight": [55.0, 20.0]})
-    details = details_of(analyzed(pl.concat([table, odd]), 2, scale="none"))
-    assert [row.name for row in details.borderline] == ["between"]
-    assert (details.outlying[0].name, details.outlying[0].column, details.outlying[0].value) == ("giant", 1, 20)
+    found = doubtful_rows(analyzed(pl.concat([table, odd]), 2, scale="none"))
+    assert [row.name for row in found.borderline] == ["between"]
+    assert (found.outlying[0].name, found.outlying[0].column, found.outlying[0].value) == ("giant", 1, 20)
 
 
 def test_a_given_k_is_set_beside_the_chosen_one():
-    other = details_of(analyzed(people(), 2)).alternative
+    other = other_k(analyzed(people(), 2)).alternative
     assert [group.size for group in other.analysis.groups] == [60, 40, 20]
     assert [sum(count for _, count in sources) for sources in other.sources] == [60, 40, 20]
     assert sorted(other.counterparts) == [0, 1, 2]

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from kentron import InputError
-from kentron.grouping import model_file, read_model, write_model
+from kentron.grouping import read_model, write_model
+from kentron.grouping.model import json_file
 from kentron.tables import read_table
 from kentron.views.prediction import prediction_text
 from tests.grouping.samples import analyzed, people
@@ -66,7 +67,7 @@ def test_a_damaged_or_newer_model_gets_a_sentence(tmp_path, old, new, message):
 def test_a_missing_or_huge_file_gets_a_sentence(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="Cannot read the model"):
         read_model(tmp_path / "absent.json")
-    monkeypatch.setattr(model_file, "LARGEST_FILE", 100)
+    monkeypatch.setattr(json_file, "LARGEST_FILE", 100)
     with pytest.raises(InputError, match="too large for a model"):
         read_model(VERSION_1)
 

@@ -11,10 +11,11 @@ from kentron.api.model import SavedModel, per_source_row
 from kentron.api.request import FilePath, Request, read_source
 from kentron.arrays import Counts, Floats
 from kentron.grouping import Analysis, PlotOptions, Prepared, analyze, prepare, write_model
-from kentron.grouping.all_rows import check_combination
-from kentron.grouping.details import details_of, sweep_for
+from kentron.grouping.explanation.doubtful_rows import doubtful_rows
+from kentron.grouping.explanation.other_k import other_k, sweep_for
+from kentron.grouping.explanation.scatter import plot_columns, project
+from kentron.grouping.fitting.search_rows import check_combination
 from kentron.grouping.options import refuse_together
-from kentron.grouping.projection import plot_columns, project
 from kentron.outputs import check_outputs, written_whole
 from kentron.search import Progress
 from kentron.tables import Passes, check_table_output, write_table
@@ -129,9 +130,8 @@ class Grouping(SavedModel):
         self._check_output(path)
         request = replace(self._request, plot=self._plot_options(x, y, color))
         projection = project(self._analysis, request.plot, shade_by_category=True)
-        page = report_html(
-            self._analysis, details_of(self._analysis, self._progress), projection, request.command(path)
-        )
+        others, doubtful = other_k(self._analysis, self._progress), doubtful_rows(self._analysis)
+        page = report_html(self._analysis, others, doubtful, projection, request.command(path))
         with written_whole(path) as draft:
             draft.write_text(page, encoding="utf-8")
 

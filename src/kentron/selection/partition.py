@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from kentron.arrays import Counts, Floats
+from kentron.arrays import Counts, Floats, Labels
 from kentron.rows import as_rows
 
 
@@ -29,7 +29,7 @@ class Partition:
 
     @cached_property
     def members(self) -> list[Counts]:
-        return np.split(np.argsort(self.labels.astype(np.uint16), kind="stable"), self.sizes.cumsum()[:-1])
+        return members_of(self.labels, self.k)
 
     @cached_property
     def means(self) -> Floats:
@@ -50,6 +50,13 @@ class Partition:
             return self
         rows = kept[self.labels]
         return Partition(self.values[rows], (kept.cumsum() - 1)[self.labels[rows]], int(kept.sum()))
+
+
+def members_of(labels: Labels | Counts, k: int) -> list[Counts]:
+    """The places of each group's rows, in order."""
+    # NumPy sorts 16-bit keys by radix, in linear time.
+    order = np.argsort(labels.astype(np.uint16), kind="stable")
+    return np.split(order, np.bincount(labels, minlength=k).cumsum()[:-1])
 
 
 def squared_gaps(centers: Floats) -> Floats:

@@ -8,7 +8,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from kentron.grouping import Analysis
-from kentron.grouping.analysis import Group
+from kentron.grouping.explanation.groups import Group
 from kentron.grouping.wording import counted, percent
 from kentron.views import colors
 from kentron.views.summary import MOST_COLUMNS, extent, facts, mark

@@ -14,8 +14,8 @@ from matplotlib.transforms import Bbox, ScaledTranslation
 
 from kentron.arrays import Floats
 from kentron.grouping import Analysis
-from kentron.grouping.preparation import Logarithm
-from kentron.grouping.projection import Axis, Projection, Shading
+from kentron.grouping.explanation.scatter import Axis, Projection, Shading
+from kentron.grouping.preparation.transform import Logarithm
 from kentron.views.colors import group_color, heat_color, ink_on
 from kentron.views.text import shortened
 

@@ -13,8 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from kentron.grouping import Analysis
-from kentron.grouping.details import NEARLY_AS_NEAR, Details
-from kentron.grouping.projection import Projection
+from kentron.grouping.explanation.doubtful_rows import NEARLY_AS_NEAR, DoubtfulRows
+from kentron.grouping.explanation.other_k import Alternative, OtherK
+from kentron.grouping.explanation.scatter import Projection
 from kentron.views.elbow_plot import plot_elbow
 from kentron.views.pages import render
 from kentron.views.plots import plot_groups, plot_shaded
@@ -42,17 +43,21 @@ class Picture:
     legend: tuple[tuple[str, int], ...] = ()
 
 
-def report_html(analysis: Analysis, details: Details, projection: Projection, command: str) -> str:
+def report_html(
+    analysis: Analysis, others: OtherK, doubtful: DoubtfulRows, projection: Projection, command: str
+) -> str:
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         warnings.filterwarnings("ignore", "Matplotlib currently does not support")
         scatters = _scatters(analysis, projection)
-        elbow = details.choice and _drawn(partial(plot_elbow, details.choice), _LOW)
-        comparison = _comparison(analysis, details, projection)
+        elbow = others.choice and _drawn(partial(plot_elbow, others.choice), _LOW)
+        comparison = _comparison(analysis, others.alternative, projection) if others.alternative else []
     return render(
         "report.html",
         analysis=analysis,
-        details=details,
+        choice=others.choice,
+        other=others.alternative,
+        doubtful=doubtful,
         projection=projection,
         scatters=scatters,
         elbow=elbow,
@@ -77,9 +82,7 @@ def _scatters(analysis: Analysis, projection: Projection) -> list[Picture]:
     return pictures
 
 
-def _comparison(analysis: Analysis, details: Details, projection: Projection) -> list[Picture]:
-    if not (other := details.alternative):
-        return []
+def _comparison(analysis: Analysis, other: Alternative, projection: Projection) -> list[Picture]:
     draw = partial(plot_groups, projection=replace(projection, names=()), plane=projection.planes[0])
     return [
         Picture(_drawn(partial(draw, analysis=analysis), _HALF), f"k = {len(analysis.groups)}, as in this report"),

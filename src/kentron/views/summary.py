@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from kentron.grouping import Analysis
-from kentron.grouping.analysis import Group
-from kentron.grouping.profiles import STANDS_OUT
+from kentron.grouping.explanation.groups import Group
+from kentron.grouping.explanation.profiles import STANDS_OUT
 from kentron.grouping.wording import counted, percent
 from kentron.views.layout import Cells, aligned, wrapped, wrapped_items
 from kentron.views.text import printable, shortened

@@ -9,9 +9,10 @@ from typing import Any, get_args
 import numpy as np
 
 from kentron.errors import InputError
-from kentron.grouping.model import Model
+from kentron.grouping.model.model import Model
 from kentron.grouping.options import METRICS, MOST_GROUPS
-from kentron.grouping.preparation import LARGEST_SCALED, Blank, Feature, Logarithm, Preparation
+from kentron.grouping.preparation.blanks import Blank
+from kentron.grouping.preparation.transform import LARGEST_SCALED, Feature, Logarithm, Preparation
 from kentron.outputs import written_whole
 
 FORMAT = "kentron-model"

@@ -10,9 +10,9 @@ import numpy as np
 
 from kentron.arrays import Floats
 from kentron.errors import InputError
-from kentron.grouping.deciding import Prepared
 from kentron.grouping.options import SearchOptions
-from kentron.grouping.preparation import Preparation
+from kentron.grouping.preparation.prepared import Prepared
+from kentron.grouping.preparation.transform import Preparation
 from kentron.rows import BlockRows, LocalBlocks, Rows, as_rows
 from kentron.rows.blocks import Blocks, slices_of
 from kentron.rows.cosine import CosineRows
@@ -29,7 +29,7 @@ def check_combination(table: Table, options: SearchOptions) -> None:
 
 
 @contextmanager
-def all_rows(prepared: Prepared, k: int, options: SearchOptions) -> Iterator[Rows]:
+def search_rows(prepared: Prepared, k: int, options: SearchOptions) -> Iterator[Rows]:
     preparation, parts = prepared.preparation, prepared.table.parts
     check_combination(prepared.table, options)
     if parts is None:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from kentron.arrays import Counts, Floats
-from kentron.grouping.census import Census
-from kentron.grouping.deciding import Prepared
+from kentron.grouping.explanation.group_counts import GroupCounts
+from kentron.grouping.explanation.picking import evenly
+from kentron.grouping.preparation.prepared import Prepared
 from kentron.grouping.wording import decimals_for, number
 
 _SAMPLE = 20_000
@@ -42,16 +43,15 @@ class Profiles:
         return sorted(np.argsort(-self.importance, kind="stable")[:most].tolist())
 
 
-def profiles_of(prepared: Prepared, centers: Floats, members: list[Counts], census: Census) -> Profiles:
+def profiles_of(prepared: Prepared, centers: Floats, members: list[Counts], counts: GroupCounts) -> Profiles:
     scaled, preparation = prepared.batch.scaled, prepared.preparation
-    counts = census.filled
-    shares = counts / counts.sum(axis=0)
+    shares = counts.filled / counts.filled.sum(axis=0)
     middle = (shares * centers).sum(axis=0)
     variances = np.array([_variances(scaled[evenly(rows, _SAMPLE)], centers[g]) for g, rows in enumerate(members)])
     between = (shares * (centers - middle) ** 2).sum(axis=0)
     deviations = np.sqrt(between + (shares * variances).sum(axis=0))
     deviations[deviations == 0] = 1
-    known = np.where(counts > 0, centers, np.nan)
+    known = np.where(counts.filled > 0, centers, np.nan)
     low, overall, high = preparation.unscaled(np.array([middle - deviations / 2, middle, middle + deviations / 2]))
     originals = preparation.unscaled(known)
     is_amount = ~(originals < 0).any(axis=0)
@@ -59,7 +59,7 @@ def profiles_of(prepared: Prepared, centers: Floats, members: list[Counts], cens
     steps = np.fmin(high - low, np.where(is_amount, np.maximum(overall, (high - low) / 10), np.inf))
     return Profiles(
         preparation.names,
-        tuple(census.sizes.tolist()),
+        tuple(counts.sizes.tolist()),
         originals,
         overall,
         (known - middle) / deviations,
@@ -67,14 +67,6 @@ def profiles_of(prepared: Prepared, centers: Floats, members: list[Counts], cens
         steps,
         between / deviations**2,
     )
-
-
-def evenly(rows: Counts, most: int) -> Counts:
-    """At most so many of the rows, in order, drawn alike on every run."""
-    if len(rows) <= most:
-        return rows
-    # A fixed stride could fall in step with a cycle in the table, such as the days of the week.
-    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
 
 
 def _variances(values: Floats, center: Floats) -> Floats:

@@ -9,8 +9,9 @@ import numpy as np
 
 from kentron.arrays import Floats
 from kentron.errors import InputError
-from kentron.grouping.lookup import numbers_of
-from kentron.grouping.preparation import Blank, Logarithm, settle_blanks
+from kentron.grouping.preparation.blanks import Blank, settle_blanks
+from kentron.grouping.preparation.column_lookup import numbers_of
+from kentron.grouping.preparation.transform import Logarithm
 from kentron.tables import Table
 
 
@@ -61,30 +62,32 @@ class Moments:
 
 
 @dataclass(frozen=True)
-class Survey:
+class ColumnStatistics:
     """Of the rows that can get a group."""
 
     columns: dict[str, Moments]
     n_rows: int
     n_rows_with_blanks: int
 
-    def merged(self, other: "Survey") -> "Survey":
+    def merged(self, other: "ColumnStatistics") -> "ColumnStatistics":
         columns = {name: moments.merged(other.columns[name]) for name, moments in self.columns.items()}
-        return Survey(columns, self.n_rows + other.n_rows, self.n_rows_with_blanks + other.n_rows_with_blanks)
+        return ColumnStatistics(columns, self.n_rows + other.n_rows, self.n_rows_with_blanks + other.n_rows_with_blanks)
 
-    def narrowed(self, table: Table, names: Sequence[str], blank: Blank) -> "Survey":
-        """The survey of some of the columns. Without blanks in them, that takes no further pass."""
+    def narrowed(self, table: Table, names: Sequence[str], blank: Blank) -> "ColumnStatistics":
+        """The statistics of some of the columns. Without blanks in them, that takes no further pass."""
         if all(self.columns[name].count == table.n_all_rows for name in names):
-            return Survey({name: self.columns[name] for name in names}, self.n_rows, 0)
-        return survey_of(table, names, blank)
+            return ColumnStatistics({name: self.columns[name] for name in names}, self.n_rows, 0)
+        return statistics_of(table, names, blank)
 
 
-def survey_of(table: Table, names: Sequence[str], blank: Blank, logs: Mapping[str, Logarithm] | None = None) -> Survey:
+def statistics_of(
+    table: Table, names: Sequence[str], blank: Blank, logs: Mapping[str, Logarithm] | None = None
+) -> ColumnStatistics:
     """The columns in `logs` are measured on their log scale."""
-    return table.fold("scaling", partial(_survey_part, names, blank, logs or {}), Survey.merged)
+    return table.fold("scaling", partial(_of_part, names, blank, logs or {}), ColumnStatistics.merged)
 
 
-def _survey_part(names: Sequence[str], blank: Blank, logs: Mapping[str, Logarithm], part: Table) -> Survey:
+def _of_part(names: Sequence[str], blank: Blank, logs: Mapping[str, Logarithm], part: Table) -> ColumnStatistics:
     given = [numbers_of(part, part.column(name), "Take the column out of --columns.") for name in names]
     settled, used = settle_blanks(given, blank)
     columns, has_blank = {}, np.zeros(len(used), bool)
@@ -97,4 +100,4 @@ def _survey_part(names: Sequence[str], blank: Blank, logs: Mapping[str, Logarith
         columns[name] = Moments.of(logs[name].of(values) if name in logs else values)
         if columns[name].count < len(used):
             has_blank |= np.isnan(values)
-    return Survey(columns, len(used), int(has_blank.sum()))
+    return ColumnStatistics(columns, len(used), int(has_blank.sum()))

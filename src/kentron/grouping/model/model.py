@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kentron.arrays import Counts, Floats, Labels
-from kentron.errors import InputError
-from kentron.grouping.deciding import notes_on_blanks
-from kentron.grouping.lookup import match_name, matching_columns
-from kentron.grouping.preparation import Batch, Feature, Preparation
-from kentron.grouping.row_names import RowNames
+from kentron.grouping.model.percentages import check_percentages
+from kentron.grouping.preparation.blanks import notes_on_blanks
+from kentron.grouping.preparation.column_lookup import match_name, matching_columns
+from kentron.grouping.preparation.row_names import RowNames
+from kentron.grouping.preparation.transform import Batch, Preparation
 from kentron.grouping.wording import counted
-from kentron.tables import Column, Table
-from kentron.tables.wording import listed, quoted
+from kentron.tables import Table
+from kentron.tables.wording import listed
 
 Flags = NDArray[np.bool_]
 _NAMED = 6
@@ -68,7 +68,7 @@ class Model:
         columns, notes = matching_columns(table, self.preparation.names)
         for feature, column, centers in zip(self.preparation.features, columns, self.centers.T, strict=True):
             # The centers of directions tell nothing of a column's size.
-            _check_percentages(table, column, feature, None if self.preparation.metric == "cosine" else centers)
+            check_percentages(table, column, feature, None if self.preparation.metric == "cosine" else centers)
         placed = table.fold("placing", partial(self._place, each_row), _Placed.merged)
         n_unused, *sizes = placed.sizes.tolist()
         notes += notes_on_blanks(placed.n_rows_with_blanks, n_unused, self.preparation.blank)
@@ -80,15 +80,18 @@ class Model:
 
     def place_rows(self, table: Table, batch: Batch) -> tuple[Counts, Floats, Flags]:
         """The group, distance and far flag of each row at hand."""
-        groups, distances = np.zeros(table.n_rows, np.int64), np.full(table.n_rows, np.nan)
-        far = np.zeros(table.n_rows, bool)
-        if len(batch.used):
-            labels = batch.rows().nearest(self.centers)
+        labels = batch.nearest(self.centers)
+        distances, far = np.full(table.n_rows, np.nan), np.zeros(table.n_rows, bool)
+        if len(labels):
             lengths = batch.distances(self.centers, labels)
-            groups[batch.used] = labels + 1
             distances[batch.used] = lengths**2 / 2 if self.preparation.metric == "cosine" else lengths
             far[batch.used[self.far_rows(batch, labels, lengths)]] = True
-        return groups, distances, far
+        return batch.groups_in(table, labels), distances, far
+
+    def nearest_groups(self, table: Table) -> Counts:
+        """The group alone, of each row at hand."""
+        batch = self.preparation.batch_of(table)
+        return batch.groups_in(table, batch.nearest(self.centers))
 
     def _place(self, each_row: bool, part: Table) -> _Placed:
         batch = self.preparation.batch_of(part)
@@ -112,7 +115,7 @@ class Model:
 
     def row_names(self, table: Table) -> RowNames:
         found = self.name_column and match_name(self.name_column, table.names)
-        return RowNames(table, table.columns[table.names.index(found)] if found else None)
+        return RowNames(table, table.column(found) if found else None)
 
     def _logarithm_notes(self, too_small: Counts) -> list[str]:
         return [
@@ -121,35 +124,3 @@ class Model:
             for feature, count in zip(self.preparation.features, too_small.tolist(), strict=True)
             if feature.log and count
         ]
-
-
-def _check_percentages(table: Table, column: Column, feature: Feature, centers: Floats | None) -> None:
-    """12% is 12 in text and 0.12 in a sheet. Where only one side has the sign, the sizes must show them alike."""
-    if {feature.unit, column.unit} != {"%", None}:
-        return
-    sizes = np.abs(column.values[np.abs(column.values) > 0])
-    if not len(sizes):
-        return
-    fitted = np.nan if centers is None else np.abs(feature.unscaled(centers)).max()
-    bare, signed = (sizes.max(), fitted) if feature.unit else (fitted, np.median(sizes))
-    if not (10 * bare >= signed and (bare > 1 or signed <= 1)):
-        here, there = ("0.12", "12%") if feature.unit else ("12%", "0.12")
-        raise InputError(
-            f"{table.source}, column {quoted(column.name)} seems to hold percentages in the form {here}, and the model "
-            f"was made from {there} (a sheet stores 12% as 0.12). Write them as {there}, "
-            "or make the model from a file of this kind."
-        )
-
-
-def reaches_of(distances: Floats, members: list[Counts], spread: float) -> Floats:
-    """Tukey's outer fence on each group's distances, and at least that of all rows: a small group shows too little.
-
-    `spread` is a typical distance to the mean of all rows. It leaves some room around groups of identical rows.
-    """
-
-    def fence(values: Floats) -> float:
-        low, high = np.quantile(values, [0.25, 0.75])
-        return max(high + 3 * (high - low), 1.25 * high)
-
-    least = fence(distances) or spread / 4
-    return np.array([max(fence(distances[rows]), least) for rows in members])

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.errors import InputError
-from kentron.grouping.lookup import matching_columns, numbers_of
+from kentron.grouping.preparation.blanks import Blank, settle_blanks
+from kentron.grouping.preparation.column_lookup import matching_columns, numbers_of
 from kentron.rows import Rows, as_rows
 from kentron.tables import Table
 from kentron.tables.wording import quoted
-
-Blank = Literal["missing", "zero", "drop"]
 
 LARGEST_SCALED = 1e100
 """Beyond it, sums of squared distances could overflow."""
@@ -71,6 +70,15 @@ class Batch:
     def rows(self, **options: Any) -> Rows:
         return as_rows(self.scaled, missing="ignore" if self.has_blanks else "error", **options)
 
+    def nearest(self, centers: Floats) -> Labels:
+        return self.rows().nearest(centers) if len(self.used) else np.empty(0, np.int32)
+
+    def groups_in(self, table: Table, labels: Labels) -> Counts:
+        """The group of each row of the table that the batch came from: from 1, with 0 for a row that has none."""
+        groups = np.zeros(table.n_rows, np.int64)
+        groups[self.used] = labels + 1
+        return groups
+
     @property
     def n_rows_with_blanks(self) -> int:
         return int(np.isnan(self.scaled).any(axis=1).sum()) if self.has_blanks else 0
@@ -120,12 +128,12 @@ class Preparation:
         return [numbers_of(table, column, "Correct it, as the model needs this column.") for column in columns]
 
     def batch_of(self, table: Table) -> Batch:
-        batch = self.apply(self.values_in(table))
+        batch = self._apply(self.values_in(table))
         if self.metric == "cosine":
             _to_unit_length(batch, table)
         return batch
 
-    def apply(self, columns: Sequence[Floats]) -> Batch:
+    def _apply(self, columns: Sequence[Floats]) -> Batch:
         """Prepare rows that come as one array for each feature, with NaN for blanks."""
         columns, used = settle_blanks(columns, self.blank)
         scaled = np.empty((len(used), len(columns)))
@@ -156,14 +164,3 @@ def _to_unit_length(batch: Batch, table: Table) -> None:
     # The squares of tiny values would vanish.
     rows /= largest[:, None]
     rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
-
-
-def settle_blanks(columns: Sequence[Floats], blank: Blank) -> tuple[list[Floats], Counts]:
-    """The values of the rows that can get a group, and those rows' places."""
-    if blank == "zero":
-        return [np.nan_to_num(values) for values in columns], np.arange(len(columns[0]))
-    unusable = np.isnan(columns[0])
-    for values in columns[1:]:
-        (np.logical_or if blank == "drop" else np.logical_and)(unusable, np.isnan(values), out=unusable)
-    used = np.flatnonzero(~unusable)
-    return [values[used] for values in columns] if unusable.any() else list(columns), used

@@ -3,8 +3,11 @@
 import numpy as np
 
 from kentron.arrays import Floats
-from kentron.grouping.deciding import Prepared, logarithm_for
-from kentron.grouping.profiles import Profiles, evenly
+from kentron.grouping.explanation.picking import evenly
+from kentron.grouping.explanation.profiles import Profiles
+from kentron.grouping.preparation.column_statistics import Moments
+from kentron.grouping.preparation.prepared import Prepared
+from kentron.grouping.preparation.scaling import logarithm_for
 from kentron.grouping.wording import counted, flag
 from kentron.tables.wording import listed, quoted
 
@@ -50,7 +53,7 @@ def _log_helps(values: Floats) -> bool:
     if len(values) < _FEWEST_ROWS or values.min() < 0 or np.mean(values == values.min()) > 0.5:
         return False
     skew = _skewness(values / values.max())
-    return skew > _HEAVY_SKEW and abs(_skewness(logarithm_for(values).of(values))) < 0.7 * skew
+    return skew > _HEAVY_SKEW and abs(_skewness(logarithm_for(Moments.of(values)).of(values))) < 0.7 * skew
 
 
 def _skewness(values: Floats) -> float:

@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 
 from kentron.arrays import Floats
-from kentron.grouping.profiles import Profiles
+from kentron.grouping.explanation.profiles import Profiles
 from kentron.grouping.wording import decimals_for, number
 
 _MOST_TRAITS = 3

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from kentron.errors import InputError
-from kentron.grouping.evidence import disguise_of, header_words
-from kentron.grouping.lookup import find_column, find_columns, match_name, numbers_of, split_names
 from kentron.grouping.options import PrepareOptions
+from kentron.grouping.preparation.column_lookup import find_column, find_columns, match_name, numbers_of, split_names
+from kentron.grouping.preparation.disguises import disguise_of, header_words
 from kentron.grouping.wording import flag
 from kentron.tables import Column, Table
 from kentron.tables.wording import quoted

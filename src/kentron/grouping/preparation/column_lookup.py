@@ -1,4 +1,4 @@
-"""Finding the columns that a flag names."""
+"""Finding the columns that a flag or a model names."""
 
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -20,7 +20,7 @@ def match_name(wanted: str, names: Sequence[str]) -> str | None:
 
 def find_column(table: Table, wanted: str, flag: str) -> Column:
     if found := match_name(wanted, table.names):
-        return table.columns[table.names.index(found)]
+        return table.column(found)
     close = get_close_matches(wanted, table.names, n=1)
     remedy = f'Did you mean "{close[0]}"?' if close else f"Its columns are {quoted(table.names, 12)}."
     raise InputError(f'{flag} names "{wanted}", but {table.source} has no such column. {remedy}')

@@ -6,13 +6,13 @@ from itertools import combinations
 import numpy as np
 
 from kentron.arrays import Counts, Floats
-from kentron.grouping.analysis import Analysis
-from kentron.grouping.crosstabs import counterparts, joint_counts, levels_of
-from kentron.grouping.deciding import Prepared
-from kentron.grouping.lookup import find_column, numbers_of
+from kentron.grouping.explanation.analysis import Analysis
+from kentron.grouping.explanation.crosstabs import counterparts, joint_counts, levels_of
+from kentron.grouping.explanation.picking import evenly
 from kentron.grouping.options import PlotOptions
-from kentron.grouping.preparation import Logarithm
-from kentron.grouping.profiles import evenly
+from kentron.grouping.preparation.column_lookup import find_column, numbers_of
+from kentron.grouping.preparation.prepared import Prepared
+from kentron.grouping.preparation.transform import Logarithm
 from kentron.grouping.wording import percent
 from kentron.tables import Column
 from kentron.tables.wording import quoted

@@ -1,0 +1,117 @@
+"""From a prepared table to explained groups."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from kentron.arrays import Counts, Floats, Labels
+from kentron.errors import InputError
+from kentron.grouping.explanation.advice import advice_on
+from kentron.grouping.explanation.crosstabs import Crosstab, crosstab_of
+from kentron.grouping.explanation.group_counts import count_groups
+from kentron.grouping.explanation.groups import Group, describe_groups
+from kentron.grouping.explanation.naming import group_names
+from kentron.grouping.explanation.profiles import Profiles, profiles_of
+from kentron.grouping.explanation.separation import Separation
+from kentron.grouping.explanation.verdict import verdict_on
+from kentron.grouping.fitting.centers import choose_for, falling_size, fit_centers, search_notes
+from kentron.grouping.model.model import Model
+from kentron.grouping.model.reach import reaches_of
+from kentron.grouping.options import SearchOptions
+from kentron.grouping.preparation.prepared import Prepared
+from kentron.grouping.wording import counted
+from kentron.search import Fit, Progress
+from kentron.selection import Choice
+from kentron.selection.partition import members_of
+from kentron.tables import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    prepared: Prepared
+    options: SearchOptions
+    model: Model
+    labels: Labels
+    """For each row of the prepared batch, from 0."""
+    distances: Floats
+    groups: tuple[Group, ...]
+    profiles: Profiles
+    crosstabs: tuple[Crosstab, ...]
+    """The strongest link first."""
+    wcss: float
+    tss: float
+    stop_reason: str
+    choice: Choice | None
+    """Where k was not given."""
+    verdict: tuple[str, ...]
+    """Sentences, the headline first."""
+    advice: tuple[str, ...]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.prepared.notes + self.advice
+
+    def table_groups(self) -> Counts:
+        """The group of each row of the table, from 1, with 0 for a row that has none."""
+        table = self.prepared.table
+        return np.concatenate(table.fold("labelling", partial(_listed, self.labeller()), operator.add))
+
+    def labeller(self) -> Callable[[Table], Counts]:
+        """Gives those groups for the table, or for any part of a large file."""
+        if self.prepared.table.parts:
+            return self.model.nearest_groups
+        return partial(self.prepared.batch.groups_in, labels=self.labels)
+
+
+def _listed(task: Callable[[Table], Counts], part: Table) -> list[Counts]:
+    return [task(part)]
+
+
+def analyze(prepared: Prepared, options: SearchOptions, progress: Progress | None = None) -> Analysis:
+    """Choose k unless it is given, fit the centers, and explain their groups."""
+    choice, k = None, options.k
+    if k is None:
+        choice = choose_for(prepared, options.k_max, options.seed, progress)
+        k = choice.k
+    return _explain(prepared, options, fit_centers(prepared, k, options, progress), choice)
+
+
+def _explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: Choice | None) -> Analysis:
+    order = falling_size(best)
+    centers = best.centers[order]
+    # Under size limits, a row's group need not be the nearest.
+    kept = np.argsort(order).astype(np.int32)[best.labels] if options.size_flag else None
+    counts, prepared, labels = count_groups(prepared, centers, best.sizes[order], kept)
+    _check_filled(prepared, counts.sizes)
+    distances, members = prepared.batch.distances(centers, labels), members_of(labels, len(centers))
+    profiles = profiles_of(prepared, centers, members, counts)
+    reaches = reaches_of(distances, members, float(np.sqrt(best.total_ss / prepared.n_rows)))
+    name_column = prepared.name.name if prepared.name else None
+    model = Model(prepared.preparation, centers, reaches, group_names(profiles), profiles.sizes, name_column)
+    crosstabs = tuple(sorted(map(crosstab_of, prepared.categories, counts.levels), key=lambda tab: -tab.strength))
+    separation = Separation.of(prepared.batch, centers, labels, profiles)
+    return Analysis(
+        prepared=prepared,
+        options=options,
+        model=model,
+        labels=labels,
+        distances=distances,
+        groups=describe_groups(prepared, model, members, distances, separation.neighbors(), crosstabs),
+        profiles=profiles,
+        crosstabs=crosstabs,
+        wcss=float(best.wcss),
+        tss=float(best.total_ss),
+        stop_reason=best.stop_reason,
+        choice=choice,
+        verdict=verdict_on(choice, separation, 1 - best.wcss / best.total_ss),
+        advice=(*search_notes(options, best), *advice_on(prepared, profiles)),
+    )
+
+
+def _check_filled(prepared: Prepared, sizes: Counts) -> None:
+    if not sizes.all():
+        filled = counted(int(np.count_nonzero(sizes)), "group")
+        raise InputError(f"The rows of {prepared.table.source} repeat, and fill only {filled}. Give a smaller -k.")

@@ -1,0 +1,1 @@
+"""The saved model: placing later rows, and its file."""
