@@ -13,7 +13,8 @@ from numpy.testing import assert_allclose
 import kentron
 from kentron.api.cluster import group_prepared, prepare_request
 from kentron.api.request import Request
-from kentron.tables import limits, writing
+from kentron.tables import limits
+from kentron.tables.writing import parquet
 from tests.cli.running import run
 from tests.grouping.samples import people
 
@@ -151,7 +152,7 @@ def test_ctrl_c_leaves_no_file(capsys, monkeypatch, tmp_path):
         assert all(piece.exists() for piece in pieces)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(writing, "_join_pieces", interrupt)
+    monkeypatch.setattr(parquet, "_join_pieces", interrupt)
     assert run(capsys, "cluster", saved(table(), "t.npy"), "-k", 3, "--out", "out.parquet").status == 130
     assert [path.name for path in tmp_path.iterdir()] == ["t.npy"]
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from kentron.tables import Stray, delimited
+from kentron.tables import Stray
+from kentron.tables.formats import delimited
 from tests.tables.plain import contents, values_of
 
 
@@ -54,7 +55,7 @@ def test_a_stray_cell_is_named_with_its_row(column, stray, at):
     assert found.strays == (Stray(at + 2, stray),)
     assert found.problem == (
         f't.csv, row {at + 2}, column "x": "{stray}" is not a number. '
-        "Correct it, or leave the column out with --drop x."
+        "Correct it, empty it if there is no value, or leave the column out with --drop x."
     )
 
 

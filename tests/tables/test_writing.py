@@ -8,7 +8,8 @@ import polars as pl
 import pytest
 
 from kentron.errors import InputError
-from kentron.tables import check_table_output, delimited, read_table, write_table
+from kentron.tables import check_table_output, read_table, write_table
+from kentron.tables.formats import delimited
 from tests.tables.plain import contents, workbook
 
 
@@ -102,7 +103,7 @@ def test_what_cannot_be_written_is_refused_early():
 def test_a_long_file_is_written_as_a_short_one_is(read, tmp_path, monkeypatch, odd):
     text = "name,x,y\n" + "b,2.250,3\nc,0.1,4\n" * 100 + odd + "\n" + "d,1e3,5\n" * 200
     for name, typed_from in (("short.csv", 10**9), ("long.csv", 0)):
-        monkeypatch.setattr("kentron.tables.delimited.TYPED_FROM_BYTES", typed_from)
+        monkeypatch.setattr("kentron.tables.formats.delimited.TYPED_FROM_BYTES", typed_from)
         table = read(text)
         write_table(table, {"group": range(table.n_rows)}, tmp_path / name)
     assert (tmp_path / "long.csv").read_bytes() == (tmp_path / "short.csv").read_bytes()

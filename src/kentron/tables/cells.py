@@ -65,3 +65,9 @@ class Body:
 
 def positional_names(n_columns: int) -> list[str]:
     return [f"column {position + 1}" for position in range(n_columns)]
+
+
+def as_strings(series: pl.Series) -> pl.Series:
+    if series.dtype.is_nested() or series.dtype in (pl.Binary, pl.Object, pl.Duration):
+        return pl.Series(series.name, [None if item is None else str(item) for item in series.to_list()], pl.String)
+    return series.cast(pl.String)

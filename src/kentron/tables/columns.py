@@ -1,6 +1,5 @@
-"""From cells to typed columns: which hold numbers, how those are written, and what is wrong with them."""
+"""From cells to typed columns, with a note on each guess about how their numbers are written."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,17 +8,16 @@ import numpy as np
 import polars as pl
 
 from kentron.arrays import Floats
-from kentron.tables.cells import Cells
-from kentron.tables.numbers import Readings, bare_numbers, shown_mark, units_of
-from kentron.tables.spellings import BLANK_NUMBER, BLANK_TEXT, DATE, DIGITS, is_blank, is_number, tidy
+from kentron.tables.cells import Cells, as_strings
+from kentron.tables.kinds import blanks_in_text, holds_dates, holds_numbers, may_hold_numbers
+from kentron.tables.numbers import Readings, bare_numbers, shown_mark, usual_unit
+from kentron.tables.problems import Place
+from kentron.tables.spellings import BLANK_NUMBER, tidy
 from kentron.tables.table import Column, Kind, Stray
-from kentron.tables.wording import drop_advice, quoted
+from kentron.tables.wording import quoted
 
 _NO_TEXT = pl.Series(dtype=pl.String)
-_SAMPLE = 60
 _MISSING_CODES = (-999, -9999, -99999, -999.9, -9999.9, -999.25, -999.99)
-# Meant as numbers, though none can be read: "4,1,," after a bad re-save, or "$1.2M".
-_MANGLED = rf"^-?{DIGITS}[,;]+$|^(?:[$€£]{DIGITS}|[0-9]+\.[0-9]+) ?(?:[kKMB]|bn)$"
 
 
 @dataclass(frozen=True)
@@ -75,12 +73,12 @@ class _Typist:
             return plain
         text = tidy(series)
         required = name.casefold() in self.context.expected
-        if not required and not _may_hold_numbers(text):
+        if not required and not may_hold_numbers(text):
             return self._text(name, text)
         filled = _without(text, text.str.contains(BLANK_NUMBER))
         readings = Readings.of(filled if stored is None else _without(filled, stored.is_not_null()))
         n_numbers = readings.n_numbers + (0 if stored is None else stored.count())
-        if not required and not _holds_numbers(filled, n_numbers):
+        if not required and not holds_numbers(filled, n_numbers):
             if 5 * n_numbers >= filled.count():
                 self.notes["Read {} as text, because numbers and words are mixed throughout."].append(name)
             return self._text(name, text)
@@ -98,7 +96,7 @@ class _Typist:
         if draft.stored is not None:
             values = np.where(np.isnan(values), draft.stored.to_numpy(), values)
         if mark is None and readings.first_ambiguous is not None:
-            problem = self._ambiguity(name, readings, readings.first_ambiguous)
+            problem = self._place(name).ambiguity(readings.first_ambiguous, readings)
         elif mark and written.str.contains("," if mark == "." else "[.,]").any():
             self._note_style(name, mark)
         column = self._numbers(name, values, draft.text, draft.text.is_not_null().to_numpy())
@@ -141,7 +139,7 @@ class _Typist:
         """The quick way for a column of bare numbers that can be read in only one way."""
         if series.cast(pl.Int64, strict=False).null_count() == series.null_count():
             return self._numbers(name, bare_numbers(series, ".").to_numpy(), series, None)
-        mark = shown_mark(series.head(_SAMPLE))
+        mark = shown_mark(series.head(60))
         if mark is None or self.context.decimal not in (None, mark):
             return None
         values = bare_numbers(series, mark).to_numpy()
@@ -161,13 +159,7 @@ class _Typist:
         """A column of numbers. Its strays are the cells that are `filled` and have no value."""
         rows = np.arange(0) if filled is None else np.flatnonzero(filled & np.isnan(values))
         strays = tuple(Stray(int(self.cells.lines[row]), text[int(row)]) for row in rows[:10])
-        problem = None
-        if strays:
-            others = f", like {len(rows) - 1:,} more in this column" if len(rows) > 1 else ""
-            problem = (
-                f"{self._place(name, rows[0])}: {quoted(strays[0].value)} is not a number{others}. "
-                f"Correct {'them' if others else 'it'}, or {drop_advice(name)}."
-            )
+        problem = self._place(name).stray(rows[0], strays[0].value, len(rows)) if strays else None
         zeros = len(text) > 0 and text.str.contains("^0[0-9]+$").any()
         values = self._without_missing_code(name, values) if self.context.missing_codes else values
         return Column(name, "number", values, text, strays, problem, leading_zeros=zeros)
@@ -181,87 +173,25 @@ class _Typist:
         return np.where(values == code, np.nan, values)
 
     def _text(self, name: str, text: pl.Series) -> Column:
-        blank = text.str.contains(BLANK_TEXT)
-        # Among short codes in capitals, NA is Namibia or North America.
-        if (
-            blank.any()
-            and text.filter(~blank).str.contains("^[A-Z]{2,4}$").all()
-            and text.filter(~blank).n_unique() > 1
-        ):
-            blank &= text != "NA"
-        text = _without(text, blank)
-        sample = _sample(text)
-        dated = sample and 5 * sum(
-            bool(re.search("[0-9]", cell) and re.match(DATE, cell)) for cell in sample
-        ) >= 4 * len(sample)
-        return self._other(name, "date" if dated else "text", text)
+        text = _without(text, blanks_in_text(text))
+        return self._other(name, "date" if holds_dates(text) else "text", text)
 
     def _other(self, name: str, kind: Kind, text: pl.Series) -> Column:
         return Column(name, kind, self.no_values, text)
 
     def _unit(self, name: str, cells: pl.Series, values: Floats) -> tuple[str | None, str | None]:
         """The currency or unit that the cells share, or the problem that they do not."""
-        rows = np.flatnonzero(~np.isnan(values) & (values != 0))
-        cells = cells.gather(rows)
-        if not cells.str.contains(r"[^-+0-9.,eE() ']").any():
+        unit, odd_row = usual_unit(cells, values)
+        if unit is None:
             return None, None
-        units = units_of(cells)
-        named = units.filter(units != "")
-        if named.is_empty():
-            return None, None
-        unit = named.mode().sort()[0]
-        # Beside 12%, a bare 0.3 may be 0.3% or 30%.
-        odd = (units != unit).to_numpy() & ((units != "").to_numpy() | ((unit == "%") & (np.abs(values[rows]) <= 1)))
-        if odd.any():
-            at = int(odd.argmax())
-            return unit, (
-                f"{self._place(name, rows[at])}: {quoted(cells[at])} is not in {unit}, as other cells are. "
-                f"Use one unit, or {drop_advice(name)}."
-            )
+        if odd_row is not None:
+            return unit, self._place(name).other_unit(odd_row, cells[odd_row], unit)
         self.notes[f"In {{}}, read the numbers as written, without the {unit}."].append(name)
         return unit, None
 
-    def _ambiguity(self, name: str, readings: Readings, row: int) -> str:
-        return (
-            f"{self._place(name, row)}: {quoted(readings.cells[row])} may mean {readings.values['.'][row]:g} or "
-            f"{readings.values[','][row]:g}. Choose the first with --decimal . or the second with --decimal ,"
-        )
-
-    def _place(self, name: str, row: int) -> str:
-        return f"{self.context.source}, row {self.cells.lines[row]}, column {quoted(name)}"
-
-
-def as_strings(series: pl.Series) -> pl.Series:
-    if series.dtype.is_nested() or series.dtype in (pl.Binary, pl.Object, pl.Duration):
-        return pl.Series(series.name, [None if item is None else str(item) for item in series.to_list()], pl.String)
-    return series.cast(pl.String)
+    def _place(self, name: str) -> Place:
+        return Place(self.context.source, name, self.cells.lines)
 
 
 def _without(text: pl.Series, unwanted: pl.Series) -> pl.Series:
     return text.set(unwanted.fill_null(False), None) if unwanted.any() else text
-
-
-def _sample(text: pl.Series) -> list[str]:
-    cells = text.drop_nulls()
-    return cells.gather_every(len(cells) // _SAMPLE + 1).to_list()
-
-
-def _may_hold_numbers(text: pl.Series) -> bool:
-    """A glance that spares the columns of names a reading as numbers."""
-    sample = [cell for cell in _sample(text) if not is_blank(cell)]
-    with_digits = (cell for cell in sample if re.search(r"\d", cell))
-    return len(sample) < 5 or any(is_number(cell) or re.match(_MANGLED, cell) for cell in with_digits)
-
-
-def _holds_numbers(filled: pl.Series, n_numbers: int) -> bool:
-    """Whether a column is meant to hold numbers, so that its other cells are mistakes."""
-    n_others = filled.count() - n_numbers
-    if n_others == 0:
-        return True
-    # Tickets such as 17599 and "PC 17599" are codes, though most of them read as numbers.
-    if n_others >= 10 and 10 * n_others > n_numbers:
-        codes = filled.filter(filled.str.contains("^[A-Za-z].*[0-9]"))
-        if 2 * codes.n_unique() > n_others and not filled.str.contains(r"^-?[0-9]*[.,][0-9]+$").any():
-            return False
-    meant = _MANGLED + (rf"|^[<>≤≥~]=? ?-?{DIGITS}$" if n_numbers else "")
-    return 2 * (n_numbers + filled.str.contains(meant).sum()) >= filled.count()

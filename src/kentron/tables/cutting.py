@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -11,11 +12,13 @@ import numpy as np
 from kentron.errors import InputError
 from kentron.tables import limits
 from kentron.tables.cells import Body
-from kentron.tables.delimited import Dialect, count_bytes, dialect_of
-from kentron.tables.files import GZIP, check_options, format_of, load_npy
-from kentron.tables.frames import read_object
+from kentron.tables.formats.decoding import decoded
+from kentron.tables.formats.delimited import Dialect, dialect_of
+from kentron.tables.formats.files import GZIP, check_options, format_of, load_npy
+from kentron.tables.formats.frames import read_object
+from kentron.tables.formats.parquet import parquet_files
+from kentron.tables.formats.text_cells import count_bytes
 from kentron.tables.options import ReadOptions
-from kentron.tables.parquet import parquet_files
 from kentron.tables.passes import Passes
 
 _START_BYTES = 2_000_000
@@ -93,7 +96,8 @@ def _cut_text(path: Path, start: bytes, options: ReadOptions, expected: Sequence
     offset = n_lines = 0
     report(0, size // limits.PART_BYTES + 1)
     with path.open("rb") as file:
-        dialect, *_ = dialect_of(path.name, _whole_records(file, len(start), size), options, expected)
+        first_lines = decoded(path.name, _whole_records(file, len(start), size), options.encoding)
+        dialect = dialect_of(path.name, first_lines, options, expected)
         file.seek(0)
         for chunk in _chunks(file, size):
             bodies.append(partial(_text_part, path, dialect, offset, len(chunk), n_lines, file.tell() < size))
@@ -129,4 +133,5 @@ def _text_part(path: Path, dialect: Dialect, offset: int, length: int, lines_bef
         raw = file.read(length)
     if len(raw) < length:
         raise InputError(f"{path.name} changed while it was being read. Run the command again.")
-    return dialect.part(raw, lines_before, is_continued)
+    body = dialect.body(decoded(path.name, raw, dialect.options.encoding), lines_before)
+    return replace(body, is_continued=is_continued)

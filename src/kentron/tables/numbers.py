@@ -55,6 +55,22 @@ def units_of(cells: pl.Series) -> pl.Series:
     return bare.str.replace(r"^(day|month|year|yr|hr|lb)s$", "${1}")
 
 
+def usual_unit(cells: pl.Series, values: Floats) -> tuple[str | None, int | None]:
+    """The currency or unit that most cells have, if any, and the first row that is in another."""
+    rows = np.flatnonzero(~np.isnan(values) & (values != 0))
+    cells = cells.gather(rows)
+    if not cells.str.contains(r"[^-+0-9.,eE() ']").any():
+        return None, None
+    units = units_of(cells)
+    named = units.filter(units != "")
+    if named.is_empty():
+        return None, None
+    unit = named.mode().sort()[0]
+    # Beside 12%, a bare 0.3 may be 0.3% or 30%.
+    odd = (units != unit).to_numpy() & ((units != "").to_numpy() | ((unit == "%") & (np.abs(values[rows]) <= 1)))
+    return unit, int(rows[odd.argmax()]) if odd.any() else None
+
+
 def shown_mark(cells: Iterable[str | None]) -> str | None:
     """The first decimal mark among bare numbers that cannot be a thousands mark."""
     telling = (cell for cell in cells if cell and not _MAYBE_THOUSANDS.fullmatch(cell))

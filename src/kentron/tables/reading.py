@@ -13,8 +13,8 @@ from kentron.errors import InputError
 from kentron.tables import limits
 from kentron.tables.cells import Body, positional_names
 from kentron.tables.columns import Context, type_columns
-from kentron.tables.files import check_options, read_file
-from kentron.tables.frames import read_object
+from kentron.tables.formats.files import check_options, read_file
+from kentron.tables.formats.frames import read_object
 from kentron.tables.options import ReadOptions
 from kentron.tables.remarks import item_rows
 from kentron.tables.spellings import tidy_cell

@@ -6,11 +6,13 @@ import unicodedata
 import polars as pl
 
 CURRENCY = (
-    r"(?:[A-Z]{0,2}[$€£¥￥₹₩₽₺₪₫₱₦₴฿¢]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|kr\.?|zł|Kč|Rs\.?)"
+    r"(?:[A-Z]{0,2}[$€£¥￥₹₩₽₺₪₫₱₦₴฿¢]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN"
+    r"|kr\.?|zł|Kč|Ft|lei|Rs\.?)"
 )
 UNIT = (
     r"(?:[%‰]|[°º] ?[CF]?|[kmµμ]?g|[kcmµμn]?m[²³]?|[mcd]?[lL]|m?s|sec|min|h|hrs?|days?|months?|years?|yrs?|lbs?|oz|ft"
-    r"|in|mi|mph|km/h|m/s|k?cal|kJ|[kM]?Wh?|[kMG]?Hz|[KMGT]B|[hkM]?Pa|bar|psi|ppm|rpm|bpm|mmHg|dB|hp|cc|ha|pcs)"
+    r"|in|mi|mph|km/h|m/s|k?cal|kJ|[kM]?Wh?|[kMG]?Hz|[KMGT]B|[hkM]?Pa|bar|psi|ppm|rpm|bpm|mmHg|dB|hp|cc|ha|pcs"
+    r"|sqft|sqm|acres|kph|mpg|pts|points|units|weeks|hours|minutes|mins|miles)"
 )
 DIGITS = r"[.,]?[0-9](?:[0-9.,' ]*[0-9])?(?:[eE][-+]?[0-9]+)?"
 
@@ -24,11 +26,11 @@ LOOKALIKES = dict(
 )
 PADDING = " \t\r\n\x00\x1a\u00a0\u202f\u2009\u2007\u3000\u200b\u200e\u200f\ufeff"
 
-BLANK_TEXT = r"^(?:|NA|<NA>|NaT|[nN]/[aA]|NaN|nan|NULL|null|\\N|\?|#N/A)$"
+_SHEET_ERROR = r"#(?:N/A|NV|NAME\?|GETTING_DATA|(?:DIV/0|VALUE|WERT|REF|BEZUG|NUM|ZAHL|NULL|SPILL|CALC|FIELD|ERROR)!)"
+BLANK_TEXT = rf"^(?:|NA|<NA>|NaT|[nN]/[aA]|NaN|nan|NULL|null|\\N|\?|{_SHEET_ERROR})$"
 BLANK_NUMBER = (
     r"(?i)^(?:[-–—−_.…?:=+/]*|n[./]? ?[ad]\.?|k\. ?a\.|<na>|nat|-?nan|\(?(?:null|none|blank|empty|missing)\)?|nil|\\n"
-    r"|unknown|undefined|no data|not (?:available|applicable)"
-    r"|#(?:n/a|nv|div/0!|value!|wert!|ref!|num!|name\?|null!))$"
+    rf"|unknown|undefined|no data|not (?:available|applicable)|{_SHEET_ERROR})$"
 )
 
 _OPENING = r"(?:sources?|notes?|quelle|copyright|generated|exported|printed|end of)\b"

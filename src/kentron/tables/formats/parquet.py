@@ -14,7 +14,7 @@ import polars as pl
 from kentron.errors import InputError
 from kentron.tables import limits
 from kentron.tables.cells import Body
-from kentron.tables.frames import read_object
+from kentron.tables.formats.frames import read_object
 from kentron.tables.wording import quoted
 
 # Polars fetches a whole row group of each column that it is asked for, however few of its rows are wanted.

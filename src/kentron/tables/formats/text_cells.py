@@ -1,139 +1,25 @@
-"""CSV and its kin: bytes to a header and cells."""
+"""The cells of delimited text whose layout is known: by Polars where it can, and else a record at a time."""
 
-import codecs
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import polars as pl
 
 from kentron.errors import InputError
 from kentron.tables import limits
-from kentron.tables.cells import Body, Cells, positional_names
-from kentron.tables.layout import Layout, Record, find_layout
+from kentron.tables.cells import Cells, positional_names
+from kentron.tables.formats.records import pads_quotes, records
+from kentron.tables.layout import Layout, Record, head_of
 from kentron.tables.numbers import shown_mark
-from kentron.tables.options import ReadOptions
-from kentron.tables.records import find_separator, head_of, pads_quotes, records
 from kentron.tables.spellings import REMARK_WITH_NUMBER, is_blank, is_number, tidy_cell
 
-TYPED_FROM_BYTES = 200_000
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_SEPARATOR_WORDS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", " ": "spaces"}
-
 
 @dataclass(frozen=True)
-class Dialect:
-    """What the start of a file tells about all of it."""
-
-    source: str
-    options: ReadOptions
-    separator: str
-    layout: Layout
-    width: int
-    notes: tuple[str, ...]
-    byte_order_mark: bool
-
-    def part(self, raw: bytes, lines_before: int, is_continued: bool) -> Body:
-        """Whole lines from anywhere in the file."""
-        data, encoding = _as_utf8(self.source, raw, self.options.encoding)
-        return replace(self.body(data, encoding, lines_before), is_continued=is_continued)
-
-    def body(self, data: bytes, encoding: str, lines_before: int = 0) -> Body:
-        layout = replace(self.layout, lines_above=max(self.layout.lines_above - lines_before, 0))
-        text = _Text(self.source, data, self.separator, layout, self.width, lines_before)
-        typed = text.typed(self.options.decimal) if len(data) >= TYPED_FROM_BYTES else None
-        cells = typed or text.strings()
-        guessed = self.options.encoding is None and encoding == "cp1252"
-        return Body(
-            self.source,
-            layout.header or ("",) * self.width,
-            cells,
-            ("Read the text as Windows-1252 (--encoding E for another encoding).",) * guessed + self.notes,
-            laid_out=True,
-            separator=self.separator,
-            byte_order_mark=self.byte_order_mark,
-            verbatim=lambda: text.without_empty_lines(text.strings() if typed else cells),
-            whole_lines=partial(text.whole_lines, len(cells.lines)) if typed else None,
-            first_data_line=layout.first_data_line,
-        )
-
-
-def read_delimited(source: str, raw: bytes, options: ReadOptions, expected: Sequence[str]) -> Body:
-    dialect, data, encoding = dialect_of(source, raw, options, expected)
-    return dialect.body(data, encoding)
-
-
-def dialect_of(source: str, raw: bytes, options: ReadOptions, expected: Sequence[str]) -> tuple[Dialect, bytes, str]:
-    """The dialect, the text as UTF-8, and the encoding that it came in."""
-    data, encoding = _as_utf8(source, raw, options.encoding)
-    # Excel's own way to name the separator. Its line stays, empty, so that the line numbers hold.
-    declared = re.match(rb'"?sep=([^\r\n"\x80-\xff])"?[,;\t]*(?=\r?\n)', data)
-    if declared:
-        data = data[declared.end() :]
-    separator = options.sep or (declared[1].decode() if declared else find_separator(source, data))
-    head = head_of(records(source, data, separator), options.header_row or 0)
-    limits.check_width(source, max((len(record.cells) for record in head), default=0))
-    if not head and options.header_row:
-        head = head_of(records(source, data, separator))
-    layout = find_layout(source, _with_row_names(head, separator, data), options.header_row, expected)
-    rows = [record for record in head if record.line >= layout.first_data_line]
-    width = len(layout.header) or _usual_width(rows)
-    notes = list(layout.notes)
-    if options.sep is None and not declared and separator != "," and width > 1:
-        notes.insert(0, f"Split the rows at {_SEPARATOR_WORDS[separator]} (--sep C for another separator).")
-    marked = encoding != "utf_8" or raw.startswith(codecs.BOM_UTF8)
-    return Dialect(source, options, separator, layout, width, tuple(notes), marked), data, encoding
-
-
-def _as_utf8(source: str, raw: bytes, encoding: str | None) -> tuple[bytes, str]:
-    """The text with a line feed at each line's end, and the encoding that it came in."""
-    if encoding is None:
-        # Digits and odd symbols tell the library's scores little, so the first encoding that fits at all wins.
-        matches = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=np.inf)
-        encoding = next((name for name in _ENCODINGS for match in matches if name in match.could_be_from_charset), None)
-        if encoding is None:
-            raise _not_text(source)
-    try:
-        data = raw if encoding == "utf_8" and raw.isascii() else raw.decode(encoding).encode()
-    except LookupError as error:
-        raise InputError(f'--encoding {encoding!r} is not known. Give one such as "utf-8" or "cp1251".') from error
-    except ValueError as error:
-        raise InputError(f"{source} is not {encoding} text. Name its encoding with --encoding.") from error
-    start = data[:4000]
-    if len(re.findall(rb"[\x00-\x08\x0e-\x19]", start)) > 2 + len(start) // 20:
-        raise _not_text(source)
-    data = data.removeprefix(codecs.BOM_UTF8)
-    return (re.sub(rb"\r(?!\n)", b"\n", data) if b"\r" in data else data), encoding
-
-
-def _not_text(source: str) -> InputError:
-    return InputError(
-        f"{source} is not a table in text, xlsx, Parquet or .npy form. Save it as one, or name its --encoding."
-    )
-
-
-def _with_row_names(head: list[Record], separator: str, data: bytes) -> list[Record]:
-    """R writes no cell above its row names. Between bare commas, that shape is more likely a stray decimal comma."""
-    if len(head) < 2 or (separator == "," and not data.startswith(b'"')):
-        return head
-    first, *rest = head
-    shifted = all(len(record.cells) == len(first.cells) + 1 for record in rest) and any(r.cells[-1] for r in rest)
-    if shifted and len({record.cells[0] for record in rest}) == len(rest) and not all(map(is_number, first.cells)):
-        return [first._replace(cells=["", *first.cells]), *rest]
-    return head
-
-
-def _usual_width(rows: list[Record]) -> int:
-    widths = sorted(len(record.cells) for record in rows)
-    return widths[len(widths) // 2]
-
-
-@dataclass(frozen=True)
-class _Text:
+class DelimitedText:
     """UTF-8 text whose layout is known."""
 
     source: str
@@ -199,6 +85,7 @@ class _Text:
         return cells.take(np.delete(np.arange(len(cells.lines)), empty))
 
     def _by_polars(self, types: dict[str, pl.DataType], blanks: dict[str, str]) -> Cells | None:
+        """None where Polars fails, or its rows cannot be matched with the lines."""
         n_lines = self.n_lines
         if n_lines * self.width > limits.MAX_SPANNED_CELLS + len(self.data):
             raise limits.too_sparse(self.source, n_lines, self.width)

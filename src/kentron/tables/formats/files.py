@@ -1,5 +1,6 @@
 """From a path or standard input to a header and cells. A file's content tells its format, whatever its name."""
 
+import codecs
 import gzip
 import io
 import os
@@ -15,11 +16,11 @@ import numpy as np
 from kentron.errors import InputError
 from kentron.tables import limits
 from kentron.tables.cells import Body, Cells
-from kentron.tables.delimited import read_delimited
-from kentron.tables.frames import read_object
+from kentron.tables.formats.delimited import read_delimited
+from kentron.tables.formats.frames import read_object
+from kentron.tables.formats.parquet import parquet_files, read_parquet
+from kentron.tables.formats.sheets import read_workbook
 from kentron.tables.options import ReadOptions
-from kentron.tables.parquet import parquet_files, read_parquet
-from kentron.tables.sheets import read_workbook
 
 GZIP = b"\x1f\x8b"
 _FOREIGN = {
@@ -30,11 +31,13 @@ _FOREIGN = {
     b"<?xml": "XML",
     b'{"': "JSON",
     b"[{": "JSON",
+    b"[[": "JSON",
 }
 
 
 def read_file(path: str | os.PathLike[str], options: ReadOptions, expected: Sequence[str]) -> Body:
     source = "standard input" if str(path) == "-" else Path(path).name
+    # Unlike pathlib, these two raise nothing on an odd name. Reading the file tells what is wrong with it.
     if os.path.isdir(folder := os.path.expanduser(path)):  # noqa: PTH111, PTH112
         return _read_folder(Path(folder), options)
     data = _bytes_of(path)
@@ -60,7 +63,7 @@ def format_of(source: str, data: bytes, options: ReadOptions) -> str:
     if data.startswith((b"PAR1\x15", b"\x93NUMPY")) or data[:4] == data[-4:] == b"PAR1":
         check_options(source, options)
         return "parquet" if data.startswith(b"PAR1") else "npy"
-    start = b"".join(data[:100].split())
+    start = b"".join(data[:100].removeprefix(codecs.BOM_UTF8).split())
     for signature, kind in _FOREIGN.items():
         if start.lower().startswith(signature.lower()):
             raise InputError(f"{source} is {kind}, which Kentron does not read. Save the table as CSV or plain xlsx.")

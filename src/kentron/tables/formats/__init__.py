@@ -1,0 +1,1 @@
+"""One file a format: each gives a Body, the header and the cells below it."""

@@ -1,0 +1,97 @@
+"""The column names and the first row of data, with a note on each guess."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, zip_longest
+
+from kentron.errors import InputError
+from kentron.tables.layout.head import Record, Row
+from kentron.tables.layout.shape import Shape
+from kentron.tables.wording import rows_named
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: tuple[str, ...]
+    """Empty where there is none."""
+    lines_above: int
+    """The rows of the table, and any row of units, follow this many lines."""
+    first_data_line: int
+    notes: tuple[str, ...]
+
+
+def find_layout(source: str, head: Sequence[Record], header_row: int | None, expected: Sequence[str]) -> Layout:
+    rows = [row for row in map(Row, head) if row.filled]
+    if not rows:
+        raise InputError(f"{source} is empty. Give a table with a row for each item.")
+    if header_row == 0:
+        return Layout((), rows[0].record.line - 1, rows[0].record.line, ())
+    shape = Shape(rows)
+    if header_row is not None:
+        at = next((at for at, row in enumerate(rows) if row.record.line == header_row), None)
+        if at is None:
+            raise InputError(f"{source} has nothing in row {header_row}. Give the row of the names with --header-row.")
+        return _below(rows, at, rows[at].record.cells, shape, [])
+    at = _naming(rows, expected)
+    if at is None:
+        at = shape.header()
+    if at is None:
+        return _without_header(rows, shape)
+    if at + 2 < len(rows) and shape.completes(rows[at + 1], rows[at]):
+        at += 1
+    return _guessed(rows, at, shape)
+
+
+def _guessed(rows: list[Row], at: int, shape: Shape) -> Layout:
+    """The layout under a header that the user did not name, with a note unless it is the obvious one."""
+    header, line = _joined_with_above(rows, at), rows[at].record.line
+    notes = []
+    if header != rows[at].record.cells:
+        notes.append(f"Joined rows {rows[at - 1].record.line} and {line} into column names (--header-row N takes one).")
+    elif at > 0 or len(rows[at].numbers) > len(rows[at].words):
+        skipped = " and skipped the rows above it" if at else ""
+        notes.append(f"Took row {line} as the column names{skipped} (--header-row N for another, 0 for none).")
+    # NumPy writes its header as a comment.
+    return _below(rows, at, [re.sub(r"^# (?=\S+$)", "", header[0]), *header[1:]], shape, notes)
+
+
+def _below(rows: list[Row], at: int, header: list[str], shape: Shape, notes: list[str]) -> Layout:
+    """The layout under a known header, which rows of units or descriptions may follow."""
+    end = at + 1
+    while end < min(len(rows) - 1, at + 3) and shape.describes(rows[end], rows[at]):
+        end += 1
+    if end > at + 1:
+        skipped = rows_named([row.record.line for row in rows[at + 1 : end]])
+        notes = [*notes, f"Skipped {skipped} as units or descriptions (--header-row N takes the names from row N)."]
+    return Layout(tuple(header), rows[at].record.last_line, rows[end - 1].record.last_line + 1, tuple(notes))
+
+
+def _without_header(rows: list[Row], shape: Shape) -> Layout:
+    first = next(row for row in rows if row.numbers & shape.numeric or shape.is_wide(row)).record.line
+    note = f"Found no column names, so the data start in row {first} (--header-row N if row N holds names)."
+    return Layout((), first - 1, first, (note,))
+
+
+def _naming(rows: list[Row], expected: Sequence[str]) -> int | None:
+    """The first row that holds all the names that a saved model expects."""
+    wanted = {name.casefold() for name in expected}
+    holding = (at for at, row in enumerate(rows) if wanted <= {cell.casefold() for cell in row.cells})
+    return next(holding, None) if wanted else None
+
+
+def _joined_with_above(rows: list[Row], at: int) -> list[str]:
+    """The header's cells, completed from a row of merged cells above it where they are blank or repeat."""
+    lower, upper = rows[at], rows[at - 1]
+    if at == 0 or not lower.follows(upper) or not upper.filled - {0} or upper.cells[0].startswith("#"):
+        return lower.record.cells
+    pairs = list(zip_longest(upper.cells, lower.cells, fillvalue=""))[: len(lower.cells)]
+    if lower.repeats():
+        aboves = [above for above, _ in pairs]
+        groups: list[str] = list(accumulate(aboves, _carried_right))
+        return [f"{group} {name}".strip() if name else own for group, (own, name) in zip(groups, pairs, strict=True)]
+    return [written if name else above for written, (above, name) in zip(lower.record.cells, pairs, strict=True)]
+
+
+def _carried_right(left: str, cell: str) -> str:
+    return cell or left

@@ -1,0 +1,50 @@
+"""The first rows of a text file or sheet, and what their cells hold."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from kentron.tables.spellings import is_blank, is_number, tidy_cell
+
+HEAD_ROWS = 120
+_HEAD_CELLS = 20_000
+
+
+class Record(NamedTuple):
+    """A row, with its first and last line: a quoted cell may hold line breaks."""
+
+    line: int
+    last_line: int
+    cells: list[str]
+
+
+def head_of(all_records: Iterable[Record], from_line: int = 0) -> list[Record]:
+    """The first records that are not empty: fewer of them in a wide table."""
+    head: list[Record] = []
+    n_cells = 0
+    for record in all_records:
+        if record.line >= from_line and any(record.cells):
+            head.append(record)
+            n_cells += len(record.cells)
+            if len(head) == HEAD_ROWS or (n_cells > _HEAD_CELLS and len(head) >= 15):
+                break
+    return head
+
+
+class Row:
+    """A record, with the positions of its numbers and words."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.cells = [tidy_cell(cell) for cell in record.cells]
+        self.filled = {position for position, cell in enumerate(self.cells) if cell}
+        self.numbers = {position for position in self.filled if is_number(self.cells[position])}
+        self.words = {position for position in self.filled - self.numbers if not is_blank(self.cells[position])}
+
+    def repeats(self) -> bool:
+        return len({self.cells[position] for position in self.filled}) < len(self.filled)
+
+    def follows(self, other: "Row") -> bool:
+        return self.record.line == other.record.last_line + 1
+
+    def is_comment(self) -> bool:
+        return self.cells[0].startswith(("# ", "##", "//", "% ")) or (self.cells[0] == "#" and len(self.filled) == 1)

@@ -1,0 +1,102 @@
+"""Telling a row of names from titles, units and data, by the columns that each one fills."""
+
+import re
+from collections import Counter
+
+from kentron.tables.layout.head import Row
+from kentron.tables.layout.number_names import is_series_of_names
+from kentron.tables.spellings import CURRENCY, UNIT
+
+_UNIT_CELL = rf"[(\[].*[)\]]|(?:in )?(?:{UNIT}|{CURRENCY})(?:/\w+)?|(?i:units?|count|percent|number|float|int|integer)"
+
+
+class Shape:
+    """Which columns the rows of data fill, and which of those hold numbers."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self.rows = rows
+        self.data = [row for row in rows if row.numbers and not row.is_comment()] or rows
+        filled = Counter(position for row in self.data for position in row.filled)
+        numbers = Counter(position for row in self.data for position in row.numbers)
+        words = Counter(position for row in self.data for position in row.words)
+        self.used = {position for position, count in filled.items() if 10 * count > len(self.data)} or set(filled)
+        self.numeric = {position for position, count in numbers.items() if count >= words[position]}
+
+    def is_wide(self, row: Row) -> bool:
+        """Whether a row spans the table, as a title or a remark does not."""
+        if row.is_comment() and max(row.filled) != max(self.used):
+            return False
+        count = len(row.filled & self.used)
+        return count == len(self.used) or (2 * count >= len(self.used) and row.filled != {min(self.used)})
+
+    def header(self) -> int | None:
+        """The fullest row of names near the top, and the lowest of those that stand together."""
+        if not self.numeric:
+            return next((at for at, row in enumerate(self.rows) if self.is_wide(row)), 0)
+        best, data_rows, full_rows = None, 0, 0
+        for at, row in enumerate(self.rows):
+            if not self.is_wide(row):
+                continue
+            if self._holds_names(row) or (data_rows == 0 and self._continues_names(row, best)):
+                if self._outranks(at, best, data_rows):
+                    best, data_rows = at, 0
+            elif row.numbers:
+                data_rows += 1
+                # Pairs such as "Rate,50" may be an instrument's settings above a wider table.
+                full_rows += len(row.filled) > 2 or len(self.used) <= 2 or 3 * at > 2 * len(self.rows)
+                if data_rows >= 3 and full_rows:
+                    break
+        return best
+
+    def describes(self, row: Row, header: Row) -> bool:
+        """Whether a row below the header holds units or descriptions, and is no item with stray cells."""
+        words = row.words & self.numeric
+        if not words or row.cells == header.cells:
+            return False
+        if row.numbers & self.numeric:
+            return self._holds_names(row) and self._holds_units(row)
+        unlabelled = bool(self.used - self.numeric) and not row.words - self.numeric
+        return len(words) >= 2 or unlabelled or self._holds_units(row)
+
+    def completes(self, row: Row, header: Row) -> bool:
+        """Whether the next row names the columns under a merged cell of the header."""
+        nameless = {position for position in self.numeric - header.filled if position > min(header.filled)}
+        is_names = row.follows(header) and not row.numbers and not self._holds_units(row)
+        return is_names and any({position - 1, position} <= row.words for position in nameless)
+
+    def _outranks(self, at: int, best: int | None, data_rows: int) -> bool:
+        """Whether a row of names is a likelier header than the best so far, with `data_rows` between them."""
+        row = self.rows[at]
+        set_apart = at == 0 or not row.follows(self.rows[at - 1])
+        convincing = set_apart or len(row.words & self.numeric) >= 2
+        if best is None:
+            return data_rows == 0 or convincing
+        above = self.rows[best]
+        if (
+            is_series_of_names(above, self.data, self.numeric)
+            and not self._holds_units(row)
+            and convincing
+            and not data_rows
+        ):
+            return True
+        gain = len(row.filled & self.used) - len(above.filled & self.used)
+        if data_rows:
+            return gain > 0 and convincing
+        if above.is_comment() or above.cells[0].endswith(":") or set_apart or not self._holds_names(row):
+            return gain >= 0 or above.is_comment()
+        if above.repeats() or self.numeric & self.used - above.filled:
+            return True
+        wordy = len("".join(row.cells)) > 3 * len("".join(above.cells))
+        return gain >= 0 and convincing and not (wordy or row.repeats() or self._holds_units(row))
+
+    def _holds_names(self, row: Row) -> bool:
+        return len(row.words & self.numeric) > len(row.numbers & self.numeric)
+
+    def _holds_units(self, row: Row) -> bool:
+        words = row.words & self.numeric
+        return 2 * sum(bool(re.fullmatch(_UNIT_CELL, row.cells[position])) for position in words) > len(words)
+
+    def _continues_names(self, row: Row, best: int | None) -> bool:
+        """Whether a row's numbers are names which the best header so far, if there is one, leaves room for."""
+        has_room = best is None or self.rows[best].repeats() or bool(row.numbers - self.rows[best].filled)
+        return has_room and is_series_of_names(row, self.data, self.numeric)

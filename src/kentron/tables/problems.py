@@ -1,0 +1,39 @@
+"""Why a column of numbers cannot be used, as sentences that name the cell and the remedy."""
+
+from dataclasses import dataclass
+
+from kentron.arrays import Counts
+from kentron.tables.numbers import Readings
+from kentron.tables.wording import drop_advice, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    """A column in its source."""
+
+    source: str
+    column: str
+    lines: Counts
+
+    def stray(self, row: int, cell: str, n_strays: int) -> str:
+        others = f", like {n_strays - 1:,} more in this column" if n_strays > 1 else ""
+        them = "them" if others else "it"
+        return (
+            f"{self._at(row)}: {quoted(cell)} is not a number{others}. "
+            f"Correct {them}, empty {them} if there is no value, or {self._drop()}."
+        )
+
+    def other_unit(self, row: int, cell: str, unit: str) -> str:
+        return f"{self._at(row)}: {quoted(cell)} is not in {unit}, as other cells are. Use one unit, or {self._drop()}."
+
+    def ambiguity(self, row: int, readings: Readings) -> str:
+        return (
+            f"{self._at(row)}: {quoted(readings.cells[row])} may mean {readings.values['.'][row]:g} or "
+            f"{readings.values[','][row]:g}. Choose the first with --decimal . or the second with --decimal ,"
+        )
+
+    def _at(self, row: int) -> str:
+        return f"{self.source}, row {self.lines[row]}, column {quoted(self.column)}"
+
+    def _drop(self) -> str:
+        return drop_advice(self.column)
