@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import kentron
-from kentron.cli.explore import LessonExample
+from kentron.cli.options import LessonExample
 from kentron.explorer.examples import all_examples, named_example
 from kentron.explorer.recording import record
 from kentron.explorer.scene import Choice, Scene

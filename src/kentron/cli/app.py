@@ -3,10 +3,10 @@
 import atexit
 import errno
 import gc
-import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated, NoReturn
 
 import typer
@@ -14,9 +14,11 @@ import typer
 from kentron.cli.cluster import cluster
 from kentron.cli.elbow import elbow
 from kentron.cli.explore import explore
+from kentron.cli.flag_groups import with_flag_groups
 from kentron.cli.predict import predict
 from kentron.cli.progress import telling_of_compiling
 from kentron.cli.steps import steps
+from kentron.cli.streams import accept_any_text, panics_unprinted
 from kentron.errors import InputError
 from kentron.views.text import printable
 
@@ -30,7 +32,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
 )
 for command in (cluster, predict, elbow, steps, explore):
-    app.command()(telling_of_compiling(command))
+    app.command()(with_flag_groups(telling_of_compiling(command)))
 
 
 @app.callback(invoke_without_command=True)
@@ -49,11 +51,10 @@ def kentron(
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
     """Run a command. Whatever the user can mend ends in one line on standard error, and status 2."""
-    if args is None:
-        _spare_the_collector()
-    _accept_any_text()
+    accept_any_text()
     try:
-        status = app(args, prog_name="kentron", standalone_mode=False)
+        with _as_whole_process() if args is None else nullcontext():
+            status = app(args, prog_name="kentron", standalone_mode=False)
         sys.stdout.flush()
     except InputError as error:
         _fail(str(error))
@@ -72,17 +73,12 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
     sys.exit(status or 0)
 
 
-def _spare_the_collector() -> None:
-    """Most of a short run is imports, whose objects the garbage collector would scan often, and again at exit."""
+def _as_whole_process() -> AbstractContextManager[None]:
+    """The settings that a caller's process would not want."""
+    # Most of a short run is imports, whose objects the garbage collector would scan often, and again at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-
-
-def _accept_any_text() -> None:
-    """Files and pipes get UTF-8 on every system. A terminal keeps its encoding, and shows what it can."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
+    return panics_unprinted()
 
 
 def _usage_message(error: typer.TyperException) -> str:

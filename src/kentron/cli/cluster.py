@@ -12,6 +12,7 @@ from kentron.errors import InputError
 
 
 def cluster(
+    *,
     context: Context,
     file: shared.File = None,
     example: shared.Example = None,
@@ -23,13 +24,7 @@ def cluster(
         Path | None, Option("--model", metavar="FILE", help="Save the model, for kentron predict.")
     ] = None,
     as_json: shared.Json = False,
-    columns: shared.Columns = None,
-    drop: shared.Drop = None,
-    name: shared.Name = None,
-    scale: shared.Scale = None,
-    blank: shared.Blank = "auto",
-    log: shared.Log = None,
-    metric: shared.Metric = "euclidean",
+    preparing: shared.Preparing,
     size_min: Annotated[int | None, Option(metavar="N", help="Give each group at least N rows.")] = None,
     size_max: Annotated[int | None, Option(metavar="N", help="Give each group at most N rows.")] = None,
     equal_sizes: Annotated[bool, Option("--equal-sizes", help="Make the sizes differ by one row at most.")] = False,
@@ -40,13 +35,7 @@ def cluster(
     starts: Annotated[int | None, Option(metavar="N", help="Search from N starts and keep the best.")] = None,
     effort: Annotated[float, Option(metavar="E", help="Search E times as long.")] = 1.0,
     algorithm: Annotated[str, Option(metavar="auto|hartigan|lloyd", help="The full search, or a classic.")] = "auto",
-    sheet: shared.Sheet = None,
-    header_row: shared.HeaderRow = None,
-    sep: shared.Sep = None,
-    decimal: shared.Decimal = None,
-    encoding: shared.Encoding = None,
-    keep_totals: shared.KeepTotals = False,
-    keep_999: shared.Keep999 = False,
+    reading: shared.Reading,
     load: shared.Load = "auto",
     scheduler: shared.Scheduler = None,
 ) -> None:
@@ -56,9 +45,9 @@ def cluster(
 
     if report is None and (x or y or color):
         raise InputError("--x, --y and --color choose the plots of a report. Add --report report.html.")
-    request = Request.of(
-        file, **{key: value for key, value in context.params.items() if key not in ("file", "as_json")}
-    )
+    # Each flag goes to the part of the request that has a field of its name.
+    flags = {key: value for key, value in context.params.items() if key not in ("file", "as_json")}
+    request = Request.of(file, **flags)
     unused = ["--k-max has no effect, as -k is given."] if k and k_max and report is None else []
     with progress_bar() as progress:
         prepared = prepare_request(file, request, progress)

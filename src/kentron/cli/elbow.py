@@ -4,35 +4,23 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Option
 
 from kentron.cli import options as shared
 from kentron.cli.progress import print_notes, progress_bar, text_width
 
 
 def elbow(
-    context: Context,
+    *,
     file: shared.File = None,
     example: shared.Example = None,
     k_max: shared.KMax = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the elbow plot: .png, .svg, .pdf or .jpg.")] = None,
     gap: Annotated[bool, Option("--gap", help="Add the gap statistic, which takes longer.")] = False,
     as_json: shared.Json = False,
-    columns: shared.Columns = None,
-    drop: shared.Drop = None,
-    name: shared.Name = None,
-    scale: shared.Scale = None,
-    blank: shared.Blank = "auto",
-    log: shared.Log = None,
-    metric: shared.Metric = "euclidean",
+    preparing: shared.Preparing,
     seed: shared.Seed = 0,
-    sheet: shared.Sheet = None,
-    header_row: shared.HeaderRow = None,
-    sep: shared.Sep = None,
-    decimal: shared.Decimal = None,
-    encoding: shared.Encoding = None,
-    keep_totals: shared.KeepTotals = False,
-    keep_999: shared.Keep999 = False,
+    reading: shared.Reading,
     load: shared.Load = "auto",
 ) -> None:
     """Score each number of groups, and choose one."""
@@ -43,8 +31,7 @@ def elbow(
     from kentron.views.elbow_plot import check_picture_path, save_elbow
     from kentron.views.elbow_table import elbow_record, elbow_text
 
-    own = ("file", "plot", "gap", "as_json")
-    request = Request.of(file, **{key: value for key, value in context.params.items() if key not in own})
+    request = Request.of(file, example, k_max=k_max, seed=seed, load=load, **vars(preparing), **vars(reading))
     if plot is not None:
         check_outputs([plot], [file])
         check_picture_path(plot)

@@ -1,5 +1,6 @@
-"""The arguments and flags that several commands share."""
+"""The arguments and flags that several commands share. A dataclass is a group of flags."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -17,28 +18,59 @@ Seed = Annotated[int, Option(metavar="S", min=0, help="The seed of the random ch
 Out = Annotated[Path | None, Option(metavar="FILE", help="Write the rows with their groups: .csv, .xlsx or .parquet.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 
-# The fields of PrepareOptions.
-Columns = Annotated[
-    list[str] | None, Option(metavar="A,B", help="Group by just these columns; +A adds A to the guessed ones.")
-]
-Drop = Annotated[list[str] | None, Option(metavar="A,B", help="Leave these columns out.")]
-Name = Annotated[str | None, Option(metavar="COL", help="The column that names the rows.")]
-Scale = Annotated[
-    str | None, Option(metavar="z|none", help="Scale columns to z-scores (the default), or keep their units.")
+LessonExample = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="Built-in data in place of FILE: blobs-2d, nine-values, worked-24, blobs-3d, no-groups, rings, "
+        "empty-cluster, units or movement.",
+    ),
 ]
 Blank = Annotated[str, Option(metavar="auto|zero|missing|drop", help="What a blank cell means, or drop its row.")]
-Log = Annotated[list[str] | None, Option(metavar="A,B", help="Take the logarithm of these columns.")]
-Metric = Annotated[str, Option(metavar="euclidean|cosine", help="cosine groups rows by direction, as for embeddings.")]
-
-# The fields of ReadOptions.
-Sheet = Annotated[str | None, Option(metavar="S", help="The sheet of a workbook, by name or position.")]
-HeaderRow = Annotated[int | None, Option(metavar="N", help="The line that holds the column names; 0 for none.")]
-Sep = Annotated[str | None, Option(metavar="C", help='The separator, such as ";" or tab.')]
-Decimal = Annotated[str | None, Option(metavar="C", help='The decimal mark: "." or ",".')]
-Encoding = Annotated[str | None, Option(metavar="E", help="The text's encoding, such as cp1250.")]
-KeepTotals = Annotated[bool, Option("--keep-totals", help="Keep the rows that look like totals.")]
-Keep999 = Annotated[bool, Option("--keep-999", help="Read -999 and the like as numbers, never as blanks.")]
-
-# For files beyond memory.
 Load = Annotated[str, Option(metavar="auto|whole|parts", help="Hold the file in memory, or read it in parts.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run the passes over the file on a Dask cluster.")]
+
+
+@dataclass(frozen=True)
+class _Columns:
+    columns: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Group by just these columns; +A adds A to the guessed ones.")
+    ] = None
+    drop: Annotated[list[str] | None, Option(metavar="A,B", help="Leave these columns out.")] = None
+    name: Annotated[str | None, Option(metavar="COL", help="The column that names the rows.")] = None
+
+
+@dataclass(frozen=True)
+class Preparing(_Columns):
+    """The fields of PrepareOptions."""
+
+    scale: Annotated[
+        str | None, Option(metavar="z|none", help="Scale columns to z-scores (the default), or keep their units.")
+    ] = None
+    blank: Blank = "auto"
+    log: Annotated[list[str] | None, Option(metavar="A,B", help="Take the logarithm of these columns.")] = None
+    metric: Annotated[
+        str, Option(metavar="euclidean|cosine", help="cosine groups rows by direction, as for embeddings.")
+    ] = "euclidean"
+
+
+@dataclass(frozen=True)
+class PreparingAsGiven(_Columns):
+    """Those of them that leave the values in their own units."""
+
+    blank: Blank = "auto"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The fields of ReadOptions."""
+
+    sheet: Annotated[str | None, Option(metavar="S", help="The sheet of a workbook, by name or position.")] = None
+    header_row: Annotated[int | None, Option(metavar="N", help="The line that holds the column names; 0 for none.")] = (
+        None
+    )
+    sep: Annotated[str | None, Option(metavar="C", help='The separator, such as ";" or tab.')] = None
+    decimal: Annotated[str | None, Option(metavar="C", help='The decimal mark: "." or ",".')] = None
+    encoding: Annotated[str | None, Option(metavar="E", help="The text's encoding, such as cp1250.")] = None
+    keep_totals: Annotated[bool, Option("--keep-totals", help="Keep the rows that look like totals.")] = False
+    keep_999: Annotated[bool, Option("--keep-999", help="Read -999 and the like as numbers, never as blanks.")] = False

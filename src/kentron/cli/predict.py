@@ -11,17 +11,12 @@ from kentron.cli.progress import print_notes, progress_bar, text_width
 
 
 def predict(
+    *,
     model_file: Annotated[Path, Argument(metavar="MODEL", help="A file that kentron cluster --model wrote.")],
     file: Annotated[str, Argument(metavar="FILE", help="A table with the model's columns, in any order.")],
     out: shared.Out = None,
     as_json: shared.Json = False,
-    sheet: shared.Sheet = None,
-    header_row: shared.HeaderRow = None,
-    sep: shared.Sep = None,
-    decimal: shared.Decimal = None,
-    encoding: shared.Encoding = None,
-    keep_totals: shared.KeepTotals = False,
-    keep_999: shared.Keep999 = False,
+    reading: shared.Reading,
     load: shared.Load = "auto",
     scheduler: shared.Scheduler = None,
 ) -> None:
@@ -38,7 +33,7 @@ def predict(
     if out:
         check_table_output(out)
     model = read_model(model_file)
-    options = ReadOptions(sheet, header_row, sep, decimal, encoding, keep_totals, keep_999)
+    options = ReadOptions(**vars(reading))
 
     def added_to(part: Table) -> Added:
         groups, far = prediction.groups, prediction.far

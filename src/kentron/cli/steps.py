@@ -5,10 +5,9 @@ import math
 import re
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Context, Option
+from typer import Option
 
 from kentron.cli import options as shared
-from kentron.cli.explore import LessonExample
 from kentron.cli.progress import print_notes, text_width
 from kentron.errors import InputError
 
@@ -20,39 +19,30 @@ if TYPE_CHECKING:
 
 
 def steps(
-    context: Context,
+    *,
     file: shared.File = None,
     values: Annotated[
         str | None, Option(metavar="0,2,3", help='Values in place of FILE, or points: "1,2;3,4".')
     ] = None,
-    example: LessonExample = None,
+    example: shared.LessonExample = None,
     k: Annotated[int | None, Option("-k", "--k", metavar="K", min=1, help="The number of centers; else 3.")] = None,
     start: Annotated[
         str | None, Option(metavar="CENTERS", help='The starting centers: "0;2;3", or "1,2;2,3;9,3".')
     ] = None,
     seed: Annotated[int | None, Option(metavar="S", min=0, help="Which random start to draw; else 0.")] = None,
     as_json: shared.Json = False,
-    columns: shared.Columns = None,
-    drop: shared.Drop = None,
-    name: shared.Name = None,
-    blank: shared.Blank = "auto",
-    sheet: shared.Sheet = None,
-    header_row: shared.HeaderRow = None,
-    sep: shared.Sep = None,
-    decimal: shared.Decimal = None,
-    encoding: shared.Encoding = None,
-    keep_totals: shared.KeepTotals = False,
-    keep_999: shared.Keep999 = False,
+    preparing: shared.PreparingAsGiven,
+    reading: shared.Reading,
 ) -> None:
     """Print each step of k-means, on the values as they are given."""
     from kentron import search
-    from kentron.api.explore import TABLE_OPTIONS, prepared_as_given
+    from kentron.api.explore import prepared_as_given
     from kentron.rows import as_rows
     from kentron.views.walkthrough import Walkthrough, walkthrough_lines, walkthrough_record
 
     if [file, values, example].count(None) != 2:
         raise InputError("Give one of FILE, --values and --example. Try --values 0,2,3,4,5,10,16,18,20 -k 3.")
-    prepared = prepared_as_given(file, None, {option: context.params[option] for option in TABLE_OPTIONS})
+    prepared = prepared_as_given(file, None, vars(preparing) | vars(reading))
     print_notes(prepared.notes if prepared else ())
     dataset = _dataset(prepared, values, example)
     rows = prepared.batch.rows() if prepared else as_rows(dataset.values)
