@@ -1,4 +1,10 @@
-"""Exact, fast k-means clustering."""
+"""Exact, fast k-means clustering.
+
+KMeans, MiniBatchKMeans   in place of scikit-learn's
+cluster, load             from a table to explained groups, and a saved model of them
+choose_k                  how many groups there are, and whether they are clear
+steps, explore            watch the algorithm, in Python or in a browser
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,9 +13,9 @@ if TYPE_CHECKING:
     from kentron.api.choose_k import choose_k as choose_k
     from kentron.api.cluster import Grouping as Grouping
     from kentron.api.cluster import cluster as cluster
+    from kentron.api.estimators.kmeans import KMeans as KMeans
+    from kentron.api.estimators.mini_batch_kmeans import MiniBatchKMeans as MiniBatchKMeans
     from kentron.api.explore import explore as explore
-    from kentron.api.kmeans import KMeans as KMeans
-    from kentron.api.mini_batch_kmeans import MiniBatchKMeans as MiniBatchKMeans
     from kentron.api.model import FarRowsWarning as FarRowsWarning
     from kentron.api.model import load as load
     from kentron.api.steps import steps as steps
@@ -17,8 +23,8 @@ if TYPE_CHECKING:
 
 # Each name loads on first use, so that the command line never pays for scikit-learn.
 _HOMES = {
-    "KMeans": "kentron.api.kmeans",
-    "MiniBatchKMeans": "kentron.api.mini_batch_kmeans",
+    "KMeans": "kentron.api.estimators.kmeans",
+    "MiniBatchKMeans": "kentron.api.estimators.mini_batch_kmeans",
     "cluster": "kentron.api.cluster",
     "Grouping": "kentron.api.cluster",
     "load": "kentron.api.model",
@@ -29,13 +35,20 @@ _HOMES = {
     "InputError": "kentron.errors",
 }
 __all__ = list(_HOMES)
+__version__: str
 
 
-def __getattr__(name: str) -> Any:
+def _load(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("kentron")
     if name not in _HOMES:
         raise AttributeError(f"module 'kentron' has no attribute {name!r}")
     globals()[name] = getattr(import_module(_HOMES[name]), name)
     return globals()[name]
+
+
+if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.
+    __getattr__ = _load
 
 
 def __dir__() -> list[str]:

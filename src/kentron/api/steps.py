@@ -1,5 +1,7 @@
 """`kentron.steps`: the loop that every fit ends in, watched."""
 
+from __future__ import annotations  # Or help() spells out ArrayLike over many lines.
+
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,5 +1,7 @@
 """`kentron.MiniBatchKMeans`: the scikit-learn estimator that learns from small random batches."""
 
+from __future__ import annotations  # Or help() spells out ArrayLike over many lines.
+
 import math
 import warnings
 from contextlib import nullcontext
@@ -11,7 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils._param_validation import Interval
 
-from kentron.api.learning_model import LearningModel
+from kentron.api.estimators.checking import checked_input
+from kentron.api.estimators.fitting import Fitter
+from kentron.api.estimators.starting import init_for, is_given, seed_of, starts_of, warn_of_idle_starts
 from kentron.errors import InputError
 from kentron.rows import Rows
 from kentron.rows.accepting import is_dask
@@ -27,7 +31,7 @@ from kentron.views.progress import progress_bar
 _START_EFFORT = 0.02
 
 
-class MiniBatchKMeans(LearningModel):
+class MiniBatchKMeans(Fitter):
     """K-means on small random batches of the rows: a rougher answer than that of `KMeans`, for less work.
 
     Parameters
@@ -42,7 +46,8 @@ class MiniBatchKMeans(LearningModel):
         Above 0, show a progress bar.
     compute_labels : bool, default=True
         Whether to label all rows in the end. Without that, `inertia_` is an estimate from the batches.
-    random_state : int, RandomState or None, default=None
+    random_state : int, Generator, RandomState or None, default=None
+        An int gives the same result each time, on any number of threads.
     tol : float, default=0.0
         If above 0, stop when the centers' squared moves add up to no more than this times the columns' mean variance.
     max_no_improvement : int or None, default=10
@@ -77,7 +82,7 @@ class MiniBatchKMeans(LearningModel):
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **LearningModel._parameter_constraints,
+        **Fitter._parameter_constraints,
         "batch_size": [Interval(Integral, 1, None, closed="left")],
         "compute_labels": ["boolean"],
         "max_no_improvement": [None, Interval(Integral, 0, None, closed="left")],
@@ -120,39 +125,43 @@ class MiniBatchKMeans(LearningModel):
         self.missing = missing
         self.n_threads = n_threads
 
-    def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the centers. Rows are drawn in proportion to their weight, and `y` is ignored."""
         self._validate_params()
+        warn_of_idle_starts(self.init, self.n_init)
         if is_dask(X):
             raise InputError("MiniBatchKMeans.fit draws random rows, which Dask input cannot serve fast. Use KMeans.")
         with self._whole_or_not_at_all():
-            values = self._checked(X, reset=True)
+            values = checked_input(self, X, reset=True)
             weights, exponent = weights_in_range(sample_weight)
-            rows, seed = self._rows(values, weights), self._seed()
-            check_enough_rows(rows, self.n_clusters)
+            rows, seed = self._rows(values, weights), seed_of(self.random_state)
+            check_enough_rows(rows, int(self.n_clusters))
             rng, size = np.random.default_rng(seed), min(int(self.batch_size), rows.n_rows)
-            stopping = Stopping(
-                most_steps=self.max_iter * rows.n_rows // size,
-                shift=self.tol * rows.spread.variance,
-                patience=self.max_no_improvement,
-                smoothing=min(2 * size / (rows.n_rows + 1), 1.0),
-            )
             weights = None if weights is None else one_for_each_row(np.asarray(weights), rows.n_rows)
             urn = Urn(rows.n_rows, weights, rng)
-            start, rules = self._start(values, rows, weights, urn, seed), Rules(self._rules().starving)
+            start = self._start(values, rows, weights, urn, seed)
+            rules = Rules(self._rules().starving)  # Random batches hold no surprises to regroup for.
             batches = (self._batch(values, rows, urn.draw(size)) for _ in count())
             with progress_bar() if self.verbose else nullcontext() as progress:
-                descent = descend(start, batches, rules, stopping, rng, progress)
+                descent = descend(start, batches, rules, self._stopping(rows, size), rng, progress)
         self._keep(descent.stream, seed, descent.steps)
         self.n_steps_, self.n_iter_ = descent.steps, math.ceil(descent.steps * size / rows.n_rows)
         if self.compute_labels:
-            self._label(X, rows.partition(self.n_clusters, rows.threads))
+            self._label(X, rows.partition(int(self.n_clusters), rows.threads))
         else:
             self._forget("labels_")
             self.inertia_ = descent.row_cost * urn.total
         with np.errstate(over="ignore", under="ignore"):
             self.inertia_ = float(np.ldexp(self.inertia_, exponent))
         return self
+
+    def _stopping(self, rows: Rows, batch_size: int) -> Stopping:
+        return Stopping(
+            most_steps=int(self.max_iter) * rows.n_rows // batch_size,
+            shift=float(self.tol) * rows.spread.variance,
+            patience=self.max_no_improvement,
+            smoothing=min(2 * batch_size / (rows.n_rows + 1), 1.0),
+        )
 
     def _batch(self, values: Any, rows: Rows, drawn: np.ndarray) -> Rows:
         # `take` is the faster, but would first copy an array of another layout.
@@ -163,9 +172,8 @@ class MiniBatchKMeans(LearningModel):
         return batch
 
     def _start(self, values: Any, rows: Rows, weights: Any, urn: Urn, seed: int) -> Stream:
-        if self._is_given():
-            self._starts()
-            return self._given_stream(rows)
+        if is_given(self.init):
+            return self._given_stream(values, rows)
         if (size := self._sample_size()) < rows.n_rows:
             values, weights = values[urn.draw(size)], None
         found = fit(self._rows(values, weights), self._settings(values, seed))
@@ -174,23 +182,23 @@ class MiniBatchKMeans(LearningModel):
 
     def _sample_size(self) -> int:
         if self.init_size is None:
-            return 3 * max(self.batch_size, self.n_clusters)
+            return 3 * int(max(self.batch_size, self.n_clusters))
         if self.init_size >= self.n_clusters:
-            return self.init_size
+            return int(self.init_size)
         message = (
             f"init_size={self.init_size} should be larger than n_clusters={self.n_clusters}. Using 3 x n_clusters."
         )
         warnings.warn(message, RuntimeWarning, stacklevel=4)
-        return 3 * self.n_clusters
+        return 3 * int(self.n_clusters)
 
     def _settings(self, values: Any, seed: int) -> Settings:
-        starts = self._starts() or (1 if self.init == "k-means++" else 3)
-        return Settings(int(self.n_clusters), self._bound_init(values), starts, effort=_START_EFFORT, seed=seed)
+        starts = starts_of(self.n_init) or (1 if self.init == "k-means++" else 3)
+        return Settings(int(self.n_clusters), init_for(self, values), starts, effort=_START_EFFORT, seed=seed)
 
     def _rules(self) -> Rules:
-        return Rules(self.reassignment_ratio, regroup=not self._is_given()) if self.reassignment_ratio else Rules()
+        return Rules(self.reassignment_ratio, regroup=not is_given(self.init)) if self.reassignment_ratio else Rules()
 
-    def _describe(self, X: Any, rows: Rows, partition: Partition) -> None:
+    def _describe_batch(self, X: Any, batch: Rows, partition: Partition) -> None:
         if self.compute_labels:
             self._label(X, partition)
         else:

@@ -1,5 +1,7 @@
 """`kentron.KMeans`: the scikit-learn estimator."""
 
+from __future__ import annotations  # Or help() spells out ArrayLike over many lines.
+
 import warnings
 from contextlib import nullcontext
 from dataclasses import replace
@@ -11,7 +13,9 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from kentron.api.learning_model import LearningModel
+from kentron.api.estimators.checking import checked_input
+from kentron.api.estimators.fitting import Fitter
+from kentron.api.estimators.starting import init_for, is_given, seed_of, starts_of, warn_of_idle_starts
 from kentron.errors import InputError
 from kentron.rows import Rows
 from kentron.rows.accepting import is_dask
@@ -22,7 +26,7 @@ from kentron.search.stream import Rules, Stream
 from kentron.views.progress import progress_bar
 
 
-class KMeans(LearningModel):
+class KMeans(Fitter):
     """K-means clustering with exact labels, and a search for the best grouping.
 
     Parameters
@@ -37,7 +41,8 @@ class KMeans(LearningModel):
         The most iterations of the Lloyd loop on all rows, in which every fit ends.
     tol : float, default=1e-4
         That loop stops when the centers' squared moves add up to no more than this times the columns' mean variance.
-    random_state : int, RandomState or None, default=None
+    random_state : int, Generator, RandomState or None, default=None
+        An int gives the same result each time, on any number of threads.
     algorithm : {"auto", "lloyd", "elkan", "hartigan"}, default="auto"
         "auto" searches by swaps and Hartigan moves, and solves one column optimally; with an array as `init` it is
         "lloyd". "lloyd" and "elkan" are plain Lloyd from each start. "hartigan" adds single-row moves, as R does.
@@ -53,7 +58,7 @@ class KMeans(LearningModel):
         The fewest and the most rows, whatever their weight, that `fit` gives each cluster. `predict` has no limits,
         so it may then differ from `labels_`.
     n_threads : int or None, default=None
-        None is every CPU that the process may use, up to OMP_NUM_THREADS. It changes no result.
+        None or -1 is every CPU that the process may use, up to OMP_NUM_THREADS; -2 is one fewer. It changes no result.
     verbose : int, default=0
         Above 0, show a progress bar.
     copy_x : bool, default=True
@@ -87,7 +92,7 @@ class KMeans(LearningModel):
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **LearningModel._parameter_constraints,
+        **Fitter._parameter_constraints,
         "algorithm": [StrOptions({"auto", "lloyd", "elkan", "hartigan"})],
         "effort": [Interval(Real, 0, None, closed="neither")],
         "empty": [StrOptions({"relocate", "keep"})],
@@ -133,14 +138,15 @@ class KMeans(LearningModel):
         self.verbose = verbose
         self.copy_x = copy_x
 
-    def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the centers. X may be an array of any numeric type, a memory map, sparse, or Dask's. `y` is ignored."""
         self._validate_params()
+        warn_of_idle_starts(self.init, self.n_init)
         with self._whole_or_not_at_all():
-            values = self._checked(X, reset=True)
+            values = checked_input(self, X, reset=True)
             weights, exponent = weights_in_range(sample_weight)
             rows = self._rows(values, weights, size_min=self.size_min, size_max=self.size_max)
-            settings = self._settings(values, self._seed())
+            settings = self._settings(values, seed_of(self.random_state))
             with progress_bar() if self.verbose else nullcontext() as progress:
                 result = _reweighted(fit(rows, settings, progress), exponent)
         self._keep(Stream(result.centers, result.masses, result.wcss), settings.seed, 0)
@@ -161,8 +167,8 @@ class KMeans(LearningModel):
     def _settings(self, values: Any, seed: int) -> Settings:
         return Settings(
             k=int(self.n_clusters),
-            init=self._bound_init(values),
-            starts=self._starts(),
+            init=init_for(self, values),
+            starts=starts_of(self.n_init),
             algorithm="lloyd" if self.algorithm == "elkan" else self.algorithm,
             effort=float(self.effort),
             seed=seed,
@@ -176,12 +182,12 @@ class KMeans(LearningModel):
             raise InputError(
                 "Size limits (size_min, size_max) do not combine with partial_fit: they need all rows at once. Use fit."
             )
-        return Rules(0.0 if self.empty == "relocate" else None, self.algorithm == "auto" and not self._is_given())
+        return Rules(0.0 if self.empty == "relocate" else None, self.algorithm == "auto" and not is_given(self.init))
 
-    def _describe(self, X: Any, rows: Rows, partition: Partition) -> None:
+    def _describe_batch(self, X: Any, batch: Rows, partition: Partition) -> None:
         cost = self._label(X, partition)
         self.cluster_sizes_, self.within_ss_ = cost.sizes, cost.within_ss
-        self.total_ss_, self.between_ss_ = rows.spread.total_ss, rows.spread.total_ss - self.inertia_
+        self.total_ss_, self.between_ss_ = batch.spread.total_ss, batch.spread.total_ss - self.inertia_
         self._forget("n_iter_", "stop_reason_", "converged_")  # A stream has no end.
 
     def _warn_about(self, result: Fit) -> None:

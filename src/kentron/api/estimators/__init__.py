@@ -1,0 +1,1 @@
+"""The scikit-learn estimators. No other part of Kentron imports scikit-learn."""

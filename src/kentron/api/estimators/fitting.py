@@ -1,0 +1,164 @@
+"""The ways to come by centers that both estimators share: given outright, or learned batch by batch."""
+
+from __future__ import annotations  # Or help() spells out ArrayLike over many lines.
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from kentron.api.estimators.checking import checked_input
+from kentron.api.estimators.predicting import Predictor
+from kentron.api.estimators.starting import dense, init_for, is_given, seed_of, warn_of_idle_starts
+from kentron.arrays import Labels
+from kentron.errors import InputError
+from kentron.rows import Rows
+from kentron.rows.accepting import is_dask
+from kentron.rows.protocol import Cost, Partition
+from kentron.search import Settings, fit
+from kentron.search.lloyd import checked_centers
+from kentron.search.stream import Rules, Stream, learn
+
+
+@dataclass(frozen=True)
+class _Bookmark:
+    """Where the next `partial_fit` goes on."""
+
+    stream: Stream
+    seed: int
+    steps: int
+
+
+class Fitter(Predictor, ABC):
+    n_clusters: int
+    init: Any
+    n_init: int | str
+    random_state: Any
+
+    labels_: Labels
+    inertia_: float
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **Predictor._parameter_constraints,
+        "n_clusters": [Interval(Integral, 1, None, closed="left")],
+        "init": [StrOptions({"k-means++", "random"}), callable, "array-like", "sparse matrix"],
+        "n_init": [StrOptions({"auto"}), Interval(Integral, 1, None, closed="left")],
+        "max_iter": [Interval(Integral, 1, None, closed="left")],
+        "tol": [Interval(Real, 0, None, closed="left")],
+        "random_state": ["random_state", np.random.Generator],
+        "verbose": ["verbose"],
+    }
+
+    @classmethod
+    def from_centers(cls, centers: Any, **parameters: Any) -> Self:
+        """A model that predicts with these centers, without a fit. A DataFrame's columns become the feature names."""
+        model = cls(**parameters)
+        model._validate_params()
+        values = checked_input(model, dense(centers), reset=True)
+        centers = checked_centers(values, values.shape[1], parameters.get("n_clusters"))
+        model.cluster_centers_ = model._rows(centers).as_centers(centers)
+        return model.set_params(**{"n_clusters": len(values), "init": model.cluster_centers_.copy(), **parameters})
+
+    @abstractmethod
+    def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self: ...
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Labels:
+        """Fit, and give `labels_`."""
+        return self.fit(X, sample_weight=sample_weight).labels_
+
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> NDArray[Any]:
+        """Fit, and give each row's distance to each center."""
+        return self.fit(X, sample_weight=sample_weight).transform(X)
+
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from one more batch. `labels_` and `inertia_` are then those of this batch.
+
+        The first batch is fitted, unless `init` is an array. After that each center is the mean of all the rows that
+        it has been given, those of an earlier `fit` included. A batch that is refused leaves the model as it was.
+        """
+        if first := not self.__sklearn_is_fitted__():
+            self._validate_params()
+            warn_of_idle_starts(self.init, self.n_init)
+        with self._whole_or_not_at_all():
+            values, rules = checked_input(self, X, reset=first), self._rules()
+            batch = self._rows(values, sample_weight)
+            _check_batch(batch, is_weighted=sample_weight is not None)
+            # Labelling the batch afterwards is cheap for the partition that learned from it.
+            partition = batch.partition(int(self.n_clusters) if first else len(self.cluster_centers_), batch.threads)
+            if first and not is_given(self.init):
+                seed = seed_of(self.random_state)
+                found = fit(batch, self._settings(values, seed))
+                self._keep(Stream(found.centers, found.masses, found.wcss), seed, 1)
+            else:
+                past = self._afresh(self._given_stream(values, batch)) if first else self._resumed()
+                stream, _ = learn(past.stream, batch, partition, rules, np.random.default_rng([past.seed, past.steps]))
+                self._keep(stream, past.seed, past.steps + 1)
+            self.n_steps_ = self._bookmark.steps
+            self._describe_batch(X, batch, partition)
+        return self
+
+    @abstractmethod
+    def _settings(self, values: Any, seed: int) -> Settings:
+        """How to search these values for the first centers."""
+
+    @abstractmethod
+    def _rules(self) -> Rules:
+        """When a center may jump, in a stream."""
+
+    @abstractmethod
+    def _describe_batch(self, X: Any, batch: Rows, partition: Partition) -> None:
+        """Set the attributes that tell how the centers suit this batch."""
+
+    def _given_stream(self, values: Any, rows: Rows) -> Stream:
+        centers = checked_centers(init_for(self, values), rows.n_columns, self.n_clusters)
+        return Stream.starting_at(rows.as_centers(centers))
+
+    def _afresh(self, stream: Stream) -> _Bookmark:
+        return _Bookmark(stream, seed_of(self.random_state), 0)
+
+    def _resumed(self) -> _Bookmark:
+        """From the present centers, which may have been given or assigned, and then have no past."""
+        centers, past = self._centers(), getattr(self, "_bookmark", None)
+        if past is None or len(past.stream.centers) != len(centers):
+            return self._afresh(Stream.starting_at(centers))
+        return replace(past, stream=replace(past.stream, centers=centers))
+
+    def _keep(self, stream: Stream, seed: int, steps: int) -> None:
+        self.cluster_centers_, self._bookmark = stream.centers, _Bookmark(stream, seed, steps)
+
+    def _label(self, X: Any, partition: Partition) -> Cost:
+        partition.assign(self.cluster_centers_)
+        cost = partition.cost(self.cluster_centers_)
+        self.labels_ = self.predict(X) if is_dask(X) else partition.labels()
+        self.inertia_ = float(cost.within_ss.sum())
+        return cost
+
+    def _forget(self, *attributes: str) -> None:
+        for name in attributes:
+            self.__dict__.pop(name, None)
+
+    @contextmanager
+    def _whole_or_not_at_all(self) -> Iterator[None]:
+        """A fit that fails must not leave the old centers with the new table's width and names."""
+        before = dict(self.__dict__)
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+
+def _check_batch(batch: Rows, is_weighted: bool) -> None:
+    """Finding the spread refuses NaN and infinity. A stream cannot bring tiny weights into range, as a fit does."""
+    if batch.spread.total_ss > 0 or not is_weighted:
+        return
+    some = batch.spaced(16)
+    weight, value = float(some.weights.max()), float(np.nan_to_num(np.abs(some.values)).max())
+    if 0 < weight < 1 and value > 0 and weight * value < np.finfo(np.float64).tiny:
+        raise InputError("The weights times the values are too small for float64. Multiply every batch's weights up.")
