@@ -4,6 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 import kentron
+from kentron.api.explore import prepared_as_given
+from kentron.explorer.lesson import lesson_for
 from tests.explorer.serving import lesson_on
 
 
@@ -21,3 +23,10 @@ def test_an_option_that_would_do_nothing_is_refused():
         kentron.explore([[1.5], [2.25]], effort=2)
     with pytest.raises(kentron.InputError, match="need a file"):
         kentron.explore(columns=["a"])
+
+
+def test_the_real_tables_are_examples_too_and_an_export_says_which_columns_it_holds():
+    prepared = prepared_as_given(None, "wine", {})
+    served, exported = (lesson_for(prepared, "wine", None, offline).datasets[0] for offline in (False, True))
+    assert (served.values.shape, exported.values.shape) == ((178, 13), (178, 3))
+    assert "first three columns" in exported.notes[-1]

@@ -3,7 +3,8 @@
 import threading
 from contextlib import contextmanager
 
-from kentron.api.explore import lesson_for, prepared_as_given
+from kentron.api.explore import prepared_as_given
+from kentron.explorer.lesson import lesson_for
 from kentron.explorer.server import LocalServer
 
 

@@ -258,11 +258,13 @@ def test_a_served_table_offers_its_columns_and_its_names_stay_text(visit, own_ta
         expect(learner.page.locator("#runs li").first).to_contain_text("Best known")
 
 
-def test_so_does_the_page_in_a_notebook(visit, own_table, tmp_path):
+def test_so_does_the_page_in_a_notebook_whose_frame_has_room_for_the_controls(visit, own_table, tmp_path):
     notebook = tmp_path / "notebook.html"
     notebook.write_text(f"<meta charset=utf-8>{kentron.explore(own_table, offline=True)._repr_html_()}", "utf-8")
-    frame = visit(notebook.as_uri()).page.frames[1]
-    check_own_table(Learner(frame).wait(), own_table)
+    frame = visit(notebook.as_uri(), width=940).page.frames[1]
+    learner = Learner(frame).wait()
+    assert frame.get_by_label("Rotation").evaluate("slider => slider.getBoundingClientRect().bottom < innerHeight")
+    check_own_table(learner, own_table)
 
 
 def test_a_large_table_is_sampled_and_the_page_says_so(visit):

@@ -6,36 +6,38 @@ import threading
 import webbrowser
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
-from numbers import Integral
+from dataclasses import dataclass, fields
 from typing import Any
 
 from kentron.api.request import FilePath, Request, read_source
 from kentron.errors import InputError
-from kentron.explorer.dataset import MOST_CENTERS, Dataset, own_dataset
-from kentron.explorer.examples import all_examples, named_example
-from kentron.explorer.page import MOST_RECORDED_ROWS, MOST_SERVED_ROWS, Lesson, exported_page
+from kentron.explorer.lesson import Lesson, lesson_for
+from kentron.explorer.page import exported_page
 from kentron.grouping import Prepared, prepare
 from kentron.outputs import written_whole
-from kentron.tables import ReadOptions
+from kentron.tables import EXAMPLES, ReadOptions
 
 TABLE_OPTIONS = ("columns", "drop", "name", "blank", *(option.name for option in fields(ReadOptions)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ExplorerPage:
     """The explorer as one offline page. A notebook shows it inline."""
 
-    html: str = field(repr=False)
+    html: str
 
     def save(self, path: FilePath) -> None:
         with written_whole(path) as draft:
             draft.write_text(self.html, encoding="utf-8")
 
+    def __repr__(self) -> str:
+        return "<Kentron's explorer: .save('page.html') writes it for a browser>"
+
     def _repr_html_(self) -> str:
+        # Jupyter strips the frame from a notebook that came from someone else, and shows the text inside it.
         return (
             f'<iframe title="K-means, step by step" sandbox="allow-scripts" srcdoc="{html.escape(self.html)}" '
-            'style="width: 100%; height: 820px; border: 0"></iframe>'
+            'style="width: 100%; height: 820px; border: 0">Run this cell to see the k-means explorer.</iframe>'
         )
 
 
@@ -63,29 +65,15 @@ def explore(
 
 
 def prepared_as_given(table: Any, example: str | None, options: Mapping[str, Any]) -> Prepared | None:
-    """The user's table in its own units. Without a table there is nothing to prepare, and no option may be set."""
+    """The user's table, or a real one such as wine, in its own units. The explorer's examples need no preparing."""
     if unknown := options.keys() - TABLE_OPTIONS:
         raise TypeError(f"There is no option {min(unknown)}. The options are {', '.join(TABLE_OPTIONS)}.")
     request = Request.of(table, scale="none", **options)
-    if table is not None:
+    if table is not None or example in EXAMPLES:
         return prepare(read_source(table, example, request.read), request.prepare)
     if request != Request.of(None, scale="none"):
         raise InputError("The options for reading a table and choosing its columns need a file. Leave them out.")
     return None
-
-
-def lesson_for(prepared: Prepared | None, example: str | None, k: int | None, offline: bool) -> Lesson:
-    if k is not None and not (isinstance(k, Integral) and 2 <= k <= MOST_CENTERS):
-        raise InputError(f"The explorer cannot show {k!r} clusters. Give a k from 2 to {MOST_CENTERS}.")
-    named: list[Dataset] = []
-    if prepared is not None:
-        named = [own_dataset(prepared, MOST_RECORDED_ROWS if offline else MOST_SERVED_ROWS)]
-        named[0].complete_rows(named[0].first_columns)
-    elif example is not None:
-        named = [named_example(example)]
-    # Recordings take room, so a file holds only what was named. A server can offer the rest for nothing.
-    datasets = named if named and offline else named + [other for other in all_examples() if other not in named]
-    return Lesson(datasets, datasets[0].k if k is None else int(k))
 
 
 def serve(lesson: Lesson, port: int = 0, open_browser: bool = True) -> None:

@@ -3,8 +3,6 @@
 import gzip
 import json
 from base64 import b64encode
-from collections.abc import Sequence
-from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 from urllib.parse import quote
@@ -12,27 +10,17 @@ from urllib.parse import quote
 from jinja2 import Environment
 
 from kentron.explorer.dataset import Dataset
+from kentron.explorer.lesson import Lesson
 from kentron.explorer.recording import RECORDED_STARTS, record, subsets
 from kentron.explorer.requests import MOST_ADDED_POINTS
 
-MOST_SERVED_ROWS = 50_000
-MOST_RECORDED_ROWS = 3_000
 # Each further choice of columns costs as much time and space as the first.
 MOST_ROWS_WITH_COLUMN_CHOICE = 500
-_FIRST_COLUMNS_ONLY = "This page holds the first three columns of measurements (--columns chooses others)."
 _STATIC = files("kentron.explorer") / "static"
 
 
-@dataclass(frozen=True)
-class Lesson:
-    """The data sets on offer. The page opens on the first, with k centers."""
-
-    datasets: Sequence[Dataset]
-    k: int
-
-
 def served_page(lesson: Lesson) -> str:
-    entries = [_entry(dataset, dataset.columns if dataset.is_own else ()) for dataset in lesson.datasets]
+    entries = [_entry(dataset, has_choice=dataset.is_own) for dataset in lesson.datasets]
     return _page({"datasets": entries, "k": lesson.k, "mostAdded": MOST_ADDED_POINTS})
 
 
@@ -42,21 +30,20 @@ def exported_page(lesson: Lesson) -> str:
     for dataset in lesson.datasets:
         first = dataset.first_columns
         has_choice = dataset.is_own and len(dataset.values) <= MOST_ROWS_WITH_COLUMN_CHOICE
-        entries.append(_entry(dataset, dataset.columns[: len(first)] if has_choice else ()))
+        entries.append(_entry(dataset, has_choice))
         recordings |= record(dataset, subsets(first) if has_choice else [first])
     return _page({"datasets": entries, "k": lesson.k, "recordings": recordings, "recordedStarts": RECORDED_STARTS})
 
 
-def _entry(dataset: Dataset, offered_columns: Sequence[str]) -> dict[str, Any]:
-    names = offered_columns or dataset.columns[: len(dataset.first_columns)]
+def _entry(dataset: Dataset, has_choice: bool) -> dict[str, Any]:
     return {
         "key": dataset.key,
         "title": dataset.title,
         "about": dataset.about,
-        "notes": [*dataset.notes, *([_FIRST_COLUMNS_ONLY] if len(names) < len(dataset.columns) else [])],
-        "columnNames": names,
+        "notes": dataset.notes,
+        "columnNames": dataset.columns,
         "firstColumns": dataset.first_columns,
-        "offersColumns": len(offered_columns) > 1,
+        "offersColumns": has_choice and len(dataset.columns) > 1,
         "k": dataset.k,
         "hasPreset": dataset.preset is not None,
         "resetsToPreset": dataset.resets_to_preset,

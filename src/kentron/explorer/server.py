@@ -17,7 +17,8 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from kentron.errors import InputError
-from kentron.explorer.page import Lesson, served_page
+from kentron.explorer.lesson import Lesson
+from kentron.explorer.page import served_page
 from kentron.explorer.requests import MOST_REQUEST_BYTES, Fields, read_choice, read_fields, read_start
 from kentron.explorer.scene import Scene
 

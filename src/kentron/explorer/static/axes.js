@@ -20,8 +20,14 @@ function marksAlong(from, to, pixels, room) {
   return marks(pixels / Math.max(room, longest * 9));
 }
 
+/** Along an upright axis the name is turned, unless it is as short as "y". */
+function axisName(place, name, isUpright) {
+  const turn = isUpright && name.length > 2 ? { transform: `rotate(-90 ${place.join(" ")})` } : {};
+  return label(place, name, "middle", { class: "name", ...turn });
+}
+
 function horizontal(projection, name, gridTop) {
-  const { left, right, top, bottom } = projection.frame;
+  const { left, right, top, bottom } = projection.area;
   const [from, to] = [left, right].map((x) => projection.toData([x, top])[0]);
   return [
     ...marksAlong(from, to, right - left, 44).flatMap(({ value, text }) => {
@@ -33,16 +39,15 @@ function horizontal(projection, name, gridTop) {
       ];
     }),
     line([left, bottom], [right, bottom], { class: "axis" }),
-    label([(left + right) / 2, bottom + 31], name, "middle", { class: "name" }),
+    axisName([(left + right) / 2, bottom + 31], name, false),
   ];
 }
 
-const numberLine = (projection, [name]) => horizontal(projection, name, projection.frame.bottom);
+const numberLine = (projection, [name]) => horizontal(projection, name, projection.area.bottom);
 
 function plane(projection, names) {
-  const { left, right, top, bottom } = projection.frame;
+  const { left, right, top, bottom } = projection.area;
   const [from, to] = [bottom, top].map((y) => projection.toData([left, y])[1]);
-  const upright = names[1].length > 2 ? { transform: `rotate(-90 14 ${(top + bottom) / 2})` } : {};
   return [
     ...marksAlong(from, to, bottom - top, 36).flatMap(({ value, text }) => {
       const [, y] = projection.toScreen(projection.middle.with(1, value));
@@ -51,60 +56,58 @@ function plane(projection, names) {
     }),
     ...horizontal(projection, names[0], top),
     line([left, top], [left, bottom], { class: "axis" }),
-    label([14, (top + bottom) / 2], names[1], "middle", { class: "name", ...upright }),
+    axisName([14, (top + bottom) / 2], names[1], true),
   ];
 }
 
-/** A floor and the two far walls. A corner is named by its side, -1 or 1, of each axis. */
+// In the box a place is named by its side, from -1 to 1, of each axis.
+const OUTLINE = [
+  [-1, -1],
+  [-1, 1],
+  [1, 1],
+  [1, -1],
+  [-1, -1],
+];
+
+/** A floor, the two far walls, and a ruler along one free edge for each axis. */
 function box(projection, names) {
-  const { middle, spans, axes, frame } = projection;
-  const corner = (sides) => projection.toScreen(sides.map((side, axis) => middle[axis] + (side * spans[axis]) / 2));
+  const { middle, spans, axes } = projection;
+  const at = (sides) => projection.toScreen(sides.map((side, axis) => middle[axis] + (side * spans[axis]) / 2));
   const far = [axes[0][2] > 0 ? -1 : 1, axes[1][2] > 0 ? -1 : 1, -1];
-  const walls = [0, 1, 2].map((fixed) => {
-    const outline = [
-      [-1, -1],
-      [-1, 1],
-      [1, 1],
-      [1, -1],
-      [-1, -1],
-    ];
-    return polyline(
-      outline.map((sides) => corner(sides.toSpliced(fixed, 0, far[fixed]))),
-      { class: "wall" },
-    );
-  });
+  const walls = far.map((side, axis) => OUTLINE.map((sides) => at(sides.toSpliced(axis, 0, side))));
   const leftmost = [axes[0][0] > 0 ? -1 : 1, axes[1][0] > 0 ? -1 : 1, 0];
   const edges = [[0, -far[1], -1], [-far[0], 0, -1], leftmost];
-  const rulers = edges.flatMap((edge, axis) => {
-    const [from, to] = [-1, 1].map((side) => corner(edge.with(axis, side)));
-    const pixels = Math.hypot(to[0] - from[0], to[1] - from[1]);
-    const [inner, outer] = [corner([0, 0, edge[2]]), corner(edge)];
-    const [dx, dy] = axis === 2 ? [-1, 0] : [outer[0] - inner[0], outer[1] - inner[1] + 20];
-    const beside = ([x, y], gap) => [x + (dx / Math.hypot(dx, dy)) * gap, y + (dy / Math.hypot(dx, dy)) * gap];
-    const low = middle[axis] - spans[axis] / 2;
-    const marks = pixels < 60 ? [] : marksAlong(low, low + spans[axis], pixels, 42);
-    // A name that stands to the side needs room for half its own length.
-    const sideways = Math.abs(dx / Math.hypot(dx, dy));
-    const tickReach = sideways * Math.max(0, ...marks.map(({ text }) => text.length - 2)) * 3.4;
-    const [x, y] = beside(outer, 38 + 2 * tickReach + (axis === 2 ? 0 : sideways * names[axis].length * 3.4));
-    const margin = axis === 2 ? 9 : names[axis].length * 3.6;
-    const place = [clamp(x, margin, frame.right - margin), Math.min(y, frame.bottom - 9)];
-    const upright = axis === 2 && names[2].length > 2 ? { transform: `rotate(-90 ${place.join(" ")})` } : {};
-    return [
-      ...marks.flatMap(({ value, text }) => {
-        const share = (value - low) / spans[axis];
-        const onWalls = axis === 2 ? [[far[0], -far[1], 0], far, [-far[0], far[1], 0]] : [edge, far, far.with(2, 1)];
-        return [
-          polyline(
-            onWalls.map((sides) => corner(sides.with(axis, 2 * share - 1))),
-            { class: "grid", fill: "none" },
-          ),
-          label(beside(between(from, to, share), 15 + tickReach), text, "middle"),
-        ];
-      }),
-      line(from, to, { class: "axis" }),
-      label(place, names[axis], "middle", { class: "name", ...upright }),
-    ];
+  return [
+    ...walls.map((corners) => polyline(corners, { class: "wall" })),
+    ...edges.flatMap((edge, axis) => ruler(projection, { at, far, edge, axis }, names[axis])),
+  ];
+}
+
+function ruler({ middle, spans, area }, { at, far, edge, axis }, name) {
+  const isUpright = axis === 2;
+  const [from, to] = [-1, 1].map((side) => at(edge.with(axis, side)));
+  const pixels = Math.hypot(to[0] - from[0], to[1] - from[1]);
+  const low = middle[axis] - spans[axis] / 2;
+  const marks = pixels < 60 ? [] : marksAlong(low, low + spans[axis], pixels, 42);
+  const [dx, dy] = isUpright ? [-1, 0] : outward(at([0, 0, -1]), at(edge));
+  const beside = ([x, y], gap) => [x + dx * gap, y + dy * gap];
+  // Text that stands to the side needs room for half its own length.
+  const halfWidth = (letters) => Math.abs(dx) * letters * 3.4;
+  const tickReach = halfWidth(Math.max(0, ...marks.map(({ text }) => text.length - 2)));
+  const overWalls = isUpright ? [[far[0], -far[1], 0], far, [-far[0], far[1], 0]] : [edge, far, far.with(2, 1)];
+  const grid = marks.flatMap(({ value, text }) => {
+    const share = (value - low) / spans[axis];
+    const path = overWalls.map((sides) => at(sides.with(axis, 2 * share - 1)));
+    return [polyline(path, { class: "grid" }), label(beside(between(from, to, share), 15 + tickReach), text, "middle")];
   });
-  return [...walls, ...rulers];
+  const [x, y] = beside(at(edge), 38 + 2 * tickReach + (isUpright ? 0 : halfWidth(name.length)));
+  const margin = isUpright ? 9 : name.length * 3.6;
+  const place = [clamp(x, margin, area.right - margin), Math.min(y, area.bottom - 9)];
+  return [...grid, line(from, to, { class: "axis" }), axisName(place, name, isUpright)];
+}
+
+/** The unit vector from the middle of the floor to an edge, tipped down so that it exists in a level view too. */
+function outward(middle, edge) {
+  const [dx, dy] = [edge[0] - middle[0], edge[1] - middle[1] + 20];
+  return [dx / Math.hypot(dx, dy), dy / Math.hypot(dx, dy)];
 }

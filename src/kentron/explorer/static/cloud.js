@@ -1,7 +1,8 @@
 // The canvas: territories, the lines from points to their centers, and the points.
 
-import { between, clamp, territory } from "kentron/geometry.js";
+import { clamp, territory } from "kentron/geometry.js";
 import { shapeOf } from "kentron/marks.js";
+import { paintPixels } from "kentron/pixels.js";
 
 const MOST_SPOKES = 400;
 // Beyond this many, shapes would be too small to tell apart and too slow to draw.
@@ -23,7 +24,7 @@ export function pileUp(places, radius, room) {
 }
 
 export function paintTerritories(context, { projection, centers, palette }) {
-  const { left, right, top, bottom } = projection.frame;
+  const { left, right, top, bottom } = projection.area;
   const onLine = projection.dimensions === 1;
   // A number line borrows the screen's y as a second coordinate, on which no distance depends.
   const lifted = ([x, y]) => (onLine ? [...projection.toData([x, y]), y] : projection.toData([x, y]));
@@ -103,43 +104,4 @@ function paintShapes(context, { places, labels, changed, radius, projection, pal
     context.stroke();
   }
   context.globalAlpha = 1;
-}
-
-const layer = document.createElement("canvas");
-let buffers = null;
-
-/** Kept from frame to frame, as megabytes of garbage in each would make rotation stutter. */
-function blankBuffers(width, height) {
-  if (buffers?.image.width !== width || buffers.image.height !== height) {
-    const image = new ImageData(width, height);
-    buffers = { image, pixels: new Uint32Array(image.data.buffer), nearest: new Float32Array(width * height) };
-    Object.assign(layer, { width, height });
-  }
-  buffers.pixels.fill(0);
-  buffers.nearest.fill(-Infinity);
-  return buffers;
-}
-
-const channels = (color) => [1, 3, 5].map((at) => parseInt(color.slice(at, at + 2), 16));
-const pixelOf = (...bytes) => new Uint32Array(Uint8Array.from(bytes).buffer)[0];
-
-/** Each point is two by two pixels, and the nearest wins. Points that changed cluster are mixed with ink. */
-function paintPixels(context, { places, labels, changed, centerPlaces, palette, width, height }) {
-  const { image, pixels, nearest } = blankBuffers(width, height);
-  const tints = [-1, ...centerPlaces.keys()].map((cluster) => channels(palette.of(cluster)));
-  const plain = tints.map((tint) => pixelOf(...tint, 160));
-  const inked = tints.map((tint) => pixelOf(...between(tint, channels(palette.ink), 0.5), 255));
-  const dot = (index, colors) => {
-    const x = Math.floor(places[3 * index]);
-    const y = Math.floor(places[3 * index + 1]);
-    const nearness = places[3 * index + 2];
-    const at = y * width + x;
-    if (x < 0 || x >= width - 1 || y < 0 || y >= height - 1 || nearness < nearest[at]) return;
-    pixels[at] = pixels[at + 1] = pixels[at + width] = pixels[at + width + 1] = colors[labels[index] + 1];
-    nearest[at] = nearest[at + 1] = nearest[at + width] = nearest[at + width + 1] = nearness;
-  };
-  for (let index = 0; index < labels.length; index++) dot(index, plain);
-  for (const index of changed) dot(index, inked);
-  layer.getContext("2d", { willReadFrequently: true }).putImageData(image, 0, 0);
-  context.drawImage(layer, 0, 0);
 }

@@ -3,7 +3,9 @@
 import { byId } from "kentron/dom.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const CLICK_SLACK = 4;
+// How far a press may stray and still be a click. A finger rolls as it taps.
+const MOUSE_SLACK = 4;
+const FINGER_SLACK = 12;
 const PICK_REACH = 18;
 const KEY_STRIDE = 12;
 
@@ -18,16 +20,16 @@ export function listenToGestures(plot, session, pause) {
   const centerUnder = ({ target }) => (session.source.isLive ? target.closest(".center")?.dataset.cluster : undefined);
 
   element.addEventListener("pointerdown", (event) => {
-    if (event.button !== 0 || !session.frame) return;
+    if (event.button !== 0 || !event.isPrimary || !session.frame) return;
     press = { from: placeOf(event), center: centerUnder(event), degrees: plot.degrees, tilt: plot.tilt };
     element.setPointerCapture(event.pointerId);
   });
 
   element.addEventListener("pointermove", (event) => {
-    if (!press) return;
+    if (!press || !event.isPrimary) return;
     const place = placeOf(event);
     const [dx, dy] = [place[0] - press.from[0], place[1] - press.from[1]];
-    press.isDrag ||= Math.hypot(dx, dy) > CLICK_SLACK;
+    press.isDrag ||= Math.hypot(dx, dy) > (event.pointerType === "mouse" ? MOUSE_SLACK : FINGER_SLACK);
     if (!press.isDrag) return;
     if (press.center) {
       pause();
@@ -41,7 +43,7 @@ export function listenToGestures(plot, session, pause) {
   });
 
   element.addEventListener("pointerup", (event) => {
-    if (!press) return;
+    if (!press || !event.isPrimary) return;
     const { held, isDrag } = press;
     press = null;
     if (held) session.placeCenter(held.index, () => held.center).then(() => plot.hold(null));
@@ -50,7 +52,9 @@ export function listenToGestures(plot, session, pause) {
     else session.pick(plot.pointNear(placeOf(event), PICK_REACH));
   });
 
+  // The browser has taken the gesture for a scroll or a zoom, so whatever it began is undone.
   element.addEventListener("pointercancel", () => {
+    if (press) plot.turnTo(press.degrees, press.tilt);
     press = null;
     plot.hold(null);
   });

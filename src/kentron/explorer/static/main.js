@@ -4,11 +4,12 @@ import { connectCharts } from "kentron/charts.js";
 import { byId } from "kentron/dom.js";
 import { listenToGestures } from "kentron/gestures.js";
 import { connectNarration } from "kentron/narration.js";
+import { connectNewPoint } from "kentron/new-point.js";
 import { Player } from "kentron/player.js";
 import { Plot } from "kentron/plot.js";
 import { connectPrompts } from "kentron/prompts.js";
 import { Session } from "kentron/session.js";
-import { connectNewPoint, connectSettings } from "kentron/settings.js";
+import { connectSettings } from "kentron/settings.js";
 import { readLesson, sourceFor } from "kentron/source.js";
 import { connectCentersTable, PointsTable } from "kentron/tables.js";
 

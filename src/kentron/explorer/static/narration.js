@@ -4,6 +4,8 @@ import { byId, changeDetector, html } from "kentron/dom.js";
 import { coordinates, cost, count, list, number } from "kentron/format.js";
 import { squaredDistance } from "kentron/geometry.js";
 
+const byTouch = matchMedia("(pointer: coarse)");
+
 export function startName({ start, number }) {
   const fixed = { preset: "The example's start", placed: "Your own start", best: "The best grouping known" };
   return fixed[start] ?? `${start === "random" ? "Random" : "K-means++"} start ${number + 1}`;
@@ -58,7 +60,7 @@ function advice({ scene, source }) {
       !byId("proportions").checked &&
       "The axes have different scales, so what looks nearest may not be.",
     dimensions === 3 && "Drag to turn the view: no distance changes.",
-    `Pick a point${dimensions < 3 ? ", by a click or the arrow keys," : ""} to see its squared distances.`,
+    `Pick a point${dimensions < 3 && !byTouch.matches ? ", by a click or the arrow keys," : ""} to see its squared distances.`,
     source.isLive && "Drag a centre to start elsewhere.",
   ]
     .filter(Boolean)

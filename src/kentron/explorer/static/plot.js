@@ -31,6 +31,7 @@ export class Plot {
   constructor(session, stepDuration) {
     Object.assign(this, { session, stepDuration });
     new ResizeObserver(() => this.#redraw()).observe(this.element);
+    addEventListener("resize", () => this.#fitWindow());
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
       this.#palette = readPalette();
       this.#redraw();
@@ -66,7 +67,10 @@ export class Plot {
   #update() {
     const { scene, run, frame, choice } = this.session;
     const isNewScene = this.#isNew.scene(scene);
-    if (this.#isNew.columns(choice.columns, choice.scale)) this.#offerOptions(scene);
+    if (this.#isNew.columns(choice.columns, choice.scale)) {
+      this.#offerOptions(scene);
+      this.#fitWindow();
+    }
     const isNewRun = this.#isNew.run(run);
     if (isNewScene || (isNewRun && !run.record.centers[0].every((center) => this.#shows(center)))) {
       this.bounds = extent([...scene.points, ...run.record.centers[0]]);
@@ -87,7 +91,7 @@ export class Plot {
 
   #shows(center) {
     const [x, y] = this.projection.toScreen(center);
-    const { left, right, top, bottom } = this.projection.frame;
+    const { left, right, top, bottom } = this.projection.area;
     return x > left - 3 && x < right + 3 && y > top - 3 && y < bottom + 3;
   }
 
@@ -97,6 +101,13 @@ export class Plot {
     byId("borders-option").hidden = spans.length === 3;
     byId("rotation-option").hidden = spans.length < 3;
     this.element.classList.toggle("turns", spans.length === 3);
+  }
+
+  /** Tell the stylesheet the height of all else down to the end of the stage, which varies with width and data. */
+  #fitWindow() {
+    const stage = this.element.parentElement;
+    const rest = stage.parentElement.offsetTop + stage.offsetHeight - this.element.offsetHeight;
+    this.element.style.setProperty("--rest", `${rest}px`);
   }
 
   #redraw() {

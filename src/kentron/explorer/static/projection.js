@@ -6,8 +6,8 @@ const PADDING = 1.16;
 
 class Projection {
   /** `axes` holds, for each column, how far one unit goes on the screen. They are at right angles. */
-  constructor({ middle, spans }, origin, axes, frame) {
-    Object.assign(this, { middle, spans, origin, axes, frame });
+  constructor({ middle, spans }, origin, axes, area) {
+    Object.assign(this, { middle, spans, origin, axes, area });
     this.dimensions = axes.length;
   }
 
@@ -19,9 +19,9 @@ class Projection {
     return place;
   }
 
-  /** The point that is seen at (x, y), or at the nearest place in the frame, and is as deep as `like`. */
+  /** The point that is seen at (x, y), or at the nearest place in the area, and is as deep as `like`. */
   toData([x, y], like = this.middle) {
-    const { left, right, top, bottom } = this.frame;
+    const { left, right, top, bottom } = this.area;
     const [fromX, fromY] = this.toScreen(like);
     const [dx, dy] = [clamp(x, left, right) - fromX, clamp(y, top, bottom) - fromY];
     return this.axes.map((axis, column) => {
@@ -71,17 +71,17 @@ export function project({ low, high, spans }, view) {
 }
 
 function onLine(box, { width, height, k }) {
-  const frame = { left: 14, right: width - 14, top: 8, bottom: height - 56 };
-  const projection = new Projection(box, [width / 2, frame.bottom], [[(width - 28) / box.spans[0], 0, 0]], frame);
+  const area = { left: 14, right: width - 14, top: 8, bottom: height - 56 };
+  const projection = new Projection(box, [width / 2, area.bottom], [[(width - 28) / box.spans[0], 0, 0]], area);
   projection.lane = { y: height * 0.36, stagger: width / k < 150 ? 28 : 0 };
   return projection;
 }
 
 function onPlane(box, { width, height, equalScales }) {
-  const frame = { left: width < 480 ? 52 : 64, right: width - 16, top: 8, bottom: height - 44 };
-  let scales = [(frame.right - frame.left) / box.spans[0], (frame.bottom - frame.top) / box.spans[1]];
+  const area = { left: width < 480 ? 52 : 64, right: width - 16, top: 8, bottom: height - 44 };
+  let scales = [(area.right - area.left) / box.spans[0], (area.bottom - area.top) / box.spans[1]];
   if (equalScales) scales = scales.map(() => Math.min(...scales));
-  const origin = [(frame.left + frame.right) / 2, (frame.top + frame.bottom) / 2];
+  const origin = [(area.left + area.right) / 2, (area.top + area.bottom) / 2];
   return new Projection(
     box,
     origin,
@@ -89,7 +89,7 @@ function onPlane(box, { width, height, equalScales }) {
       [scales[0], 0, 0],
       [0, -scales[1], 0],
     ],
-    frame,
+    area,
   );
 }
 

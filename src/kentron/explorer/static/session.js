@@ -12,7 +12,7 @@ export class Session {
   #views = [];
   #queue = Promise.resolve();
   #waiting = 0;
-  #number = 0;
+  #startNumber = 0;
   #finished = new Map();
 
   constructor(lesson, source, { onBusy, onProblem }) {
@@ -76,7 +76,8 @@ export class Session {
       // Few points allow few starts, so a draw may repeat the one on show.
       const current = String(this.run.record.centers[0]);
       for (let tries = 0; tries < 5 && String(this.run.record.centers[0]) === current; tries++) {
-        await this.#load(this.choice, this.#drawnStart(this.run.k, (this.#number + 1) % this.source.starts));
+        const number = (this.#startNumber + 1) % this.source.starts;
+        await this.#load(this.choice, this.#drawnStart(this.run.k, number));
       }
     });
   }
@@ -147,7 +148,7 @@ export class Session {
   }
 
   #firstStart(dataset, k) {
-    this.#number = -1;
+    this.#startNumber = -1;
     return dataset.hasPreset && k === dataset.k ? { k, start: "preset" } : this.#drawnStart(k, 0);
   }
 
@@ -163,10 +164,10 @@ export class Session {
   async #load(choice, origin) {
     const dataset = this.lesson.datasets.find((entry) => entry.key === choice.dataset);
     const isNew = choice !== this.choice;
-    const scene = isNew ? dressed(await this.source.scene(choice), choice, dataset) : this.scene;
+    const scene = isNew ? withAxes(await this.source.scene(choice), choice, dataset) : this.scene;
     const run = await this.fetchRun({ ...origin, k: Math.min(origin.k, scene.mostK) }, choice, scene);
     Object.assign(this, { dataset, choice, scene, run });
-    this.#number = origin.number ?? this.#number;
+    this.#startNumber = origin.number ?? this.#startNumber;
     this.#goTo(0);
     if (isNew) this.#findBest();
   }
@@ -218,7 +219,8 @@ export class Session {
   }
 }
 
-function dressed(scene, choice, dataset) {
+/** The scene as Python sent it, with the names and spans that the views need. */
+function withAxes(scene, choice, dataset) {
   const suffix = choice.scale === "z" ? ", z-score" : "";
   return {
     ...scene,

@@ -1,4 +1,4 @@
-// The choice of data set, columns, K, starts and units, and the form that adds a point.
+// The choice of data set, columns, K, starts and units.
 
 import { byId, changeDetector, html } from "kentron/dom.js";
 import { count } from "kentron/format.js";
@@ -53,25 +53,4 @@ function limitColumns(boxes) {
   const chosen = boxes.flatMap((box, column) => (box.checked ? [column] : []));
   for (const box of boxes) box.disabled = chosen.length === (box.checked ? 1 : MOST_COLUMNS);
   return chosen;
-}
-
-export function connectNewPoint(session) {
-  const form = byId("new-point");
-  if (!session.source.isLive) return form.remove();
-  form.hidden = false;
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    session.addPoint([...form.querySelectorAll("input")].map((input) => input.valueAsNumber));
-  });
-  byId("remove-added").addEventListener("click", () => session.removeAdded());
-  const isNew = changeDetector();
-  session.watch(({ scene, choice }) => {
-    byId("remove-added").disabled = choice.added.length === 0;
-    if (!isNew(choice.columns, choice.scale)) return;
-    const fields = scene.axisNames.map((name, axis) => {
-      const input = html("input", { id: `new-${axis}`, type: "number", step: "any", required: "" });
-      return html("span", { class: "field" }, html("label", { for: input.id }, `New ${name}`), input);
-    });
-    form.querySelector("span").replaceChildren(...fields);
-  });
 }
