@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import adjusted_rand_score
 
 import kentron
+from kentron.errors import InputError
 from tests.grouping.samples import hostile, people
 
 TRUTH = np.repeat([1, 2, 3], [60, 40, 20])
@@ -114,3 +115,24 @@ def test_the_cakes_have_no_elbow_and_the_cheesecakes_together(public_data):
 def test_published_tables_need_no_flags(public_data, file, rows, columns):
     grouping = kentron.cluster(public_data / "tables" / file, 3)
     assert (sum(grouping.sizes), len(grouping.columns)) == (rows, columns)
+
+
+def test_one_row_can_be_predicted_in_any_natural_form():
+    grouping = kentron.cluster(people(), 3)
+    row = {"weight": 99, "name": "new", "height": 171}
+    for given in (row, pd.Series(row), [171, 99], np.array([171, 99])):
+        assert grouping.predict(given).tolist() == [3]
+    assert kentron.cluster({"x": [1, 3, 2, 8, 9]}, 2).predict(pd.Series([2, 9], name="x")).tolist() == [1, 2]
+
+
+def test_an_unknown_option_names_the_right_one():
+    with pytest.raises(TypeError, match=r"Did you mean k\?"):
+        kentron.cluster(people(), n_clusters=3)
+    with pytest.raises(TypeError, match=r"Did you mean sheet\?"):
+        kentron.cluster(people(), 3).predict(people(), shet=1)
+
+
+def test_a_report_is_not_written_under_the_name_of_another_format(tmp_path):
+    with pytest.raises(InputError, match=r"End it in \.html"):
+        kentron.cluster(people(), 3, out=tmp_path / "groups.csv", report=tmp_path / "report.pdf")
+    assert not list(tmp_path.iterdir())

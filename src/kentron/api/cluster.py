@@ -10,6 +10,7 @@ import polars as pl
 from kentron.api.model import SavedModel, per_source_row
 from kentron.api.request import FilePath, Request, read_source
 from kentron.arrays import Counts, Floats
+from kentron.errors import InputError
 from kentron.grouping import Analysis, PlotOptions, Prepared, analyze, prepare, write_model
 from kentron.grouping.explanation.doubtful_rows import doubtful_rows
 from kentron.grouping.explanation.other_k import other_k, sweep_for
@@ -19,6 +20,7 @@ from kentron.grouping.options import refuse_together
 from kentron.outputs import check_outputs, written_whole
 from kentron.search import Progress
 from kentron.tables import Passes, check_table_output, write_table
+from kentron.views.elbow_plot import new_axes, plot_elbow
 from kentron.views.records import analysis_record
 from kentron.views.summary import summary_text
 
@@ -44,6 +46,8 @@ def prepare_request(source: Any, request: Request, progress: Progress | None = N
     check_outputs(outputs.paths, [request.file])
     if outputs.out is not None:
         check_table_output(outputs.out)
+    if outputs.report is not None:
+        _check_report_name(outputs.report)
     if request.prepare.metric == "cosine":
         refuse_together("--metric cosine", {"--algorithm hartigan": request.search.algorithm == "hartigan"})
     passes = Passes(request.loading.load, request.loading.scheduler, progress)
@@ -128,6 +132,7 @@ class Grouping(SavedModel):
         from kentron.views.report import report_html
 
         self._check_output(path)
+        _check_report_name(path)
         request = replace(self._request, plot=self._plot_options(x, y, color))
         projection = project(self._analysis, request.plot, shade_by_category=True)
         others, doubtful = other_k(self._analysis, self._progress), doubtful_rows(self._analysis)
@@ -142,7 +147,7 @@ class Grouping(SavedModel):
         from kentron.views import plots
 
         projection = project(self._analysis, replace(self._plot_options(x, y, None), color=color))
-        ax = ax or _new_axes()
+        ax = ax or new_axes()
         if projection.shading:
             plots.plot_shaded(ax, projection.planes[0], projection.shading)
         else:
@@ -154,14 +159,12 @@ class Grouping(SavedModel):
         """A heatmap of the groups' centers, with their real values."""
         from kentron.views.plots import plot_centers
 
-        ax = ax or _new_axes()
+        ax = ax or new_axes()
         plot_centers(ax, self._analysis)
         return ax
 
     def plot_elbow(self, ax: "Axes | None" = None) -> "Axes":
         """The within-cluster sum of squares for each number of groups."""
-        from kentron.views.elbow_plot import plot_elbow
-
         return plot_elbow(sweep_for(self._analysis), ax)
 
     def __repr__(self) -> str:
@@ -185,7 +188,6 @@ def group_column(groups: Counts) -> pl.Series:
     return pl.Series("group", groups).replace(0, None)
 
 
-def _new_axes() -> "Axes":
-    from matplotlib import pyplot
-
-    return pyplot.subplots(layout="constrained")[1]
+def _check_report_name(path: FilePath) -> None:
+    if Path(path).suffix.lower() not in ("", ".html", ".htm"):
+        raise InputError(f"{path} is no name for a web page. End it in .html; a browser can print that to PDF.")

@@ -1,12 +1,14 @@
 """A saved model, applied to new rows."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from kentron.api.request import FilePath, file_of
+from kentron.api.request import FilePath, Loading, file_of, share_out
 from kentron.arrays import Counts, Floats
 from kentron.grouping import Model, Prediction, read_model
 from kentron.tables import Passes, ReadOptions, Table, open_table
@@ -49,7 +51,8 @@ class SavedModel:
     def predict(self, table: Any, **options: Any) -> Counts:
         """Each row's group, or 0 for a row that can have none. A `FarRowsWarning` names rows far from every group.
 
-        Columns are matched by name. The options are those for reading a file, such as `sheet`.
+        Columns are matched by name. One row may come as a dict, a pandas Series or a list. The options are those for
+        reading a file, such as `sheet`.
         """
         prediction = self.assign(table, **options)
         if prediction.warning:
@@ -58,8 +61,10 @@ class SavedModel:
 
     def assign(self, table: Any, **options: Any) -> Prediction:
         """As `predict`, but with each row's `groups`, `distances` and `far` flag, and no warning."""
-        passes = Passes(options.pop("load", "auto"), options.pop("scheduler", None))
-        rows = open_table(table, ReadOptions(**options), passes, self.columns)
+        reading, loading = share_out(options, ReadOptions, Loading)
+        rows = open_table(
+            _as_table(table, self.columns), reading, Passes(loading.load, loading.scheduler), self.columns
+        )
         prediction = self._model.predict(rows)
         if file_of(table):
             return prediction
@@ -77,6 +82,16 @@ class SavedModel:
 def load(path: FilePath) -> SavedModel:
     """Open a model that `Grouping.save` or `kentron cluster --model` wrote."""
     return SavedModel(read_model(path))
+
+
+def _as_table(given: Any, columns: list[str]) -> Any:
+    """A single row as a table of one, and anything else as it is."""
+    is_flat = getattr(given, "ndim", None) == 1
+    if isinstance(given, dict) or (is_flat and hasattr(given, "items") and len(columns) > 1):
+        has_one_row = not any(isinstance(value, Iterable) and not isinstance(value, str) for _, value in given.items())
+        return {name: [value] for name, value in given.items()} if has_one_row else given
+    is_row = (is_flat or isinstance(given, list | tuple)) and len(given) == len(columns) > 1
+    return [list(given)] if is_row and all(isinstance(value, Real) for value in given) else given
 
 
 def per_source_row(table: Table, values: np.ndarray, filler: float) -> np.ndarray:

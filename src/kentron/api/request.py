@@ -14,6 +14,7 @@ from kentron.grouping.wording import flag, shell_word
 from kentron.tables import Passes, ReadOptions, Table, example_table, open_table
 
 FilePath = str | os.PathLike[str]
+_SCIKIT_LEARN_NAMES = {"n_clusters": "k", "random_state": "seed", "n_init": "starts"}
 
 
 @dataclass(frozen=True)
@@ -47,15 +48,8 @@ class Request:
 
     @classmethod
     def of(cls, source: object, example: str | None = None, **options: Any) -> "Request":
-        """Hand each option to the part that has a field of its name."""
-        parts: tuple[Any, ...] = SearchOptions, PrepareOptions, ReadOptions, PlotOptions, Outputs, Loading
-        known = [field.name for part in parts for field in fields(part)]
-        for name in options.keys() - known:
-            close = get_close_matches(name, known, n=1)
-            remedy = f"Did you mean {close[0]}?" if close else f"The options are {', '.join(known)}."
-            raise TypeError(f"There is no option {name}. {remedy}")
-        given = (part(**{f.name: options[f.name] for f in fields(part) if f.name in options}) for part in parts)
-        return cls(file_of(source), example, *given)
+        parts = share_out(options, SearchOptions, PrepareOptions, ReadOptions, PlotOptions, Outputs, Loading)
+        return cls(file_of(source), example, *parts)
 
     def command(self, report: FilePath) -> str:
         """What to run to write the report again."""
@@ -77,16 +71,21 @@ class Request:
         return str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
 
     def _changed(self) -> Iterator[tuple[str, object]]:
-        for part in (
-            self.search,
-            self.prepare,
-            self.read,
-            self.plot,
-            Loading("parts" if self.loading.scheduler else self.loading.load),
-        ):
+        loading = Loading("parts" if self.loading.scheduler else self.loading.load)
+        for part in (self.search, self.prepare, self.read, self.plot, loading):
             for field in fields(part):
                 if (value := getattr(part, field.name)) != field.default:
                     yield field.name, value
+
+
+def share_out(options: dict[str, Any], *parts: Any) -> list[Any]:
+    """One of each of these dataclasses, made from the options that it has fields for."""
+    known = [field.name for part in parts for field in fields(part)]
+    for name in options.keys() - known:
+        close = get_close_matches(_SCIKIT_LEARN_NAMES.get(name, name), known, n=1)
+        remedy = f"Did you mean {close[0]}?" if close else f"The options are {', '.join(known)}."
+        raise TypeError(f"There is no option {name}. {remedy}")
+    return [part(**{f.name: options[f.name] for f in fields(part) if f.name in options}) for part in parts]
 
 
 def file_of(source: object) -> Path | None:

@@ -7,8 +7,8 @@ import numpy as np
 
 from kentron.arrays import Floats
 from kentron.rows import as_rows
+from kentron.selection.labelled_rows import LabelledRows
 from kentron.selection.likelihood import can_estimate_shape, likelihood, variance_floor
-from kentron.selection.partition import Partition
 from kentron.selection.separation import Border, count_parts, measure_borders
 
 ROUND_ENOUGH = 1.2
@@ -49,9 +49,9 @@ class Judge:
         self._floor = variance_floor(self._values)
         self.rows = len(values)
 
-    def partition(self, centers: Floats) -> Partition:
+    def partition(self, centers: Floats) -> LabelledRows:
         """A column that is constant in the sample still tells which center is nearest, so it is dropped after."""
-        return Partition(self._values, self._rows.nearest(centers).astype(np.int64), len(centers))
+        return LabelledRows(self._values, self._rows.nearest(centers).astype(np.int64), len(centers))
 
     def candidate(self, centers: Floats) -> Candidate:
         everything = self.partition(centers)
@@ -63,13 +63,13 @@ class Judge:
             weakest = max(weakest, _weakest(measure_borders(reshaped)))
             labels = everything.labels.copy()
             labels[solid[labels]] = np.flatnonzero(solid)[reshaped.labels]
-            everything = Partition(self._values, labels, everything.k)
+            everything = LabelledRows(self._values, labels, everything.k)
         strays, stray_rows = everything.k - groups.k, self.rows - len(groups.values)
         fitness = likelihood(everything, self._floor)
         return Candidate(everything.k, self.rows, strays, stray_rows, found, weakest, fitness)
 
 
-def solid_groups(groups: Partition) -> np.ndarray:
+def solid_groups(groups: LabelledRows) -> np.ndarray:
     """Which groups are no strays. A stray is tiny, or small and scattered, beside the typical row's group."""
     sizes, squares = groups.sizes, groups.squared_residuals
     typical = np.median(sizes[groups.labels])
@@ -84,7 +84,7 @@ def _weakest(found: tuple[Border, ...]) -> float:
     return min((border.evidence for border in found), default=-np.inf)
 
 
-def _reshaped(groups: Partition) -> Partition:
+def _reshaped(groups: LabelledRows) -> LabelledRows:
     """Lloyd's steps in the space where the groups are round on average.
 
     Long groups that lie side by side blur on the line between their centers. Here the gap between them shows.
@@ -97,11 +97,11 @@ def _reshaped(groups: Partition) -> Partition:
         if spreads.max() <= ROUND_ENOUGH * max(spreads.min(), 0):
             break
         rounding = axes / np.sqrt(spreads / spreads.mean() + 0.02)
-        moved = Partition.around(values @ rounding, groups.means @ rounding)
+        moved = LabelledRows.around(values @ rounding, groups.means @ rounding)
         if moved.sizes.min() < 2:
             break
         result = moved
         if (moved.labels != groups.labels).mean() < 0.002:
             break
-        groups = Partition(values, moved.labels, groups.k)
+        groups = LabelledRows(values, moved.labels, groups.k)
     return result

@@ -9,10 +9,10 @@ from kentron.errors import InputError
 from kentron.search import Progress
 from kentron.selection.candidate import Candidate, Judge
 from kentron.selection.gap import gap_scores
-from kentron.selection.reach import FIRST_REACH, Reach
 from kentron.selection.rule import Decision, decide
 from kentron.selection.samples import SAMPLE_ROWS, drawn, filled, smoothed, without_copies
 from kentron.selection.scores import classic_scores
+from kentron.selection.scouting import FIRST_RANGE, Scouts
 from kentron.selection.sweep import Point, Sweep
 from kentron.selection.verdict import verdict
 
@@ -81,9 +81,9 @@ def choose(
 
 def _search(sweep: Sweep, judge: Judge, k_max: int | None, progress: Progress) -> Decision:
     """Extend the sweep until the range holds the decision."""
-    reach = Reach(sweep, judge)
+    scouts = Scouts(sweep, judge)
     limit = min(k_max or LARGEST_K, sweep.distinct_rows)
-    wanted = min(k_max or FIRST_REACH, limit)
+    wanted = min(k_max or FIRST_RANGE, limit)
     judged: dict[Point, Candidate] = {}
     while True:
         sweep.extend(wanted, progress)
@@ -92,5 +92,5 @@ def _search(sweep: Sweep, judge: Judge, k_max: int | None, progress: Progress) -
                 judged[point] = judge.candidate(point.centers)
                 progress("Judging each k", k, wanted)
         decision = decide([judged[point] for point in sweep.points], [point.wcss for point in sweep.points])
-        if wanted == limit or (wanted := min(reach.wanted(decision), limit)) == len(sweep.points):
+        if wanted == limit or (wanted := min(scouts.wanted(decision), limit)) == len(sweep.points):
             return decision

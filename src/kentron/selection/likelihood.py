@@ -10,7 +10,7 @@ from math import log
 import numpy as np
 
 from kentron.arrays import Counts, Floats
-from kentron.selection.partition import Partition
+from kentron.selection.labelled_rows import LabelledRows
 
 FREEDOM = 5
 PRIOR_ROWS = 5
@@ -29,7 +29,7 @@ def variance_floor(values: Floats) -> float:
     return 1e-6 * float(np.median(squares) or squares.mean())
 
 
-def likelihood(groups: Partition, floor: float) -> float:
+def likelihood(groups: LabelledRows, floor: float) -> float:
     """Higher is better. The terms that are the same for every partition of these rows are left out."""
     rows, columns = groups.values.shape
     variance = groups.squared_residuals.mean() / columns
@@ -51,7 +51,7 @@ def label_likelihood(sizes: Counts) -> float:
     return float(sizes @ np.log(np.maximum(sizes, 1) / sizes.sum()))
 
 
-def _shapes(groups: Partition, variance: float, floor: float) -> Iterator[tuple[Floats, float, int]]:
+def _shapes(groups: LabelledRows, variance: float, floor: float) -> Iterator[tuple[Floats, float, int]]:
     """For each shape: the rows' squared Mahalanobis distances, the sum of their log-determinants, the parameters."""
     rows, columns = groups.values.shape
     sums = np.bincount(groups.labels, groups.squared_residuals, groups.k)

@@ -18,13 +18,15 @@ LIKELY = 1.5
 STRONG = 2.8
 CERTAIN = 4.0
 
+Ground = Literal["groups", "gap", "repeats", "split"]
+"""Separate groups; a real gap that takes more groups to follow; few distinct rows; or a convenient split."""
+
 
 @dataclass(frozen=True)
 class Decision:
     chosen: Candidate
     runner_up: int | None
-    ground: Literal["groups", "gap", "repeats", "split"]
-    """Separate groups; a real gap that takes more groups to follow; few distinct rows; or a convenient split."""
+    ground: Ground
 
     @property
     def clear(self) -> bool:
@@ -40,7 +42,9 @@ def decide(candidates: Sequence[Candidate], wcss: Sequence[float]) -> Decision:
         ranked = sorted(plausible, key=lambda each: (each.groups >= proven, _merit(each)), reverse=True)
         for best in ranked:
             if _is_clear(best, whole):
-                return Decision(best, _runner_up(best, plausible, splits), "gap" if _is_chain(best) else "groups")
+                chosen = _uncut(best, ranked) if _has_pieces(best) else best
+                ground: Ground = "gap" if _has_pieces(chosen) else "groups"
+                return Decision(chosen, _runner_up(chosen, plausible, splits), ground)
     for each in splits:
         if each.parts(CERTAIN) > 1:
             return Decision(each, _runner_up(each, plausible, splits), "gap")
@@ -67,17 +71,27 @@ def _merit(candidate: Candidate) -> float:
     return candidate.likelihood + 6 * min(candidate.weakest, 2.5)
 
 
-def _is_chain(candidate: Candidate) -> bool:
-    """Pieces of a curved shape describe it well and have no ridge between them, but many have no valley either."""
+def _has_pieces(candidate: Candidate) -> bool:
+    """Pieces of a curved or stretched shape describe it well, but many have no valley between them."""
     flat = sum(border.kind == "overlapping" for border in candidate.borders)
-    many = flat >= max(2, 0.3 * len(candidate.borders))
+    joined = candidate.groups - candidate.parts(HINTED)
+    many = flat >= max(2, 0.3 * len(candidate.borders)) or joined >= max(2, candidate.groups / 4)
     return many and candidate.weakest < HINTED and candidate.parts(STRONG) > 1
+
+
+def _uncut(pieces: Candidate, ranked: Sequence[Candidate]) -> Candidate:
+    """The best k that shows the same gaps with a valley at every border, unless the pieces fit far better."""
+    rivals = (each for each in ranked if each.weakest >= STRONG and each.parts(STRONG) >= pieces.parts(STRONG))
+    return next((each for each in rivals if not _is_far_better(pieces, each)), pieces)
+
+
+def _is_far_better(candidate: Candidate, other: Candidate) -> bool:
+    return candidate.likelihood - other.likelihood >= 6 + 0.05 * other.rows
 
 
 def _is_clear(candidate: Candidate, whole: Candidate) -> bool:
     """A valley must cut the rows in two. A shallow one will do where the groups describe the rows far better."""
-    far_better = candidate.likelihood - whole.likelihood >= 6 + 0.05 * whole.rows
-    return candidate.parts(LIKELY if far_better and candidate.weakest >= HINTED else STRONG) > 1
+    return candidate.parts(LIKELY if _is_far_better(candidate, whole) and candidate.weakest >= HINTED else STRONG) > 1
 
 
 def _runner_up(best: Candidate, plausible: Sequence[Candidate], splits: Sequence[Candidate]) -> int | None:
@@ -92,5 +106,5 @@ def _by_bend(splits: Sequence[Candidate], wcss: Sequence[float]) -> list[Candida
     return sorted(splits[: ELBOW_RANGE - 1], key=lambda each: -sag[each.k - 1])
 
 
-def _first_of(order: Sequence[Candidate], ground: Literal["repeats", "split"]) -> Decision:
+def _first_of(order: Sequence[Candidate], ground: Ground) -> Decision:
     return Decision(order[0], next((each.k for each in order if each is not order[0]), None), ground)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from kentron.arrays import Floats
+from kentron.selection.labelled_rows import LabelledRows, squared_gaps
 from kentron.selection.likelihood import label_likelihood
-from kentron.selection.partition import Partition, squared_gaps
 from kentron.selection.samples import drawn
 from kentron.selection.sweep import Point
 
@@ -18,14 +18,14 @@ def classic_scores(
     points: Sequence[Point], sample: Floats, cells: int, rng: np.random.Generator
 ) -> dict[str, tuple[float, ...]]:
     """`sample` is complete rows drawn evenly, and `cells` is the number of values in the whole table."""
-    partitions = [Partition.around(sample, point.centers) for point in points]
+    partitions = [LabelledRows.around(sample, point.centers) for point in points]
     # The silhouette's work grows with the squares of both the rows and the range.
     few = drawn(len(sample), SILHOUETTE_ROWS if len(points) <= 30 else SILHOUETTE_ROWS // 2, rng)
     few_values = sample[few]
     return {
-        "silhouette": _silhouettes([Partition(few_values, each.labels[few], each.k) for each in partitions]),
+        "silhouette": _silhouettes([LabelledRows(few_values, each.labels[few], each.k) for each in partitions]),
         "calinski_harabasz": tuple(_calinski_harabasz(point, points[0].wcss) for point in points),
-        "davies_bouldin": tuple(_davies_bouldin(Partition(sample, each.labels, each.k)) for each in partitions),
+        "davies_bouldin": tuple(_davies_bouldin(LabelledRows(sample, each.labels, each.k)) for each in partitions),
         "bic": tuple(_bic(point, cells) for point in points),
     }
 
@@ -43,7 +43,7 @@ def _bic(point: Point, cells: int) -> float:
     return float(misfit + (point.centers.size + len(point.sizes)) * np.log(point.sizes.sum()))
 
 
-def _davies_bouldin(groups: Partition) -> float:
+def _davies_bouldin(groups: LabelledRows) -> float:
     groups = groups.only(groups.sizes > 0)
     if not 1 < groups.k < len(groups.values):
         return np.nan
@@ -52,7 +52,7 @@ def _davies_bouldin(groups: Partition) -> float:
     return float((np.add.outer(radii, radii) / np.where(gaps > 0, gaps, np.inf)).max(axis=1).mean())
 
 
-def _silhouettes(partitions: Sequence[Partition]) -> tuple[float, ...]:
+def _silhouettes(partitions: Sequence[LabelledRows]) -> tuple[float, ...]:
     """All partitions of the same rows at once: a block of distances is computed once, and never kept."""
     values = partitions[0].values - np.median(partitions[0].values, axis=0)
     norms = np.einsum("ij,ij->i", values, values)
@@ -72,7 +72,7 @@ def _silhouettes(partitions: Sequence[Partition]) -> tuple[float, ...]:
     return tuple(np.where(defined, totals / len(values), np.nan).tolist())
 
 
-def _summed_widths(sums: Floats, groups: Partition, block: slice) -> float:
+def _summed_widths(sums: Floats, groups: LabelledRows, block: slice) -> float:
     """`sums` holds each row's summed distance to each group. A row that is alone in its group scores 0."""
     own = np.arange(len(sums)), groups.labels[block]
     fellows = groups.sizes[groups.labels[block]] - 1

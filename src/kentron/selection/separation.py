@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
-from kentron.selection.partition import Partition, squared_gaps
+from kentron.selection.labelled_rows import LabelledRows, squared_gaps
 from kentron.selection.samples import SAMPLE_ROWS, drawn, filled, smoothed
 
 # The rows' density is read at the two centers, 0 and 1, and at three places between them.
@@ -40,18 +40,18 @@ def borders(values: Floats, centers: Floats, labels: Labels) -> tuple[Border, ..
     Each group that has rows is listed with its nearest group at least. Large groups are sampled.
     """
     rng = np.random.default_rng(0)
-    whole = Partition(values, labels.astype(np.int64), len(centers))
+    whole = LabelledRows(values, labels.astype(np.int64), len(centers))
     most = max(100, 2 * SAMPLE_ROWS // whole.k)
     places = np.concatenate([rows[drawn(len(rows), most, rng)] for rows in whole.members])
     sample = smoothed(filled(np.asarray(values[places], dtype=np.float64), rng), rng)
     present = np.flatnonzero(whole.sizes).tolist()
-    groups = Partition(sample, whole.labels[places], whole.k).only(whole.sizes > 0)
+    groups = LabelledRows(sample, whole.labels[places], whole.k).only(whole.sizes > 0)
     found = measure_borders(groups, whole.sizes[present] / groups.sizes)
     renumbered = (Border(present[each.first], present[each.second], each.depth, each.evidence) for each in found)
     return tuple(sorted(renumbered, key=lambda border: (border.depth, border.evidence)))
 
 
-def measure_borders(groups: Partition, weights: Floats | None = None) -> tuple[Border, ...]:
+def measure_borders(groups: LabelledRows, weights: Floats | None = None) -> tuple[Border, ...]:
     """The borders of groups that all have rows. A row of a sampled group stands for `weights[group]` rows."""
     if groups.k < 2:
         return ()
@@ -86,7 +86,7 @@ def _neighbors(gaps: Floats) -> tuple[Counts, ...]:
     return np.nonzero(np.triu(detours >= gaps, 1))
 
 
-def _places(groups: Partition, gaps: Floats, group: int, others: Counts) -> Floats:
+def _places(groups: LabelledRows, gaps: Floats, group: int, others: Counts) -> Floats:
     """For each neighbor, where the group's rows lie on the line from its center, 0, to the neighbor's, 1.
 
     A row that does not count for that border lies at infinity.

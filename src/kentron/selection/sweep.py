@@ -8,7 +8,7 @@ from kentron.arrays import Counts, Floats
 from kentron.errors import InputError
 from kentron.rows import as_rows
 from kentron.search import Fit, Progress, Settings, fit
-from kentron.selection.partition import squared_gaps
+from kentron.selection.labelled_rows import squared_gaps
 from kentron.selection.samples import SAMPLE_ROWS, distinct_places, weighted_draw
 
 FULL_EFFORT_UP_TO = 15

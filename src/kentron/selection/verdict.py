@@ -1,7 +1,7 @@
 """The decision in plain words."""
 
 from kentron.selection.candidate import Candidate
-from kentron.selection.rule import HINTED, STRONG, Decision
+from kentron.selection.rule import STRONG, Decision
 
 FEW_ROWS = 12
 
@@ -16,19 +16,11 @@ def verdict(decision: Decision, cut_short: bool) -> str:
         return f"There is no clear elbow: {why}, so these {k} groups are a convenient split."
     if decision.ground == "repeats":
         return f"There is no clear elbow, but the rows take only {k} distinct values, and each gets a group."
-    separate = decision.ground == "groups" and not _has_many_pieces(decision.chosen)
-    text = _separate_groups(decision) if separate else _real_gap(decision)
+    text = _separate_groups(decision.chosen) if decision.ground == "groups" else _real_gap(decision.chosen)
     return f"{text} That is the largest k tried, so there may be more." if cut_short else text
 
 
-def _has_many_pieces(chosen: Candidate) -> bool:
-    """A column of noise makes k-means halve real groups, with no hint of a valley between the halves."""
-    joined = chosen.groups - chosen.parts(HINTED)
-    return joined >= max(2, chosen.groups / 4) and chosen.weakest < HINTED and chosen.parts(STRONG) > 1
-
-
-def _separate_groups(decision: Decision) -> str:
-    chosen = decision.chosen
+def _separate_groups(chosen: Candidate) -> str:
     text = f"There are {chosen.groups} clear groups"
     if chosen.strays:
         text += f", and {chosen.strays} more for a few outlying rows, which makes {chosen.k}"
@@ -38,8 +30,7 @@ def _separate_groups(decision: Decision) -> str:
     return f"{text}, though {'two' if close == 1 else 'some'} of them overlap."
 
 
-def _real_gap(decision: Decision) -> str:
-    chosen = decision.chosen
+def _real_gap(chosen: Candidate) -> str:
     return (
         f"The rows fall into {chosen.parts(STRONG)} clear parts, but k-means cuts them into {chosen.k} groups, so some "
         "groups are pieces of one part."

@@ -18,10 +18,7 @@ MOST_LABELED = 20
 
 def plot_elbow(choice: Choice, ax: "Axes | None" = None) -> "Axes":
     """Draw the curve on `ax`, or on a new pyplot figure, and mark the chosen k and the runner-up."""
-    if ax is None:
-        from matplotlib import pyplot
-
-        ax = pyplot.subplots(layout="constrained")[1]
+    ax = ax or new_axes()
     few = len(choice.ks) <= MOST_LABELED
     accent = group_color(4)
     ax.plot(choice.ks, choice.wcss, marker="o", markersize=5 if few else 2, color=group_color(0), clip_on=False)
@@ -46,6 +43,13 @@ def plot_elbow(choice: Choice, ax: "Axes | None" = None) -> "Axes":
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis="y", alpha=0.25)
     return ax
+
+
+def new_axes() -> "Axes":
+    """On a new pyplot figure, which a notebook shows."""
+    from matplotlib import pyplot
+
+    return pyplot.subplots(layout="constrained")[1]
 
 
 def check_picture_path(path: Path) -> None:

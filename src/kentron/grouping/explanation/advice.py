@@ -1,27 +1,76 @@
-"""Signs that a few large values formed the groups, with the --log that would help."""
+"""Signs that a few large values or a single column formed the groups, with the flag that would help."""
 
 import numpy as np
 
 from kentron.arrays import Floats
 from kentron.grouping.explanation.picking import evenly
 from kentron.grouping.explanation.profiles import Profiles
+from kentron.grouping.explanation.separation import Separation
 from kentron.grouping.preparation.column_statistics import Moments
 from kentron.grouping.preparation.prepared import Prepared
 from kentron.grouping.preparation.scaling import logarithm_for
 from kentron.grouping.wording import counted, flag
+from kentron.selection import Choice
 from kentron.tables.wording import listed, quoted
 
 _HEAVY_SKEW = 2.0
 _FEWEST_ROWS = 30
 
 
-def advice_on(prepared: Prepared, profiles: Profiles) -> list[str]:
-    sizes = profiles.sizes
-    if sum(sizes) < _FEWEST_ROWS or prepared.preparation.metric == "cosine":
+def advice_on(prepared: Prepared, profiles: Profiles, separation: Separation, choice: Choice | None) -> list[str]:
+    if prepared.n_rows < _FEWEST_ROWS or prepared.preparation.metric == "cosine":
         return []
+    advice = _on_large_values(prepared, profiles)
+    advice += _on_two_valued_columns(prepared, profiles)
+    if choice and choice.clear:
+        advice += _on_cutting_column(prepared, profiles, separation)
+    return advice
+
+
+def _on_cutting_column(prepared: Prepared, profiles: Profiles, separation: Separation) -> list[str]:
+    """A column of noise stretches every real group, and k-means then cuts them across it."""
+    cuts = [border for border in separation.borders if border.kind == "overlapping" and separation.is_telling(border)]
+    if len(cuts) < 2 or len(profiles.columns) < 2:
+        return []
+    squares = np.nan_to_num([profiles.contrasts[cut.first] - profiles.contrasts[cut.second] for cut in cuts]) ** 2
+    column = int(squares.sum(axis=0).argmax())
+    if squares[:, column].sum() < 0.8 * squares.sum() or _follows_another(prepared, column):
+        return []
+    name = profiles.columns[column]
+    return [
+        f"The groups that overlap differ mainly in {quoted(name)}, which hardly follows any other column. "
+        f"If it is beside the point, try {flag('--drop', [name])}"
+    ]
+
+
+def _follows_another(prepared: Prepared, column: int) -> bool:
+    values = _sample(prepared).anom(axis=0).filled(0)
+    lengths = np.linalg.norm(values, axis=0)
+    return bool(np.delete(np.abs(values[:, column] @ values) > 0.25 * lengths * lengths[column], column).any())
+
+
+def _on_two_valued_columns(prepared: Prepared, profiles: Profiles) -> list[str]:
+    """A split between a column's only two values removes all its variation, so k-means readily makes it."""
+    values = _sample(prepared)
+    has_two = ((values == values.min(axis=0)) ^ (values == values.max(axis=0))).all(axis=0).filled(False)
+    names = [profiles.columns[column] for column in np.flatnonzero(has_two & (profiles.importance >= 0.8))]
+    if not names or 2 * has_two.sum() > len(has_two):
+        return []
+    return [
+        f"The groups are split on {quoted(names)}, as k-means favors a column with only two values. "
+        f"To see what the other columns show, try {flag('--drop', names)}"
+    ]
+
+
+def _sample(prepared: Prepared) -> np.ma.MaskedArray:
+    """Some scaled rows, with their blanks masked."""
+    return np.ma.masked_invalid(prepared.batch.scaled[evenly(np.arange(len(prepared.batch.used)), 2000)])
+
+
+def _on_large_values(prepared: Prepared, profiles: Profiles) -> list[str]:
     features = prepared.preparation.features
     sample = evenly(np.arange(len(prepared.batch.used)), 50_000)
-    outliers = _outlier_groups(profiles, sizes)
+    outliers = _outlier_groups(profiles)
     skewed = [
         feature.name
         for column, (feature, values) in enumerate(zip(features, prepared.measurements, strict=True))
@@ -40,8 +89,9 @@ def advice_on(prepared: Prepared, profiles: Profiles) -> list[str]:
     return advice
 
 
-def _outlier_groups(profiles: Profiles, sizes: tuple[int, ...]) -> dict[int, int]:
+def _outlier_groups(profiles: Profiles) -> dict[int, int]:
     """The very small groups that lie far out, each with its most extreme column."""
+    sizes = profiles.sizes
     few = min(max(3, 0.025 * sum(sizes)), sum(sizes) / len(sizes) / 4)
     contrasts = np.abs(np.nan_to_num(profiles.contrasts))
     return {g: int(row.argmax()) for g, row in enumerate(contrasts) if sizes[g] <= few and row.max() >= 3}

@@ -25,7 +25,7 @@ from kentron.grouping.preparation.prepared import Prepared
 from kentron.grouping.wording import counted
 from kentron.search import Fit, Progress
 from kentron.selection import Choice
-from kentron.selection.partition import members_of
+from kentron.selection.labelled_rows import members_of
 from kentron.tables import Table
 
 
@@ -107,7 +107,7 @@ def _explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: Choi
         stop_reason=best.stop_reason,
         choice=choice,
         verdict=verdict_on(choice, separation, 1 - best.wcss / best.total_ss),
-        advice=(*search_notes(options, best), *advice_on(prepared, profiles)),
+        advice=(*search_notes(options, best), *advice_on(prepared, profiles, separation, choice)),
     )
 
 

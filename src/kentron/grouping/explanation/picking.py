@@ -3,14 +3,13 @@
 import numpy as np
 
 from kentron.arrays import Counts, Floats
+from kentron.selection.samples import drawn
 
 
 def evenly(rows: Counts, most: int) -> Counts:
     """At most so many of the rows, in order, drawn alike on every run."""
-    if len(rows) <= most:
-        return rows
     # A fixed stride could fall in step with a cycle in the table, such as the days of the week.
-    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
+    return rows[drawn(len(rows), most, np.random.default_rng(0))]
 
 
 def smallest(values: Floats, count: int) -> Counts:

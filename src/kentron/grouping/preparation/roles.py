@@ -9,11 +9,12 @@ from kentron.errors import InputError
 from kentron.grouping.options import PrepareOptions
 from kentron.grouping.preparation.column_lookup import find_column, find_columns, match_name, numbers_of, split_names
 from kentron.grouping.preparation.disguises import disguise_of, header_words
+from kentron.grouping.preparation.sum_columns import SumColumn, sum_columns
 from kentron.grouping.wording import flag
 from kentron.tables import Column, Table
 from kentron.tables.wording import quoted
 
-MOST_CATEGORY_LEVELS = 30
+_MOST_CATEGORY_LEVELS = 30
 _LONGEST_LABEL = 60
 _DISGUISES = ("row number", "id", "code", "date")
 _LEFT_OUT = {
@@ -43,19 +44,17 @@ def assign_roles(table: Table, options: PrepareOptions) -> Roles:
         raise InputError(f"{quoted(both)} is in both --columns and --drop. Take it out of one.")
 
     settled = {*dropped, *listed, *added, named}
-    is_headed = 2 * sum(column.named for column in table.columns) > len(table.columns)
-    kinds = {column: _kind_of(column, table, is_headed) for column in table.columns if column not in settled}
-    if not (listed or added or "number" in kinds.values()):
-        # A counter is a row number only beside other numbers.
-        kinds |= {c: "number" for c, kind in kinds.items() if kind == "row number" and not c.is_index}
+    kinds = _kinds_of([column for column in table.columns if column not in settled], table, bool(listed or added))
     guessed = [column for column in table.columns if kinds.get(column) == "number" or column in added]
-    measured = tuple(listed + added if listed else guessed)
+    measured = listed + added if listed else guessed
     for column in measured:
         numbers_of(table, column, "Take the column out of --columns.")
-
     others = {column: kind for column, kind in kinds.items() if kind != "number"}
     if not measured:
         raise InputError(_nothing_to_measure(table, others))
+    sums = [] if listed else [found for found in sum_columns(measured) if found.column not in added]
+    measured = [column for column in measured if all(column is not found.column for found in sums)]
+
     name = named or _naming_column(others, table.n_rows)
     others = {column: kind for column, kind in others.items() if column is not name}
     categories = tuple(column for column, kind in others.items() if _is_category(column, kind))
@@ -63,7 +62,7 @@ def assign_roles(table: Table, options: PrepareOptions) -> Roles:
     notes += _category_notes(categories, is_guess=not listed)
     if not listed:
         notes += _left_out_notes({column: kind for column, kind in others.items() if column not in categories})
-    return Roles(measured, name, categories, tuple(notes))
+    return Roles(tuple(measured), name, categories, (*notes, *map(_sum_note, sums)))
 
 
 def _asked_for(table: Table, options: PrepareOptions) -> tuple[list[Column], list[Column]]:
@@ -76,6 +75,15 @@ def _asked_for(table: Table, options: PrepareOptions) -> tuple[list[Column], lis
         if found not in listed + added:
             (added if adds else listed).append(found)
     return listed, added
+
+
+def _kinds_of(columns: list[Column], table: Table, has_measurements: bool) -> dict[Column, str]:
+    is_headed = 2 * sum(column.named for column in table.columns) > len(table.columns)
+    kinds = {column: _kind_of(column, table, is_headed) for column in columns}
+    if not (has_measurements or "number" in kinds.values()):
+        # A counter is a row number only beside other numbers.
+        kinds |= {c: "number" for c, kind in kinds.items() if kind == "row number" and not c.is_index}
+    return kinds
 
 
 def _kind_of(column: Column, table: Table, is_headed: bool) -> str:
@@ -123,7 +131,7 @@ def _naming_column(others: dict[Column, str], n_rows: int) -> Column | None:
         cells = _cells(column).head(20_000)
         distinct = cells.n_unique()
         if distinct < 0.9 * len(cells):
-            return int(kind == "text" and distinct > MOST_CATEGORY_LEVELS)
+            return int(kind == "text" and distinct > _MOST_CATEGORY_LEVELS)
         if kind == "text":
             return 6 if "name" in header_words(column.name).split() else 5
         return {"id": 4, "code": 3, "date": 3, "row number": 2}[kind]
@@ -135,7 +143,7 @@ def _naming_column(others: dict[Column, str], n_rows: int) -> Column | None:
 def _is_category(column: Column, kind: str) -> bool:
     if kind not in ("text", "code", "id") or not _is_short_and_filled(column, 0.5):
         return False
-    return 2 <= _cells(column).n_unique() <= min(MOST_CATEGORY_LEVELS, 0.7 * len(column.values))
+    return 2 <= _cells(column).n_unique() <= min(_MOST_CATEGORY_LEVELS, 0.7 * len(column.values))
 
 
 def _override(columns: list[Column]) -> str:
@@ -153,6 +161,11 @@ def _category_notes(categories: tuple[Column, ...], is_guess: bool) -> list[str]
         names = quoted([column.name for column in codes], len(codes))
         notes.append(f"Taken as category codes, which only describe the groups: {names}{_override(codes)}.")
     return notes
+
+
+def _sum_note(found: SumColumn) -> str:
+    what = f"{quoted(found.column.name)} is the {found.kind} of {quoted(found.parts)}"
+    return f"{what}, and is left out so that they do not count twice{_override([found.column])}."
 
 
 def _left_out_notes(others: dict[Column, str]) -> list[str]:

@@ -9,8 +9,8 @@ from kentron.selection.rule import Decision
 from kentron.selection.separation import count_parts, measure_borders
 from kentron.selection.sweep import Sweep
 
-FIRST_REACH = 10
-SCOUTS = (16, 26, 42, 66, 105, 168)
+FIRST_RANGE = 10
+SCOUTED_KS = (16, 26, 42, 66, 105, 168)
 ROWS_PER_SCOUTED_GROUP = 10
 SCOUT_EVIDENCE = 2.0
 
@@ -34,7 +34,7 @@ class Sighting:
         return self.parts + self.strays if self.parts > groups + self.k // 20 else 0
 
 
-class Reach:
+class Scouts:
     """Fifty groups look like none at k = 10, so a few rough fits at far larger k scout for them."""
 
     def __init__(self, sweep: Sweep, judge: Judge) -> None:
@@ -51,7 +51,7 @@ class Reach:
     @cached_property
     def _sightings(self) -> list[Sighting]:
         most = min(self._judge.rows / ROWS_PER_SCOUTED_GROUP, self._sweep.distinct_rows)
-        return [self._scout(k) for k in SCOUTS if k <= most]
+        return [self._scout(k) for k in SCOUTED_KS if k <= most]
 
     def _scout(self, k: int) -> Sighting:
         cells = self._judge.partition(self._sweep.rough_centers(k))

@@ -11,7 +11,7 @@ from kentron.rows import as_rows
 
 
 @dataclass(frozen=True, eq=False)
-class Partition:
+class LabelledRows:
     """Complete rows and their labels. A group may be empty."""
 
     values: Floats
@@ -44,12 +44,12 @@ class Partition:
     def squared_residuals(self) -> Floats:
         return np.einsum("ij,ij->i", self.residuals, self.residuals)
 
-    def only(self, kept: np.ndarray) -> "Partition":
+    def only(self, kept: np.ndarray) -> "LabelledRows":
         """The groups that a mask keeps, numbered afresh."""
         if kept.all():
             return self
         rows = kept[self.labels]
-        return Partition(self.values[rows], (kept.cumsum() - 1)[self.labels[rows]], int(kept.sum()))
+        return LabelledRows(self.values[rows], (kept.cumsum() - 1)[self.labels[rows]], int(kept.sum()))
 
 
 def members_of(labels: Labels | Counts, k: int) -> list[Counts]:

@@ -16,7 +16,7 @@ from kentron.views.prediction import prediction_text
 from tests.grouping.samples import analyzed, people
 
 # Every later release must open this file as it is.
-VERSION_1 = Path(__file__).with_name("model-version-1.json")
+VERSION_1 = Path(__file__).parents[1] / "model-version-1.json"
 CUSTOMERS = read_table(pl.DataFrame({"spend": [math.e**3 - 1, math.e**7 - 1, None], "age": [30, 45, 110]}))
 
 
