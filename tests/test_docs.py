@@ -5,9 +5,14 @@ import json
 import re
 import shlex
 import shutil
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from dask import distributed
+from numpy.testing import assert_array_equal
 
 from tests import naive
 from tests.cli.running import run
@@ -30,7 +35,7 @@ def check_runs(capsys, page):
             assert excerpt in err + out
 
 
-@pytest.mark.parametrize("page", ["../README.md", "cli.md", "choosing-k.md", "tutorial.md"])
+@pytest.mark.parametrize("page", ["../README.md", "cli.md", "choosing-k.md", "explorer.md", "tutorial.md"])
 def test_the_commands(capsys, monkeypatch, tmp_path, page):
     monkeypatch.chdir(tmp_path)
     check_runs(capsys, page)
@@ -48,6 +53,33 @@ def test_the_python_scripts_run(monkeypatch, tmp_path, page):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
     exec(blocks(page, "python")[0], {"X": naive.blobs([[0, 0], [9, 9]], 30)[0]})
+
+
+def test_the_scripts_for_large_data(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    rows = np.random.default_rng(0).random((600, 3))
+    trips = pd.DataFrame(rows, columns=["distance", "minutes", "fare"])
+    np.save("rows.npy", rows)
+    trips.to_csv("trips.csv", index=False)
+    Path("trips").mkdir()
+    trips[:250].to_parquet("trips/0.parquet")
+    trips[250:].to_parquet("trips/1.parquet")
+    # Worker processes would take seconds to start.
+    small = {"processes": False, "n_workers": 1, "protocol": "tcp", "host": "127.0.0.1"}
+    small |= {"dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    monkeypatch.setattr(distributed, "Client", partial(distributed.Client, **small))
+
+    def model_of(script):
+        exec(script, names := {"__name__": "__main__"})
+        return names["model"]
+
+    mapped, on_dask, streamed = map(model_of, blocks("large-data.md", "python"))
+    for model, labels in (
+        (mapped, mapped.labels_),
+        (on_dask, pd.read_parquet("labels")["label"]),
+        (streamed, streamed.labels_),
+    ):
+        assert_array_equal(labels, naive.nearest(rows, model.cluster_centers_))
 
 
 def test_every_link_leads_to_a_file():
