@@ -69,6 +69,16 @@ def test_a_full_disk_gets_one_line_and_help_loads_no_numpy():
     assert not imported & {"numpy", "polars"}
 
 
+@pytest.mark.parametrize(("native", "shown"), [("thread 1 panicked at a.rs", ""), ("a warning", "a warning")])
+def test_only_a_panic_is_kept_off_the_terminal(native, shown):
+    script = (
+        "import os, sys; from kentron.cli.streams import panics_unprinted\n"
+        f"with panics_unprinted(): os.write(2, b'{native}'); print('ours', file=sys.stderr)"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8", check=True)
+    assert result.stderr == "ours\n" + shown
+
+
 @pytest.mark.parametrize(("quiet_seconds", "is_drawn"), [(0, True), (3600, False)])
 def test_a_terminal_gets_a_bar_for_long_work_only(capsys, monkeypatch, quiet_seconds, is_drawn):
     monkeypatch.setenv("TERM", "xterm")

@@ -43,6 +43,8 @@ REFUSED = {
     "picture": (b"\x89PNG\r\n\x1a\n" + bytes(range(64)), "is not a table"),
     "web page": (b"<!DOCTYPE html>\n<html>", "a web page"),
     "JSON": (b'[\n {"x": 1}]', "is JSON"),
+    "JSON of lists": (b"\xef\xbb\xbf[\n [1, 2]]", "is JSON"),
+    "endless empty lines": (b"a\n1\n" + b"\n" * 31_000_000, "limit of 30,000,000 cells"),
     "old Excel": (b"\xd0\xcf\x11\xe0\xa1\xb1", "old Excel"),
     "pickle": (saved(lambda file: np.save(file, np.array([{}]))), "Python objects"),
     "wide": (b"1," * 50_001, "limit of 50,000"),

@@ -109,6 +109,10 @@ def test_every_form_gives_the_clean_table(read, form):
         ("color,x\n#ff0000,1\n#00ff00,2\n", {"color": ["#ff0000", "#00ff00"], "x": [1, 2]}),
         ("n,x,y\na,1,2\nb,,\nc,3\nd,,\n", {"n": [*"abcd"], "x": [1, None, 3, None], "y": [2, None, None, None]}),
         ("A,,B,\nlo,hi,lo,hi\n1,2,3,4\n", {"A lo": [1], "A hi": [2], "B lo": [3], "B hi": [4]}),
+        (
+            "a,b,Size,,c\n,,lo,hi,\n1,5,3,4,2\n7,2,9,1,8\n",
+            {"a": [1, 7], "b": [5, 2], "lo": [3, 9], "hi": [4, 1], "c": [2, 8]},
+        ),
         ("id,x,y\n1,5,6\n2,7,1\n3,1,1\nTotal,13,8\nDraft\n", {"id": [1, 2, 3], "x": [5, 7, 1], "y": [6, 1, 1]}),
     ],
 )
@@ -157,7 +161,8 @@ def test_an_unnamed_first_column_is_an_index(read):
 def test_expected_names_settle_a_file_of_one_row(read):
     assert contents(read("5,7\n1,\n", expected=["7", "5"])) == {"5": [1], "7": [None]}
     assert contents(read("name,x,y\nTotal,NA,2\n", expected=["x", "y"])) == {"name": ["Total"], "x": [None], "y": [2]}
-    assert '"abc" is not a number' in read("x,y\nabc,2\n", expected=["x", "y"]).columns[0].problem
+    problem = read("x,y\nabc,2\n", expected=["x", "y"]).columns[0].problem
+    assert problem.endswith('"abc" is not a number. Correct it, or empty it if there is no value.')
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+import zipfile
 from datetime import date
 from decimal import Decimal
 
@@ -87,6 +88,20 @@ def test_a_sheet_keeps_every_digit_and_its_row_numbers(read):
     table = read(workbook(Data=rows))
     assert contents(table) == {"x": [1 / 3, 1e-12], "y": [1.234, 2.5], "day": ["2024-01-02", None]}
     assert table.lines.tolist() == [4, 5]
+
+
+@pytest.mark.parametrize(
+    ("cell", "note"),
+    [(b'<c r="A3" t="e"><v>#SPILL!</v></c>', '"#SPILL!" as blank'), (b'<c r="A3"><f>A2</f><v/></c>', "no saved value")],
+)
+def test_a_formula_without_a_number_is_a_blank_with_a_note(read, cell, note):
+    plain, edited = io.BytesIO(workbook(Data=[["x", "y"], [1, 5], [2, 7], [3, 4]])), io.BytesIO()
+    with zipfile.ZipFile(plain) as before, zipfile.ZipFile(edited, "w") as after:
+        for name in before.namelist():
+            after.writestr(name, before.read(name).replace(b'<c r="A3"><v>2</v></c>', cell))
+    table = read(edited.getvalue())
+    assert contents(table)["x"] == [1, None, 3]
+    assert note in table.notes[0]
 
 
 def test_the_sheet_with_the_data_is_chosen(read):

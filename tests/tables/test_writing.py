@@ -2,12 +2,15 @@ import csv
 import io
 import zipfile
 from datetime import date, datetime
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
+import xlsxwriter
 
 from kentron.errors import InputError
+from kentron.outputs import check_outputs
 from kentron.tables import check_table_output, read_table, write_table
 from kentron.tables.formats import delimited
 from tests.tables.plain import contents, workbook
@@ -107,3 +110,45 @@ def test_a_long_file_is_written_as_a_short_one_is(read, tmp_path, monkeypatch, o
         table = read(text)
         write_table(table, {"group": range(table.n_rows)}, tmp_path / name)
     assert (tmp_path / "long.csv").read_bytes() == (tmp_path / "short.csv").read_bytes()
+
+
+def test_a_sheets_errors_and_durations_are_written_as_it_shows_them(read, written):
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer) as book:
+        sheet, clock = book.add_worksheet(), book.add_format({"num_format": "[h]:mm"})
+        for at, row in enumerate([["x", "y", "word", "took"], [1, 2, "true"], [3, None, True], [5, None, "a"]]):
+            sheet.write_row(at, 0, row)
+        sheet.write_formula("B3", "=1/0", None, "#DIV/0!")
+        sheet.write_formula("B4", "=NA()", None, "#N/A")
+        sheet.write_column("D2", [0.25, 1.0, 1.5], clock)
+    table = read(buffer.getvalue())
+    assert contents(table)["y"] == [2, None, None]
+    shown = [
+        ["1", "2", "true", "06:00:00", "1"],
+        ["3", "#DIV/0!", "TRUE", "24:00:00", "2"],
+        ["5", "#N/A", "a", "36:00:00", "3"],
+    ]
+    assert rows_of(written(table))[1:] == shown
+    assert [row[:5] for row in rows_of(written(read_table(written(table, ".xlsx"))))[1:]] == shown
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device that is always full")
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_a_full_disk_is_named(written, monkeypatch, tmp_path, suffix):
+    opened = Path.open
+    monkeypatch.setattr(Path, "open", lambda _, mode: opened(Path("/dev/full"), mode))
+    with pytest.raises(InputError, match=rf"out\{suffix}: No space left on device\. Name"):
+        written(read_table(np.arange(50_000.0)), suffix)
+    assert not list(tmp_path.iterdir())
+
+
+def test_no_spelling_of_the_input_is_overwritten(monkeypatch, tmp_path):
+    source = tmp_path / "t.csv"
+    source.touch()
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    with source.open(encoding="utf-8") as redirected:
+        monkeypatch.setattr("sys.stdin", redirected)
+        for out, given in [(source, "~/t.csv"), ("~/t.csv", source), (source, "-")]:
+            with pytest.raises(InputError, match="never overwrites"):
+                check_outputs([Path(out)], [Path(given)])

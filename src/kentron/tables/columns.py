@@ -28,11 +28,14 @@ class Context:
     separator: str | None
     decimal: str | None
     expected: frozenset[str]
-    """The case-folded names of the columns that must hold numbers."""
+    """The case-folded names of the columns that a saved model needs."""
     missing_codes: bool
     """Whether -999 and its kin may stand for a blank."""
     marks: Mapping[str, str]
-    """In a part of a large file: each column's decimal mark, as a sample of the whole file shows it."""
+    """In a part of a large file: the columns of numbers and their decimal marks, as a sample of the file shows them."""
+
+    def requires_numbers(self, name: str) -> bool:
+        return name in self.marks or name.casefold() in self.expected
 
 
 def type_columns(cells: Cells, names: Sequence[str], context: Context) -> tuple[list[Column], list[str]]:
@@ -72,7 +75,7 @@ class _Typist:
         if stored is None and (plain := self._from_plain(name, series)):
             return plain
         text = tidy(series)
-        required = name.casefold() in self.context.expected
+        required = self.context.requires_numbers(name)
         if not required and not may_hold_numbers(text):
             return self._text(name, text)
         filled = _without(text, text.str.contains(BLANK_NUMBER))
@@ -121,7 +124,7 @@ class _Typist:
         if dtype.is_temporal():
             return self._other(name, "date", as_strings(series))
         if not (dtype.is_numeric() or dtype == pl.Null):
-            if dtype == pl.Boolean and name.casefold() in self.context.expected:
+            if dtype == pl.Boolean and self.context.requires_numbers(name):
                 return self._from_type(name, series.cast(pl.Int8))
             column = self._other(name, "text", tidy(as_strings(series)))
             return replace(column, categorical=dtype in (pl.Boolean, pl.Categorical, pl.Enum))
@@ -190,7 +193,7 @@ class _Typist:
         return unit, None
 
     def _place(self, name: str) -> Place:
-        return Place(self.context.source, name, self.cells.lines)
+        return Place(self.context.source, name, self.cells.lines, name.casefold() in self.context.expected)
 
 
 def _without(text: pl.Series, unwanted: pl.Series) -> pl.Series:

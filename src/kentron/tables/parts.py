@@ -90,8 +90,9 @@ def _sample(cut: Cut, options: ReadOptions, expected: Sequence[str], passes: Pas
     body = replace(glimpses[0].body, cells=cells.take(items), notes=())
     sample = table_of(body, options, expected, only_items=True)
     pattern = Pattern.of(sample, totals)
-    loaders = [partial(_part, load, options, pattern) for load, seen in zip(cut.bodies, found, strict=True) if seen]
-    parts = Parts(tuple(loaders), int(firsts[-1]) - len(totals), passes, partial(_excerpt, body, options, pattern))
+    read = partial(table_of, options=options, expected=expected, pattern=pattern)
+    loaders = tuple(partial(_part, read, load) for load, seen in zip(cut.bodies, found, strict=True) if seen)
+    parts = Parts(loaders, int(firsts[-1]) - len(totals), passes, partial(_excerpt, read, body))
     notes = _further_notes(glimpses, sample) + ([totals_note(totals)] if totals else [])
     return replace(sample, row_notes=tuple(notes), places=places[items], parts=parts)
 
@@ -103,9 +104,9 @@ def _further_notes(glimpses: Sequence[_Glimpse], sample: Table) -> list[str]:
     return notes[:_MOST_NOTES] + ["More guesses of these kinds were made further down."] * (len(notes) > _MOST_NOTES)
 
 
-def _part(load: Callable[[], Body], options: ReadOptions, pattern: Pattern) -> Table:
-    return table_of(load(), options, pattern.numbers, pattern)
+def _part(read: Callable[..., Table], load: Callable[[], Body]) -> Table:
+    return read(load())
 
 
-def _excerpt(body: Body, options: ReadOptions, pattern: Pattern, batches: Sequence[Cells]) -> Table:
-    return table_of(replace(body, cells=Cells.joined(batches)), options, pattern.numbers, pattern, only_items=True)
+def _excerpt(read: Callable[..., Table], body: Body, batches: Sequence[Cells]) -> Table:
+    return read(replace(body, cells=Cells.joined(batches)), only_items=True)

@@ -14,17 +14,17 @@ class Place:
     source: str
     column: str
     lines: Counts
+    is_needed: bool
+    """By a saved model, so that leaving the column out is no remedy."""
 
     def stray(self, row: int, cell: str, n_strays: int) -> str:
         others = f", like {n_strays - 1:,} more in this column" if n_strays > 1 else ""
         them = "them" if others else "it"
-        return (
-            f"{self._at(row)}: {quoted(cell)} is not a number{others}. "
-            f"Correct {them}, empty {them} if there is no value, or {self._drop()}."
-        )
+        remedies = self._remedies(f"Correct {them}", f"empty {them} if there is no value")
+        return f"{self._at(row)}: {quoted(cell)} is not a number{others}. {remedies}"
 
     def other_unit(self, row: int, cell: str, unit: str) -> str:
-        return f"{self._at(row)}: {quoted(cell)} is not in {unit}, as other cells are. Use one unit, or {self._drop()}."
+        return f"{self._at(row)}: {quoted(cell)} is not in {unit}, as other cells are. {self._remedies('Use one unit')}"
 
     def ambiguity(self, row: int, readings: Readings) -> str:
         return (
@@ -35,5 +35,6 @@ class Place:
     def _at(self, row: int) -> str:
         return f"{self.source}, row {self.lines[row]}, column {quoted(self.column)}"
 
-    def _drop(self) -> str:
-        return drop_advice(self.column)
+    def _remedies(self, *own: str) -> str:
+        *first, last = own if self.is_needed else (*own, drop_advice(self.column))
+        return ", ".join([*first, f"or {last}" if first else last]) + "."

@@ -31,15 +31,15 @@ class Pattern:
     """What the sample of a large file has settled, so that all its parts are read alike."""
 
     names: tuple[str, ...]
-    numbers: tuple[str, ...]
     marks: dict[str, str]
+    """The columns of numbers, each with its decimal mark."""
     totals: tuple[int, ...]
     """The lines that sum up the whole file, which no part can tell by itself."""
 
     @classmethod
     def of(cls, sample: Table, totals: Sequence[int]) -> "Pattern":
         marks = {column.name: column.decimal for column in sample.columns if column.kind == "number"}
-        return cls(sample.names, tuple(marks), marks, tuple(totals))
+        return cls(sample.names, marks, tuple(totals))
 
 
 def read_table(source: Any, options: ReadOptions | None = None, expected: Sequence[str] = ()) -> Table:
@@ -64,17 +64,12 @@ def table_of(
 ) -> Table:
     """With `only_items`, remarks and totals have been taken out already."""
     _check_cell_lengths(body)
-    sifted = body.laid_out and not only_items
-    rows, row_notes = item_rows(body) if sifted else (np.arange(len(body.cells.lines)), [])
-    if pattern and pattern.totals:
-        rows = rows[~np.isin(body.cells.lines[rows], pattern.totals)]
-    if not len(rows):
-        lack = "column names, but no rows" if any(body.header) else "no rows"
-        raise NoRowsError(f"{body.source} has {lack}. Give a table with a row for each item.")
+    rows, row_notes = _rows_to_read(body, pattern, only_items)
     names = unique_names(body.header)
     wanted = frozenset(name.casefold() for name in expected)
-    codes, marks = body.laid_out and not options.keep_999, pattern.marks if pattern else {}
-    context = Context(body.source, body.separator, options.decimal, wanted, codes, marks)
+    missing_codes = body.laid_out and not options.keep_999
+    marks = pattern.marks if pattern else {}
+    context = Context(body.source, body.separator, options.decimal, wanted, missing_codes, marks)
     cells = body.cells.take(rows)
     columns, notes = type_columns(cells, names, context)
     if not only_items and may_have_totals(body, options):
@@ -86,6 +81,17 @@ def table_of(
             columns, notes = type_columns(cells, names, context)
     kept = _inside_margins(body, columns, frozenset(map(str.casefold, pattern.names)) if pattern else wanted)
     return Table(body.source, kept, cells.lines, (*body.notes, *row_notes), tuple(notes), body)
+
+
+def _rows_to_read(body: Body, pattern: Pattern | None, only_items: bool) -> tuple[Counts, list[str]]:
+    """The rows that may be items, as far as can be told before the cells are typed, and notes on the others."""
+    rows, notes = item_rows(body) if body.laid_out and not only_items else (np.arange(len(body.cells.lines)), [])
+    if pattern and pattern.totals:
+        rows = rows[~np.isin(body.cells.lines[rows], pattern.totals)]
+    if not len(rows):
+        lack = "column names, but no rows" if any(body.header) else "no rows"
+        raise NoRowsError(f"{body.source} has {lack}. Give a table with a row for each item.")
+    return rows, notes
 
 
 def may_have_totals(body: Body, options: ReadOptions) -> bool:

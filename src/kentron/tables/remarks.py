@@ -29,21 +29,10 @@ def item_rows(body: Body) -> tuple[Counts, list[str]]:
     numeric = [column for column in frame if _looks_numeric(column)]
     numeric_names = {column.name for column in numeric}
     suspects = _without_numbers(numeric, frame.height)
+    blank, repeated = _blank_and_repeated(body, suspects, numeric_names)
     keep = lines >= body.first_data_line
-    blank = np.zeros(frame.height, bool)
-    skipped = {"the comments": _comments(frame.to_series(), body.header[0])}
-    if len(suspects):
-        texts = [tidy(column.cast(pl.String)).fill_null("") for column in frame[suspects]]
-        filled = np.array([~text.str.contains(BLANK_NUMBER).to_numpy() for text in texts])
-        # Alone in its row, a word such as Unknown is the row's name.
-        is_lone = sum((text != "").to_numpy() for text in texts) == 1
-        names = [text for text in texts if text.name not in numeric_names]
-        is_named = sum((text.str.contains(r"^\w\w") & ~text.str.contains(BLANK_TEXT)).to_numpy() for text in names) > 0
-        blank[suspects] = ~filled.any(axis=0) & ~(is_lone & is_named)
-        same = [(text == tidy_cell(name)).to_numpy() for text, name in zip(texts, body.header, strict=True)]
-        repeated = np.all(same, axis=0) & ~blank[suspects]
-        skipped["the repeated column names"] = suspects[repeated]
-    keep &= ~blank
+    keep[blank] = False
+    skipped = {"the comments": _comments(frame.to_series(), body.header[0]), "the repeated column names": repeated}
     notes = []
     for what, rows in skipped.items():
         keep[rows] = False
@@ -53,6 +42,21 @@ def item_rows(body: Body) -> tuple[Counts, list[str]]:
     if footer:
         notes.append(f"Skipped {rows_named(lines[rows[-footer:]])} as remarks below the table.")
     return rows[: len(rows) - footer], notes
+
+
+def _blank_and_repeated(body: Body, rows: Counts, numeric: set[str]) -> tuple[Counts, Counts]:
+    """Of these rows without numbers: the blank ones, and those that repeat the header."""
+    if not len(rows):
+        return rows, rows
+    texts = [tidy(column.cast(pl.String)).fill_null("") for column in body.cells.frame[rows]]
+    has_value = np.any([~text.str.contains(BLANK_NUMBER).to_numpy() for text in texts], axis=0)
+    # Alone in its row, a word such as Unknown is the row's name.
+    is_lone = sum((text != "").to_numpy() for text in texts) == 1
+    names = [text for text in texts if text.name not in numeric]
+    is_named = sum((text.str.contains(r"^\w\w") & ~text.str.contains(BLANK_TEXT)).to_numpy() for text in names) > 0
+    blank = ~has_value & ~(is_lone & is_named)
+    same = [(text == tidy_cell(name)).to_numpy() for text, name in zip(texts, body.header, strict=True)]
+    return rows[blank], rows[np.all(same, axis=0) & ~blank]
 
 
 def _comments(first_column: pl.Series, heading: str) -> Counts:

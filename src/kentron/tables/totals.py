@@ -36,7 +36,7 @@ def sums_up_others(own: Floats, label: str, sums: Floats, counts: Floats) -> boo
     """Whether a row is the sum of the other rows, or says that it is their mean and is. For a file read in parts."""
     is_mean = _agree(own, sums / np.maximum(counts, 1), 0.005) & bool(re.search(_MENTION, label))
     agreeing = (_agree(own, sums, 0.001) | is_mean) & (counts >= 5)
-    return bool(agreeing.sum() >= max(2, np.count_nonzero(~np.isnan(own)) / 2))
+    return _are_enough(agreeing, own)
 
 
 def totals_note(lines: Counts | Sequence[int]) -> str:
@@ -50,7 +50,12 @@ def _labelled_totals(values: Floats, rows: Counts, labels: list[str]) -> set[int
     for at, label in enumerate(labels):
         by_label[label].append(at)
     found = {int(rows[at]) for same in by_label.values() if confirmed[same].mean() > 0.5 for at in same}
+    return found | _evident_totals(values, rows, by_label)
 
+
+def _evident_totals(values: Floats, rows: Counts, by_label: dict[str, list[int]]) -> set[int]:
+    """Rows that do not add up, but whose label is unique and which close the table or tower above it."""
+    found = set()
     largest = np.fmax.reduce(np.delete(values, rows, axis=0), axis=0)
     towering = 2 * (values[rows] > largest).sum(axis=1) > (~np.isnan(values[rows])).sum(axis=1)
     closing = rows + np.arange(len(rows), 0, -1) == len(values)
@@ -87,7 +92,7 @@ def _sum_up_neighbors(values: Floats, rows: Counts) -> np.ndarray:
 
 
 def _unlabelled_total(numbers: Sequence[Floats]) -> set[int]:
-    """A row that is the sum of all others, in at least two columns and half of all."""
+    """A row that is the sum of all others."""
     sums, candidates = [], set()
     for column in numbers:
         sums.append(np.nansum(column) if np.isnan(total := column.sum()) else total)
@@ -101,9 +106,14 @@ def _unlabelled_total(numbers: Sequence[Floats]) -> set[int]:
             candidates.add(int(np.nanargmax(column)))
     for row in candidates:
         own = np.array([column[row] for column in numbers])
-        if _agree(own, np.array(sums) - own, 0.001).sum() >= max(2, np.count_nonzero(~np.isnan(own)) / 2):
+        if _are_enough(_agree(own, np.array(sums) - own, 0.001), own):
             return {row}
     return set()
+
+
+def _are_enough(agreeing: np.ndarray, own: Floats) -> bool:
+    """At least two of a row's values, and half of those that it has."""
+    return bool(agreeing.sum() >= max(2, np.count_nonzero(~np.isnan(own)) / 2))
 
 
 def _agree(written: Floats, computed: Floats, tolerance: float) -> np.ndarray:

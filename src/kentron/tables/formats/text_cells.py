@@ -87,7 +87,7 @@ class DelimitedText:
     def _by_polars(self, types: dict[str, pl.DataType], blanks: dict[str, str]) -> Cells | None:
         """None where Polars fails, or its rows cannot be matched with the lines."""
         n_lines = self.n_lines
-        if n_lines * self.width > limits.MAX_SPANNED_CELLS + len(self.data):
+        if n_lines * self.width > limits.MAX_SPANNED_CELLS + len(self.data) - n_lines:
             raise limits.too_sparse(self.source, n_lines, self.width)
         unpaired_quote = b'"' in self.data and self.data.count(b'"') % 2
         if self.separator == " " or unpaired_quote or pads_quotes(self.data, self.separator):

@@ -7,6 +7,8 @@ from kentron.tables.spellings import is_blank, is_number, tidy_cell
 
 HEAD_ROWS = 120
 _HEAD_CELLS = 20_000
+# Empty lines cost time too, and a small packed file can hold hundreds of millions.
+_HEAD_LINES = 100_000
 
 
 class Record(NamedTuple):
@@ -22,6 +24,8 @@ def head_of(all_records: Iterable[Record], from_line: int = 0) -> list[Record]:
     head: list[Record] = []
     n_cells = 0
     for record in all_records:
+        if record.line > from_line + _HEAD_LINES:
+            break
         if record.line >= from_line and any(record.cells):
             head.append(record)
             n_cells += len(record.cells)

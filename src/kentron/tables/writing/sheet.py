@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
@@ -30,7 +31,11 @@ def write_sheet(titles: list[str], columns: list[OutputColumn], path: Path) -> N
     import xlsxwriter
 
     try:
-        with xlsxwriter.Workbook(path, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
+        # After a failure, XlsxWriter leaves its temporary files behind.
+        with (
+            TemporaryDirectory(prefix=".", dir=path.parent) as folder,
+            xlsxwriter.Workbook(path, {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": folder}) as book,
+        ):
             _fill(book, titles, zip(*map(_typed_values, columns), strict=True))
     except xlsxwriter.exceptions.FileCreateError as error:
         raise error.args[0] from error
