@@ -104,6 +104,11 @@ def test_a_formula_without_a_number_is_a_blank_with_a_note(read, cell, note):
     assert note in table.notes[0]
 
 
+def test_a_typed_percentage_among_stored_fractions_is_a_problem(read):
+    problem = read(workbook(Data=[["x"], [0.12], ["24%"], [0.3]])).columns[0].problem
+    assert 'row 2, column "x": "0.12" is not in %, as "24%" in row 3 is.' in problem
+
+
 def test_the_sheet_with_the_data_is_chosen(read):
     book = workbook(Empty=[], About=[["Year", 2024]], Data=[["x"], *([n] for n in range(9))], More=[["y"], [1], [2]])
     assert read(book).names == ("x",)

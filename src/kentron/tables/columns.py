@@ -95,9 +95,9 @@ class _Typist:
         mark = self.context.decimal or self._mark_for(name, readings)
         values = readings.values[mark or "."]
         written = readings.cells.filter(~np.isnan(values))
-        unit, problem = self._unit(name, readings.cells, values)
         if draft.stored is not None:
             values = np.where(np.isnan(values), draft.stored.to_numpy(), values)
+        unit, problem = self._unit(name, draft.text, values)
         if mark is None and readings.first_ambiguous is not None:
             problem = self._place(name).ambiguity(readings.first_ambiguous, readings)
         elif mark and written.str.contains("," if mark == "." else "[.,]").any():
@@ -184,13 +184,13 @@ class _Typist:
 
     def _unit(self, name: str, cells: pl.Series, values: Floats) -> tuple[str | None, str | None]:
         """The currency or unit that the cells share, or the problem that they do not."""
-        unit, odd_row = usual_unit(cells, values)
+        unit = usual_unit(cells, values)
         if unit is None:
             return None, None
-        if odd_row is not None:
-            return unit, self._place(name).other_unit(odd_row, cells[odd_row], unit)
-        self.notes[f"In {{}}, read the numbers as written, without the {unit}."].append(name)
-        return unit, None
+        if unit.odd_row is not None:
+            return unit.name, self._place(name).other_unit(unit.odd_row, cells, unit)
+        self.notes[f"In {{}}, read the numbers as written, without the {unit.name}."].append(name)
+        return unit.name, None
 
     def _place(self, name: str) -> Place:
         return Place(self.context.source, name, self.cells.lines, name.casefold() in self.context.expected)

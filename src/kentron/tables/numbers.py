@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -55,20 +56,29 @@ def units_of(cells: pl.Series) -> pl.Series:
     return bare.str.replace(r"^(day|month|year|yr|hr|lb)s$", "${1}")
 
 
-def usual_unit(cells: pl.Series, values: Floats) -> tuple[str | None, int | None]:
-    """The currency or unit that most cells have, if any, and the first row that is in another."""
+class UsualUnit(NamedTuple):
+    name: str
+    first_row: int
+    odd_row: int | None
+    """The first that is in another unit."""
+
+
+def usual_unit(cells: pl.Series, values: Floats) -> UsualUnit | None:
+    """The currency or unit that most of the cells with one have."""
     rows = np.flatnonzero(~np.isnan(values) & (values != 0))
     cells = cells.gather(rows)
     if not cells.str.contains(r"[^-+0-9.,eE() ']").any():
-        return None, None
+        return None
     units = units_of(cells)
     named = units.filter(units != "")
     if named.is_empty():
-        return None, None
+        return None
     unit = named.mode().sort()[0]
     # Beside 12%, a bare 0.3 may be 0.3% or 30%.
     odd = (units != unit).to_numpy() & ((units != "").to_numpy() | ((unit == "%") & (np.abs(values[rows]) <= 1)))
-    return unit, int(rows[odd.argmax()]) if odd.any() else None
+    return UsualUnit(
+        unit, int(rows[(units == unit).to_numpy().argmax()]), int(rows[odd.argmax()]) if odd.any() else None
+    )
 
 
 def shown_mark(cells: Iterable[str | None]) -> str | None:

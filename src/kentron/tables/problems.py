@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+import polars as pl
+
 from kentron.arrays import Counts
-from kentron.tables.numbers import Readings
+from kentron.tables.numbers import Readings, UsualUnit
 from kentron.tables.wording import drop_advice, quoted
 
 
@@ -23,8 +25,10 @@ class Place:
         remedies = self._remedies(f"Correct {them}", f"empty {them} if there is no value")
         return f"{self._at(row)}: {quoted(cell)} is not a number{others}. {remedies}"
 
-    def other_unit(self, row: int, cell: str, unit: str) -> str:
-        return f"{self._at(row)}: {quoted(cell)} is not in {unit}, as other cells are. {self._remedies('Use one unit')}"
+    def other_unit(self, row: int, cells: pl.Series, unit: UsualUnit) -> str:
+        example = f"{quoted(cells[unit.first_row])} in row {self.lines[unit.first_row]}"
+        remedies = self._remedies("Use one unit")
+        return f"{self._at(row)}: {quoted(cells[row])} is not in {unit.name}, as {example} is. {remedies}"
 
     def ambiguity(self, row: int, readings: Readings) -> str:
         return (

@@ -67,6 +67,8 @@ NUMBER = {
 ANY_NUMBER = rf"^'?[-+(]? ?{_BEFORE}[-+(]? *(?:{'|'.join(_DIGITS_WITH.values())}|[0-9]+\.)(?: ?[-)])?{_AFTER}\)?$"
 
 _PLAIN = re.compile(r"-?[0-9]+(?:[.,][0-9]+)?")
+# Room for the largest float with its thousands marks. On far longer cells, Python's matching is slow.
+_LONGEST_NUMBER = 500
 _TRANSLATION = str.maketrans(LOOKALIKES)
 
 
@@ -74,6 +76,8 @@ def is_number(cell: str) -> bool:
     """Whether a tidy cell is a number under either decimal mark."""
     if _PLAIN.fullmatch(cell):
         return True
+    if len(cell) > _LONGEST_NUMBER:
+        return False
     cell = cell.translate(_TRANSLATION)
     return bool(re.search("[0-9]", cell) and re.match(ANY_NUMBER, cell))
 

@@ -32,8 +32,8 @@ def decoded(source: str, raw: bytes, encoding: str | None) -> Decoded:
     if len(re.findall(rb"[\x00-\x08\x0e-\x19]", data[:4000])) > 2 + len(data[:4000]) // 20:
         raise _not_text(source)
     data = data.removeprefix(codecs.BOM_UTF8)
-    if b"\r" in data:
-        data = re.sub(rb"\r(?!\n)", b"\n", data)
+    if b"\r" in data and re.search(rb"\r(?!\n)", data):
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return Decoded(data, encoding, codecs.lookup(encoding).name != "utf-8" or raw.startswith(codecs.BOM_UTF8))
 
 

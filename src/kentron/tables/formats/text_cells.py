@@ -143,5 +143,5 @@ def _plain_type(cells: set[str], decimal: str | None) -> pl.DataType | None:
     """The type of cells that can be read in only one way. Int64 makes Polars stop at a later 1.850."""
     if cells and all(re.fullmatch(r"-?(?:0|[1-9][0-9]{0,17})", cell) for cell in cells):
         return pl.Int64()
-    plain = all(re.fullmatch(r"-?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?", cell) for cell in cells)
+    plain = all(re.fullmatch(r"-?(?:[0-9]*\.)?[0-9]+(?:[eE][-+]?[0-9]+)?", cell) for cell in cells)
     return pl.Float64() if plain and decimal != "," and shown_mark(cells) else None
