@@ -136,6 +136,11 @@ def test_items_that_resemble_totals_or_remarks_stay(read, rows):
     assert read("name,x,y\n" + rows).n_rows == rows.count("\n")
 
 
+def test_a_stray_cell_does_not_make_the_first_row_a_header(read):
+    table = read("name,x,x,y\na,9,7,abs\nb,2,8,1\nc,3,1,5\n")
+    assert (table.n_rows, table.columns[-1].strays) == (3, ((2, "abs"),))
+
+
 def test_totals_can_be_kept(read):
     assert "--keep-totals" in read(FORMS["total"]).notes[0]
     assert read(FORMS["total"], keep_totals=True).n_rows == 5

@@ -98,5 +98,9 @@ class Shape:
 
     def _continues_names(self, row: Row, best: int | None) -> bool:
         """Whether a row's numbers are names which the best header so far, if there is one, leaves room for."""
-        has_room = best is None or self.rows[best].repeats() or bool(row.numbers - self.rows[best].filled)
-        return has_room and is_series_of_names(row, self.data, self.numeric)
+        if best is not None:
+            has_room = self.rows[best].repeats() or row.numbers - self.rows[best].filled
+            # Below a header, a word in a column of numbers is a stray cell, unless it heads the row.
+            if not has_room or row.words & self.numeric - {min(row.filled)}:
+                return False
+        return is_series_of_names(row, self.data, self.numeric)
