@@ -14,10 +14,10 @@ from benchmarks.datasets import simulated
 from benchmarks.peers import ITERATIONS, timed
 from kentron import KMeans
 from kentron.engine.compiling import kernel
-from kentron.engine.cpu import PANEL, TILE
-from kentron.engine.lanes import element, fma, load, store
-from kentron.engine.quantizing import add_byte_products
+from kentron.engine.int8.quantizing import add_byte_products
 from kentron.engine.threads import map_on_threads
+from kentron.engine.vectors.cpu import PANEL, TILE
+from kentron.engine.vectors.lanes import element, fma, load, store
 
 THREADS = 2
 FOUR_PANELS = 4 * PANEL

@@ -6,8 +6,10 @@ import llvmlite.binding as llvm
 import numpy as np
 
 from kentron.engine import pipeline
-from kentron.engine.byte_screen import ByteScreen
-from kentron.engine.float_screen import FloatScreen
+from kentron.engine.float32.screen import FloatScreen
+from kentron.engine.int8.screen import ByteScreen
+from kentron.engine.passes import no_labels
+from kentron.engine.sums import NO_LEDGER
 from kentron.rows import as_rows
 
 TRIPLE = "aarch64-unknown-linux-gnu"
@@ -31,8 +33,8 @@ if __name__ == "__main__":
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     pipeline._KernelLibrary._optimize_final_module = print_in_place_of_compiling
-    rows, labels = as_rows(np.zeros((16, 8))), np.zeros(16, np.int32)
-    floats = FloatScreen(rows.source, rows.frame, 2, labels, labels)
-    for screen in floats, ByteScreen(rows.source, rows.frame, np.zeros((2, 8)), labels, labels, 1):
+    rows, centers, labels = as_rows(np.zeros((16, 8))), np.zeros((2, 8)), no_labels(16)
+    arguments = rows.source, rows.frame, centers, labels, False
+    for screen in FloatScreen(*arguments), ByteScreen(*arguments, 1):
         with suppress(Printed):
-            screen.assign(screen.scratch(), 0, 16)
+            screen.assign(screen.scratch(), NO_LEDGER, 0, 16)

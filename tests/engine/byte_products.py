@@ -3,9 +3,9 @@
 import numpy as np
 
 from kentron.engine.compiling import kernel
-from kentron.engine.cpu import PANEL
-from kentron.engine.lanes import load, store
-from kentron.engine.quantizing import CENTER_LEVELS, ROW_BIAS_WORD, add_byte_products
+from kentron.engine.int8.quantizing import CENTER_LEVELS, ROW_BIAS_WORD, add_byte_products
+from kentron.engine.vectors.cpu import PANEL
+from kentron.engine.vectors.lanes import load, store
 
 
 @kernel

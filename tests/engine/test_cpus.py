@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from kentron.engine.cpu import has
+from kentron.engine.vectors.cpu import has
 
 ROOT = Path(__file__).parents[2]
 AVX2 = "+avx2,+fma,+f16c"

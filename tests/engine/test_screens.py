@@ -3,10 +3,11 @@ import pytest
 from hypothesis import given, settings
 from numpy.testing import assert_array_equal
 
-from kentron.engine import float_screen, passes
-from kentron.engine.byte_screen import ByteScreen
-from kentron.engine.float_screen import FloatScreen
-from kentron.engine.quantizing import HAS_BYTE_PRODUCT
+from kentron.engine import passes
+from kentron.engine.float32 import screen as float_screen
+from kentron.engine.float32.screen import FloatScreen
+from kentron.engine.int8.quantizing import HAS_BYTE_PRODUCT
+from kentron.engine.int8.screen import ByteScreen
 from kentron.rows import as_rows
 from tests import naive
 

@@ -11,8 +11,8 @@ from numba import njit
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.types import unliteral
 
-from kentron.engine.cpu import TARGET
 from kentron.engine.pipeline import HelperPipeline, KernelPipeline
+from kentron.engine.vectors.cpu import TARGET
 
 # Kernels allocate nothing, so they need no reference counts, which would cost more than their inner loops.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "no_rewrites": True}
@@ -59,7 +59,7 @@ def on_compiling(listener: Callable[[], None]) -> Iterator[None]:
 @cache
 def _fingerprint(folder: Path) -> str:
     digest = hashlib.sha256(TARGET.encode())
-    for path in sorted({*Path(__file__).parent.glob("*.py"), *folder.glob("*.py")}):
+    for path in sorted({*Path(__file__).parent.rglob("*.py"), *folder.glob("*.py")}):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 

@@ -4,12 +4,14 @@ import math
 
 from kentron.arrays import Floats, Singles
 from kentron.engine.compiling import inlined
-from kentron.engine.lanes import Lanes, fma, gather, load, permute, spread, total
-from kentron.engine.layout import OCTET
+from kentron.engine.vectors.cpu import has
+from kentron.engine.vectors.lanes import Lanes, fma, gather, load, permute, spread, total, where
+from kentron.engine.vectors.layout import OCTET
 
 # Factors that keep a float32 bound on the safe side of its own rounding.
 SHRINK = 1 - 2.0**-21
 GROW = 1 + 2.0**-21
+_LONGEST_PERMUTED = 128 if has("avx512f") else 16
 
 
 @inlined
@@ -31,6 +33,9 @@ def drift_between(before: Floats, after: Floats, center: int, scale: float) -> f
 @inlined
 def look_up(table: Singles, labels: Lanes) -> Lanes:
     """The entries for 16 labels, from a table that is padded to a multiple of 16."""
-    if len(table) == 16:
-        return permute(load(table, 0, 16), labels)
-    return gather(table, labels)
+    if len(table) > _LONGEST_PERMUTED:
+        return gather(table, labels)
+    entries = permute(load(table, 0, 16), labels & 15)
+    for first in range(16, len(table), 16):
+        entries = where(labels >= first, permute(load(table, first, 16), labels & 15), entries)
+    return entries

@@ -8,9 +8,9 @@ import numpy as np
 from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import inlined
 from kentron.engine.frame import FAR, TINY
-from kentron.engine.lanes import Lanes, element, load, spread, store, total, where
-from kentron.engine.layout import OCTET, aligned, padded
 from kentron.engine.source import Source, read_octet
+from kentron.engine.vectors.lanes import Lanes, element, load, spread, store, total, where
+from kentron.engine.vectors.layout import OCTET, aligned, padded
 
 NO_LABEL = -1
 """The label of a row that is not assigned yet, or that holds NaN or infinity."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.arrays import Floats, Singles
-from kentron.engine.layout import OCTET, padded
+from kentron.engine.vectors.layout import OCTET, padded
 
 # Beyond these scales a squared float64 distance could not be carried into the frame.
 _WIDEST_EXPONENT = 400
@@ -45,5 +45,5 @@ def frame_around(sample: Floats) -> Frame:
     scale = 2.0 ** -max(-_WIDEST_EXPONENT, min(exponent, _WIDEST_EXPONENT))
     rounding = (2.5 * n_columns + 20) * 2.0**-24
     single = np.minimum(np.maximum(origin, -1e38), 1e38).astype(np.float32)
-    fits = abs(exponent) < 100 and (single == origin).all()
+    fits = abs(exponent) < 100 and (single == origin).all() and np.abs(origin).max() < 2.0**100 / scale
     return Frame(origin, single if fits else single[:0], scale, rounding)

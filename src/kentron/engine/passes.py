@@ -1,75 +1,108 @@
 """Passes over the rows: choosing a screen, and sharing screening and summing out among threads."""
 
 import threading
-from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from kentron.arrays import Floats, Labels
-from kentron.engine.byte_screen import NARROW, ByteScreen, byte_work
 from kentron.engine.exact import NO_LABEL
-from kentron.engine.float_screen import FloatScreen, float_work
+from kentron.engine.float32.screen import FloatScreen, float_work
 from kentron.engine.frame import Frame
-from kentron.engine.layout import aligned, padded
-from kentron.engine.quantizing import HAS_BYTE_PRODUCT, MOST_COLUMNS
+from kentron.engine.int8.quantizing import HAS_BYTE_PRODUCT, MOST_COLUMNS
+from kentron.engine.int8.screen import NARROW, ByteScreen, byte_work
 from kentron.engine.source import Source
-from kentron.engine.sums import Moves, Sums, apply_moves, empty_sums, move_list, part_length
+from kentron.engine.sums import NO_LEDGER, Ledger, enter_changes
 from kentron.engine.threads import over_ranges
+from kentron.engine.vectors.cpu import TILE
+from kentron.engine.vectors.layout import aligned, padded
 
 _TRIAL_ROWS = 96
 _ENOUGH_PARTS = 4  # For each thread.
+
+
+class Screen(Protocol):
+    """Finds the rows' labels, and writes them to the array that it was made with."""
+
+    work_per_row: float
+    reads_rows: bool  # Whether it has each row that moves at hand, and so can enter it in a ledger.
+
+    def aim(self, centers: Floats, last_work: float) -> None:
+        """Take the centers, in octets, for the next pass."""
+
+    def scratch(self) -> Any:
+        """Room for one thread to work in."""
+
+    def assign(self, scratch: Any, ledger: Ledger, start: int, stop: int) -> tuple[int, int]:
+        """Label a range of rows. Returns the work that it took and, if it reads rows, how many moved."""
+
+
+def no_labels(n_rows: int) -> Labels:
+    """Labels of rows that are not assigned yet, padded as kernels need them."""
+    labels = aligned(padded(n_rows, TILE), np.int32)
+    labels.fill(NO_LABEL)
+    return labels
 
 
 class Labeller:
     """Labels rows with their nearest centers. Unless it is for one pass, it remembers what makes the next one cheap."""
 
     def __init__(self, source: Source, frame: Frame, threads: int, one_pass: bool = False) -> None:
-        self._source, self._frame, self._threads = source, frame, threads
-        room = padded(source.n_rows, 16)
-        self.labels: Labels = aligned(room, np.int32)
-        self.labels.fill(NO_LABEL)
-        self.previous: Labels = aligned(0 if one_pass else room, np.int32)
-        self._screen: Any = None
-        self._work = 0.0
+        self._source, self._frame, self._threads, self._one_pass = source, frame, threads, one_pass
+        self.labels = no_labels(source.n_rows)
+        self._screen: Screen | None = None
+        self._work, self._moved = 0.0, source.n_rows
 
-    def label(self, centers: Floats, then: Callable[[int, int], int] | None = None, step: int = 16) -> int:
-        """Label all rows, with the centers in octets. `then` runs on each labelled range, and its results add up."""
-        if self._screen is None:
-            self._choose_screen(centers)
-        elif self._loses_to_floats(self._work / self._source.n_rows, len(centers)):
-            self._use(FloatScreen(self._source, self._frame, len(centers), self.labels, self.previous), centers)
+    def label(self, centers: Floats) -> None:
+        """Label all rows, with the centers in octets."""
+        self._pass(self._aimed_at(centers), NO_LEDGER, TILE)
+
+    def relabel(self, centers: Floats, ledger: Ledger) -> int:
+        """Label all rows, and enter those that move in the ledger. Returns their number."""
+        screen = self._aimed_at(centers)
+        if screen.reads_rows and _has_parts_for(ledger, self._threads):
+            self._moved = self._pass(screen, ledger, 1 << ledger.part_shift if self._threads > 1 else TILE)
         else:
-            self._screen.aim(centers, self._work)
+            before = self.labels.copy()
+            self._pass(screen, NO_LEDGER, TILE)
+            self._moved = enter_moves(self._source, ledger, before, self.labels, self._moved, self._threads)
+        return self._moved
 
+    def _pass(self, screen: Screen, ledger: Ledger, step: int) -> int:
         def task(start: int, stop: int) -> tuple[int, int]:
-            return self._assign(start, stop), then(start, stop) if then else 0
+            return screen.assign(self._scratch(screen), ledger, start, stop)
 
-        done = over_ranges(task, self._source.n_rows, self._work, self._threads, step)
-        self._work = sum(work for work, _ in done)
-        return sum(result for _, result in done)
+        work, moved = zip(*over_ranges(task, self._source.n_rows, self._work, self._threads, step), strict=True)
+        self._work = sum(work)
+        return sum(moved)
 
-    def _assign(self, start: int, stop: int) -> int:
+    def _scratch(self, screen: Screen) -> Any:
         if (scratch := self._scratches.get(threading.get_ident())) is None:
-            scratch = self._scratches[threading.get_ident()] = self._screen.scratch()
-        return self._screen.assign(scratch, start, stop)
+            scratch = self._scratches[threading.get_ident()] = screen.scratch()
+        return scratch
 
-    def _use(self, screen: Any, centers: Floats) -> None:
+    def _aimed_at(self, centers: Floats) -> Screen:
+        source = self._source
+        if self._screen is None and prefers_bytes(source, len(centers), self._one_pass):
+            screen = self._use(
+                ByteScreen(source, self._frame, centers, self.labels, self._one_pass, self._threads), centers
+            )
+            # Where one column dwarfs the others, eight bits rule out too little.
+            tried = min(_TRIAL_ROWS, source.n_rows)
+            work, _ = screen.assign(self._scratch(screen), NO_LEDGER, 0, tried)
+            self.labels[:tried] = NO_LABEL
+            if not self._loses_to_floats(work / tried, len(centers)):
+                return screen
+        elif self._screen is not None and not self._loses_to_floats(self._work / source.n_rows, len(centers)):
+            self._screen.aim(centers, self._work)
+            return self._screen
+        return self._use(FloatScreen(source, self._frame, centers, self.labels, self._one_pass), centers)
+
+    def _use(self, screen: Screen, centers: Floats) -> Screen:
         self._screen, self._work = screen, screen.work_per_row * self._source.n_rows
         self._scratches: dict[int, Any] = {}
         screen.aim(centers, self._work)
-
-    def _choose_screen(self, centers: Floats) -> None:
-        source, k = self._source, len(centers)
-        if prefers_bytes(source, k, one_pass=not len(self.previous)):
-            self._use(ByteScreen(source, self._frame, centers, self.labels, self.previous, self._threads), centers)
-            # Where one column dwarfs the others, eight bits rule out too little.
-            tried = min(_TRIAL_ROWS, source.n_rows)
-            work = self._assign(0, tried) / tried
-            self.labels[:tried] = NO_LABEL
-            if not self._loses_to_floats(work, k):
-                return
-        self._use(FloatScreen(source, self._frame, k, self.labels, self.previous), centers)
+        return screen
 
     def _loses_to_floats(self, work_per_row: float, k: int) -> bool:
         return isinstance(self._screen, ByteScreen) and work_per_row > 1.5 * float_work(k, self._source)
@@ -79,48 +112,28 @@ def prefers_bytes(source: Source, k: int, one_pass: bool) -> bool:
     if not HAS_BYTE_PRODUCT or source.blanks or source.n_columns > MOST_COLUMNS:
         return False
     coding = 3 * source.n_columns if one_pass or source.n_columns <= NARROW else 0
-    floats = float_work(k, source)
-    # Small jobs are not worth compiling a second screen for.
+    floats, in_bytes = float_work(k, source), byte_work(k, source.n_columns) + coding + source.n_columns / 2
     return (
-        floats * source.n_rows > 2_000_000 and byte_work(k, source.n_columns) + coding + source.n_columns / 2 < floats
-    )
+        in_bytes < floats and floats * source.n_rows > 2_000_000
+    )  # A small job is not worth compiling a second screen.
 
 
-class Summer:
-    """Keeps the clusters' sums in step with a pair of label arrays: those of the last pass, and of the one before."""
+def enter_moves(source: Source, ledger: Ledger, before: Labels, after: Labels, expected: int, threads: int) -> int:
+    """Enter the rows whose labels differ, of which there are about `expected`. Returns their number."""
+    all_rows, all_clusters = range(source.n_rows), range(ledger.sums.counts.shape[1])
+    work = expected * (4 * source.n_columns + 40)
 
-    def __init__(self, source: Source, weights: Floats, k: int, previous: Labels, labels: Labels, threads: int) -> None:
-        self._source, self._k, self._threads = source, k, threads
-        self._moves = Moves(previous, labels, weights, part_length(source, k, len(weights) > 0))
-        parts = -(-source.n_rows // self._moves.part_length)
-        self.sums: Sums = empty_sums(source, k, len(weights) > 0, parts)
-        self._moved = source.n_rows
+    def for_rows(start: int, stop: int) -> int:
+        return enter_changes(source, ledger, before, after, range(start, stop), all_clusters)
 
-    def follow(self, labeller: Labeller, centers: Floats) -> int:
-        """Have the labeller make a pass, and take up its changes. Returns their number."""
-        if self._threads == 1 or len(self.sums.counts) >= _ENOUGH_PARTS * self._threads:
-            return labeller.label(centers, self._update_rows, self._moves.part_length if self._threads > 1 else 16)
-        labeller.label(centers)
-        return self.update()
+    def for_clusters(low: int, high: int) -> int:
+        return enter_changes(source, ledger, before, after, all_rows, range(low, high))
 
-    def update(self) -> int:
-        """Take up the changes between the two label arrays. Returns their number."""
-        source = self._source
+    if _has_parts_for(ledger, threads):
+        return sum(over_ranges(for_rows, source.n_rows, work, threads, 1 << ledger.part_shift))
+    # One range a thread, because each scans all labels.
+    return sum(over_ranges(for_clusters, len(all_clusters), min(work, 10_000_000), threads))
 
-        def task(low: int, high: int) -> int:
-            return apply_moves(source, self._moves, self.sums, move_list(), 0, source.n_rows, low, high)
 
-        work = min(self._moved * (4 * source.n_columns + 40), 10_000_000)  # One range a thread: each scans all labels.
-        self._moved = sum(over_ranges(task, self._k, work, self._threads))
-        return self._moved
-
-    def restart(self) -> None:
-        """Add all rows up afresh."""
-        for array in self.sums:
-            array.fill(0)
-        self._moves.previous.fill(NO_LABEL)
-        self._moved = self._source.n_rows
-        self.update()
-
-    def _update_rows(self, start: int, stop: int) -> int:
-        return apply_moves(self._source, self._moves, self.sums, move_list(), start, stop, 0, self._k)
+def _has_parts_for(ledger: Ledger, threads: int) -> bool:
+    return threads == 1 or len(ledger.sums.counts) >= _ENOUGH_PARTS * threads

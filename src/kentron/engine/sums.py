@@ -11,7 +11,9 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.lanes import (
+from kentron.engine.exact import NO_LABEL
+from kentron.engine.source import Source, prefetch_row, read_octet
+from kentron.engine.vectors.lanes import (
     Lanes,
     append,
     counting,
@@ -23,15 +25,17 @@ from kentron.engine.lanes import (
     magnitude,
     spread,
     store,
+    store_one,
     total,
     where,
 )
-from kentron.engine.layout import OCTET, aligned, padded
-from kentron.engine.source import Source, prefetch_row, read_octet
+from kentron.engine.vectors.layout import OCTET, aligned, padded
 
 _BLOCK = 2048
 _AHEAD = 12
 _MOST_PARTS = 256
+_SHORTEST_PART = 1024
+_SMALL_SUMS = 2**18  # Bytes.
 # A row this many times larger than a mean may have left rounding in it.
 _TOO_LARGE = 2.0**30
 
@@ -45,10 +49,26 @@ class Sums(NamedTuple):
     peaks: Floats  # An octet of the largest magnitudes that have left.
 
 
-def part_length(source: Source, k: int, weighted: bool) -> int:
-    """The rows in a part: few enough to share out among threads, and enough for the sums to stay small beside them."""
-    part_bytes = 8 * k * (2 * padded(source.n_columns, OCTET) + _mass_width(source, weighted) + OCTET + 1)
-    return padded(max(_BLOCK, part_bytes // 2, source.n_rows // _MOST_PARTS), _BLOCK)
+class Ledger(NamedTuple):
+    """Sums, and what it takes to enter a row in them."""
+
+    sums: Sums
+    weights: Floats  # Empty for none.
+    part_shift: int  # A row's number, shifted right by this, is its part.
+
+
+ONE_PART = 31
+_NOTHING = np.empty((0, 0, 0))
+NO_LEDGER = Ledger(Sums(_NOTHING, _NOTHING, np.empty((0, 0), np.int64), _NOTHING), np.empty(0), ONE_PART)
+
+
+def new_ledger(source: Source, weights: Floats, k: int) -> Ledger:
+    """Its parts are many enough to share out among threads, and few enough to stay small beside the rows."""
+    part_bytes = 8 * k * (2 * padded(source.n_columns, OCTET) + _mass_width(source, len(weights) > 0) + OCTET + 1)
+    room = max(_SMALL_SUMS, source.n_rows * max(2, source.n_columns // 24))
+    length = max(_SHORTEST_PART, source.n_rows // max(1, min(room // part_bytes, _MOST_PARTS)))
+    shift = (length - 1).bit_length()
+    return Ledger(empty_sums(source, k, len(weights) > 0, padded(source.n_rows, 1 << shift) >> shift), weights, shift)
 
 
 def empty_sums(source: Source, k: int, weighted: bool, parts: int = 1) -> Sums:
@@ -67,19 +87,6 @@ def _mass_width(source: Source, weighted: bool) -> int:
 def has_column_masses(sums: Sums) -> bool:
     """Whether rows with blanks can be added. Up to eight columns, a weighted sum always can."""
     return sums.masses.shape[2] == sums.values.shape[2]
-
-
-def move_list() -> Labels:
-    return np.empty(_BLOCK + 16, np.int32)
-
-
-class Moves(NamedTuple):
-    """Labels before and after a pass, both padded to a multiple of 16, and the rows' weights (empty for none)."""
-
-    previous: Labels
-    labels: Labels
-    weights: Floats
-    part_length: int
 
 
 @inlined
@@ -110,69 +117,76 @@ def _add_octet(source: Source, sums: Sums, slot: int, column: int, values: Lanes
 
 
 @inlined
-def _move_rows(
-    source: Source,
-    moves: Moves,
-    sums: Sums,
-    listed: Labels,
-    count: int,
-    slots: range,
-    low: int,
-    width: int,
-    plain: bool,
-) -> int:
-    """`slots` are the places in the sums of the clusters from `low` on. Plain rows have neither weights nor blanks."""
-    joined, scattered = 0, 2 * count < _BLOCK
-    for position in range(min(_AHEAD, count)):
-        prefetch_row(source, element(listed, position))
-    for position in range(count):
-        if scattered and position + _AHEAD < count:
-            prefetch_row(source, element(listed, position + _AHEAD))
-        row = element(listed, position)
-        weight = element(moves.weights, row) if not plain and len(moves.weights) else 1.0
-        old, new = element(moves.previous, row) - low + slots.start, element(moves.labels, row) - low + slots.start
-        leaves, joins = slots.start <= old < slots.stop, slots.start <= new < slots.stop
-        joined += joins
-        if not weight > 0:
-            continue
-        peak = spread(0.0, OCTET)
-        for column in range(0, width, OCTET):
-            values = read_octet(source, row, column)
-            if joins:
-                _add_octet(source, sums, new, column, values, weight, plain)
-            if leaves:
-                _add_octet(source, sums, old, column, values, -weight, plain)
-                peak = greater(magnitude(values), peak)
-        if joins:
-            store(sums.counts, new, load(sums.counts, new, 1) + 1)
-        if leaves:
-            store(sums.counts, old, load(sums.counts, old, 1) - 1)
-            store(sums.peaks, old * OCTET, greater(peak, load(sums.peaks, old * OCTET, OCTET)))
-    return joined
+def _move_row(source: Source, ledger: Ledger, row: int, old: int, new: int, width: int, plain: bool) -> None:
+    """Plain rows have neither weights nor blanks."""
+    sums, weight = ledger.sums, element(ledger.weights, row) if not plain and len(ledger.weights) else 1.0
+    if not weight > 0:
+        return
+    first, peak = (np.int64(row) >> (ledger.part_shift & 63)) * sums.counts.shape[1], spread(0.0, OCTET)
+    for column in range(0, width, OCTET):
+        values = read_octet(source, row, column)
+        if new >= 0:
+            _add_octet(source, sums, first + new, column, values, weight, plain)
+        if old >= 0:
+            _add_octet(source, sums, first + old, column, values, -weight, plain)
+            peak = greater(magnitude(values), peak)
+    if new >= 0:
+        store_one(sums.counts, first + new, element(sums.counts, first + new) + 1)
+    if old >= 0:
+        store_one(sums.counts, first + old, element(sums.counts, first + old) - 1)
+        store(sums.peaks, (first + old) * OCTET, greater(peak, load(sums.peaks, (first + old) * OCTET, OCTET)))
+
+
+@inlined
+def move_row(source: Source, ledger: Ledger, row: int, old: int, new: int) -> None:
+    """Take a row out of one cluster's sums and add it to another's. Either may be NO_LABEL."""
+    # The constants let LLVM make a lean copy for each common case.
+    if ledger.sums.masses.shape[2]:
+        _move_row(source, ledger, row, old, new, source.n_columns, False)
+    elif source.n_columns > OCTET:
+        _move_row(source, ledger, row, old, new, source.n_columns, True)
+    else:
+        _move_row(source, ledger, row, old, new, OCTET, True)
+
+
+def enter_changes(source: Source, ledger: Ledger, before: Labels, after: Labels, rows: range, clusters: range) -> int:
+    """Enter, for some clusters, the rows whose labels differ. Returns how many joined them.
+
+    Both label arrays are padded to a multiple of 16.
+    """
+    listed = np.empty(_BLOCK + 16, np.int32)
+    return _enter_changes(source, ledger, before, after, listed, rows.start, rows.stop, clusters.start, clusters.stop)
 
 
 @kernel
-def apply_moves(
-    source: Source, moves: Moves, sums: Sums, listed: Labels, start: int, stop: int, low: int, high: int
+def _enter_changes(
+    source: Source,
+    ledger: Ledger,
+    before: Labels,
+    after: Labels,
+    listed: Labels,
+    start: int,
+    stop: int,
+    low: int,
+    high: int,
 ) -> int:
-    """Bring the sums of clusters low..high up to date with rows start..stop. Returns how many rows joined them."""
-    joined, k = 0, sums.counts.shape[1]
+    joined = 0
     for block in range(start, stop, _BLOCK):
-        count, part = 0, block // moves.part_length
+        count = 0
         for first in range(block, min(block + _BLOCK, stop), 16):
-            old, new, rows = load(moves.previous, first, 16), load(moves.labels, first, 16), counting(first, 16)
-            wanted = (old != new) & (rows < stop)
-            if high - low < k:
-                wanted &= ((old >= low) & (old < high)) | ((new >= low) & (new < high))
-            count = append(listed, count, rows, wanted)
-        slots = range(part * k + low, part * k + high)
-        # The constants let LLVM make a lean copy of the loop for each common case.
-        if sums.masses.shape[2]:
-            joined += _move_rows(source, moves, sums, listed, count, slots, low, source.n_columns, False)
-        elif source.n_columns > OCTET:
-            joined += _move_rows(source, moves, sums, listed, count, slots, low, source.n_columns, True)
-        else:
-            joined += _move_rows(source, moves, sums, listed, count, slots, low, OCTET, True)
+            olds, news, rows = load(before, first, 16), load(after, first, 16), counting(first, 16)
+            ours = ((olds >= low) & (olds < high)) | ((news >= low) & (news < high))
+            count = append(listed, count, rows, ours & (olds != news) & (rows < stop))
+        for position in range(-_AHEAD, count):
+            if 2 * count < _BLOCK and position + _AHEAD < count:
+                prefetch_row(source, element(listed, position + _AHEAD))
+            if position >= 0:
+                row = element(listed, position)
+                old, new = element(before, row), element(after, row)
+                joined += low <= new < high
+                move_row(
+                    source, ledger, row, old if low <= old < high else NO_LABEL, new if low <= new < high else NO_LABEL
+                )
     return joined
 
 

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from kentron.arrays import Floats
 from kentron.engine.threads import available_threads
 from kentron.errors import InputError
-from kentron.rows.blocks import LocalBlocks, is_mapped, slices_of
-from kentron.rows.blockwise import BlockRows
+from kentron.rows.blockwise.blocks import LocalBlocks, is_mapped, slices_of
+from kentron.rows.blockwise.rows import BlockRows
 from kentron.rows.checks import NO_WEIGHT, check_shape, checked_weights, readable
 from kentron.rows.cosine import CosineRows
 from kentron.rows.dense import DenseRows
@@ -50,7 +50,7 @@ def as_rows(
         _refuse_options("sparse input", "Pass X.toarray()", blanks, limited)
         plain = sparse_rows(values, _weights_for(values.shape, weights), threads)
     elif is_dask(values):
-        from kentron.rows.dask_tables import dask_rows
+        from kentron.rows.blockwise.dask_tables import dask_rows
 
         _refuse_options("Dask input", "Pass X.compute()", blanks, limited)
         plain = dask_rows(values, weights, threads)
@@ -65,7 +65,7 @@ def as_rows(
     rows = CosineRows(plain.directions()) if metric == "cosine" else plain
     if not limited:
         return rows
-    from kentron.rows.limited import LimitedRows
+    from kentron.rows.limited.rows import LimitedRows
 
     return LimitedRows(rows, size_min, size_max)
 

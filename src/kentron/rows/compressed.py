@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from kentron.engine.sparse_matrix import Matrix, matrix_of
+from kentron.engine.sparse.matrix import Matrix, matrix_of
 from kentron.errors import InputError
+from kentron.rows.faults import unusable_cell
 
 _MOST_COLUMNS = 2**31 - 2**16  # Kernels count columns in 32 bits.
 
@@ -57,6 +58,5 @@ def _refuse_unusable_values(matrix: Matrix) -> None:
     finite = np.isfinite(matrix.values)
     if not finite.all():
         position = finite.argmin()
-        row, value = matrix.starts.searchsorted(position, "right") - 1, matrix.values[position]
-        fault = "NaN. Fill it in" if np.isnan(value) else f"{value}. Replace infinity"
-        raise InputError(f"Row {row}, column {matrix.columns[position]} (counting from 0) is {fault}, or drop the row.")
+        row = matrix.starts.searchsorted(position, "right") - 1
+        raise unusable_cell(int(row), matrix.columns[position], matrix.values[position], may_ignore=False)

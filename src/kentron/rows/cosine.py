@@ -7,8 +7,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Floats, Labels
 from kentron.errors import InputError
-from kentron.rows.once import once
-from kentron.rows.protocol import Cost, Partition, Rows
+from kentron.rows.protocol import Cost, Partition
 from kentron.rows.spread import Spread
 from kentron.rows.taken import Taken
 from kentron.rows.tally import Tally, unit_rows
@@ -16,15 +15,12 @@ from kentron.rows.wrapping import WrappingRows
 
 
 class CosineRows(WrappingRows):
-    """`directions` are Euclidean rows of unit length. Both kinds of distance table hold 1 - cos, which is the cost."""
+    """The inner rows have unit length. Both kinds of distance table hold 1 - cos, which is the cost."""
 
     special = "cosine distance"
+    spherical = True
 
-    def __init__(self, directions: Rows) -> None:
-        super().__init__(directions)
-        self.searchable = directions.searchable
-
-    @once
+    @property
     def spread(self) -> Spread:
         plain = self.inner.spread
         return Spread(plain.mean, plain.total_ss / (1 + float(np.sqrt((plain.mean**2).sum()))), plain.variance)
@@ -43,10 +39,7 @@ class CosineRows(WrappingRows):
     def cost_at(self, centers: Floats) -> float:
         return self.inner.cost_at(centers) / 2
 
-    def distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        return self.squared_distances(centers, dtype)
-
-    def squared_distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    def distance_table(self, centers: Floats, dtype: DTypeLike, squared: bool) -> NDArray[Any]:
         table = self.inner.squared_distances(centers, dtype)
         table *= 0.5
         return table

@@ -2,24 +2,26 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Floats, Labels
+from kentron.engine.distance_table import distance_table
 from kentron.engine.exact import NO_LABEL
 from kentron.engine.frame import Frame, frame_around, plain_frame
-from kentron.engine.layout import in_octets
-from kentron.engine.measures import cluster_costs, distance_table, moments, row_costs
-from kentron.engine.passes import Labeller, Summer
+from kentron.engine.measures import cluster_costs, moments, row_costs
+from kentron.engine.passes import Labeller, enter_moves, no_labels
 from kentron.engine.source import source_of
+from kentron.engine.sums import Ledger, new_ledger
 from kentron.engine.threads import over_ranges
+from kentron.engine.vectors.layout import in_octets
 from kentron.errors import InputError
 from kentron.rows.checks import check_centers, checked_labels
-from kentron.rows.faults import RowError, without_direction
+from kentron.rows.faults import unusable_cell, without_direction
 from kentron.rows.once import once
-from kentron.rows.protocol import Cost, Importance
+from kentron.rows.protocol import Cost, Importance, Rows
 from kentron.rows.spread import Spread
 from kentron.rows.taken import Leaders, Taken
 from kentron.rows.tally import Tally, lengths_of
@@ -30,7 +32,7 @@ _TINY_JOB = 100_000
 _UNWEIGHTED = np.empty(0)
 
 
-class DenseRows:
+class DenseRows(Rows):
     """With `factors`, each row counts as multiplied by its own."""
 
     def __init__(
@@ -65,9 +67,6 @@ class DenseRows:
             self._refuse_unusable_values()
         return spread
 
-    def as_centers(self, centers: Floats) -> Floats:
-        return centers
-
     def directions(self) -> "DenseRows":
         """The same rows at unit length, without a copy."""
         origin, labels = np.zeros((1, self.n_columns)), np.zeros(self.n_rows, np.int32)
@@ -81,7 +80,8 @@ class DenseRows:
         return DenseRows(self.values, weights, blanks=False, threads=self.threads, factors=1 / lengths)
 
     def partition(self, k: int, threads: int) -> "DensePartition":
-        return DensePartition(self._row_by_row if self.n_columns > _MOST_SCATTERED_COLUMNS else self, k, threads)
+        rows = self._row_by_row if self.n_columns > _MOST_SCATTERED_COLUMNS else self
+        return DensePartition(rows, k, Labeller(rows.source, rows.frame, threads), threads)
 
     @once
     def _row_by_row(self) -> "DenseRows":
@@ -113,11 +113,12 @@ class DenseRows:
         costs = cluster_costs(self.source, self.weights, self.in_octets(centers), self.nearest(centers), self.threads)
         return float(costs[1].sum())
 
-    def distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        return self._table(centers, dtype, squared=False)
-
-    def squared_distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        return self._table(centers, dtype, squared=True)
+    def distance_table(self, centers: Floats, dtype: DTypeLike, squared: bool) -> NDArray[Any]:
+        check_centers(centers, self.n_columns)
+        table, finite = distance_table(self.source, np.asarray(centers, np.float64), dtype, squared, self.threads)
+        if not finite:
+            self._refuse_unusable_values()
+        return table
 
     def distances_to_own(self, centers: Floats, labels: Labels) -> Floats:
         labels = checked_labels(labels, self.n_rows, len(centers))
@@ -150,9 +151,13 @@ class DenseRows:
 
     def means_of(self, labels: Labels, fallback: Floats) -> Floats:
         """The clusters' means, or an empty one's row of `fallback`. The labels are padded to a multiple of 16."""
-        summer = Summer(self.source, self.weights, len(fallback), np.full_like(labels, NO_LABEL), labels, self.threads)
-        summer.update()
-        return Tally.of(summer.sums, in_octets(fallback), self.n_columns, 0, self.threads).means
+        ledger = new_ledger(self.source, self.weights, len(fallback))
+        self.add_up(labels, ledger, self.threads)
+        return Tally.of(ledger.sums, in_octets(fallback), self.n_columns, 0, self.threads).means
+
+    def add_up(self, labels: Labels, ledger: Ledger, threads: int) -> None:
+        """Enter all rows in an empty ledger. The labels are padded to a multiple of 16."""
+        enter_moves(self.source, ledger, no_labels(self.n_rows), labels, self.n_rows, threads)
 
     def take(self, rows: Any) -> Taken:
         values = np.asarray(self.values[rows], dtype=np.float64)
@@ -182,47 +187,33 @@ class DenseRows:
         part.frame = self.frame
         return part
 
-    def _table(self, centers: Floats, dtype: DTypeLike, squared: bool) -> NDArray[Any]:
-        centers = self.in_octets(centers)[:, : self.n_columns]
-        table, finite = distance_table(self.source, centers, dtype, squared, self.threads)
-        if not finite:
-            self._refuse_unusable_values()
-        return table
-
     def _refuse_unusable_values(self) -> None:
         for first, block in self.blocks():
             unusable = np.isinf(block.values) if self.source.blanks else ~np.isfinite(block.values)
             if unusable.any():
                 row, column = np.unravel_index(unusable.argmax(), unusable.shape)
-                place = f", column {column} (counting from 0)"
-                if np.isnan(block.values[row, column]):
-                    raise RowError(
-                        "Row",
-                        first + int(row),
-                        f"{place} is NaN. Fill it in, drop the row, or use KMeans(missing='ignore') to cluster each"
-                        " row on the columns that it has.",
-                    )
-                raise RowError(
-                    "Row",
-                    first + int(row),
-                    f"{place} is {block.values[row, column]}. Replace infinity, or drop the row.",
-                )
+                raise unusable_cell(first + int(row), int(column), float(block.values[row, column]), may_ignore=True)
+
+
+class Assigner(Protocol):
+    labels: Labels
+
+    def relabel(self, centers: Floats, ledger: Ledger) -> int:
+        """Label all rows, with the centers in octets, and enter those that move. Returns their number."""
 
 
 class DensePartition:
-    def __init__(self, rows: DenseRows, k: int, threads: int) -> None:
-        self._rows, self._threads = rows, threads
-        self._labeller = Labeller(rows.source, rows.frame, threads)
-        self._summer = Summer(rows.source, rows.weights, k, self._labeller.previous, self._labeller.labels, threads)
+    def __init__(self, rows: DenseRows, k: int, labeller: Assigner, threads: int) -> None:
+        self._rows, self._labeller, self._threads = rows, labeller, threads
+        self._ledger = new_ledger(rows.source, rows.weights, k)
 
     def assign(self, centers: Floats) -> Tally:
         centers = self._rows.in_octets(centers)
-        changed = self._summer.follow(self._labeller, centers)
-        tally = Tally.of(self._summer.sums, centers, self._rows.n_columns, changed, self._threads)
-        if tally.worn:
-            self._summer.restart()
-            tally = Tally.of(self._summer.sums, centers, self._rows.n_columns, changed, self._threads)
-        return tally
+        changed = self._labeller.relabel(centers, self._ledger)
+        return Tally.of(self._ledger.sums, centers, self._rows.n_columns, changed, self._threads, self._add_up)
+
+    def _add_up(self) -> None:
+        self._rows.add_up(self._labeller.labels, self._ledger, self._threads)
 
     def labels(self) -> Labels:
         return self._labeller.labels[: self._rows.n_rows]

@@ -1,5 +1,7 @@
 """Bad input that lies in one row."""
 
+import math
+
 from kentron.errors import InputError
 
 
@@ -20,3 +22,16 @@ class RowError(InputError):
 def without_direction(row: int, zeros: bool) -> RowError:
     fault = "is all zeros" if zeros else "is too large or small to measure"
     return RowError("Row", row, f" (counting from 0) {fault}, so it has no direction for cosine distance. Drop it.")
+
+
+def unusable_cell(row: int, column: int, value: float, may_ignore: bool) -> RowError:
+    if not math.isnan(value):
+        fault = f"{value}. Replace infinity, or drop the row."
+    elif may_ignore:
+        fault = (
+            "NaN. Fill it in, drop the row, or use KMeans(missing='ignore') to cluster each row on the columns that"
+            " it has."
+        )
+    else:
+        fault = "NaN. Fill it in, or drop the row."
+    return RowError("Row", row, f", column {column} (counting from 0) is {fault}")

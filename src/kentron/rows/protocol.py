@@ -1,5 +1,6 @@
 """What the search asks of rows, whatever their kind."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Counts, Floats, Labels
+from kentron.errors import InputError
 from kentron.rows.spread import Spread
 from kentron.rows.taken import Taken
 from kentron.rows.tally import Tally
@@ -39,51 +41,76 @@ class Partition(Protocol):
         """Up to `count` rows of positive weight that are off their centers, the farthest first."""
 
 
-class Rows(Protocol):
-    @property
-    def n_rows(self) -> int: ...
+class Rows(ABC):
+    """The class attributes describe plain k-means on rows in memory, and a kind overrides those that differ."""
+
+    n_rows: int
+    n_columns: int
+    threads: int
+
+    special: str | None = None
+    """What makes the cost other than plain k-means, in words. It rules out Hartigan's method and the 1-D optimum."""
+    searchable = True
+    """Whether plain k-means on a sample finds good centers. If not, a fit makes several starts instead."""
+    spherical = False
+    """Whether rows and centers count by their direction alone."""
+    in_memory = True
+    dear_assignments = False
+    """Whether an assignment costs so much more than finding the nearest centers that starts must be few."""
 
     @property
-    def n_columns(self) -> int: ...
+    def plain(self) -> "Rows":
+        """The Euclidean rows without limits that these rest on."""
+        return self
 
     @property
-    def threads(self) -> int: ...
-
-    @property
-    def searchable(self) -> bool:
-        """Whether plain k-means on a sample finds good centers. If not, a fit makes several starts instead."""
-
-    @property
-    def special(self) -> str | None:
-        """What makes the cost other than plain k-means, so that Hartigan's method and the 1-D optimum do not apply."""
-
-    @property
+    @abstractmethod
     def spread(self) -> Spread: ...
+
+    def check_k(self, k: int) -> None:
+        """Refuse a number of clusters that these rows cannot be split into."""
+        if k > self.n_rows:
+            raise InputError(
+                f"{k} clusters need at least as many rows, but there are only {self.n_rows}"
+                f" (n_samples={self.n_rows} should be >= n_clusters={k})."
+            )
 
     def as_centers(self, centers: Floats) -> Floats:
         """Centers from outside, in the form that these rows need."""
+        return centers
 
+    @abstractmethod
     def partition(self, k: int, threads: int) -> Partition: ...
 
+    @abstractmethod
     def nearest(self, centers: Floats) -> Labels: ...
 
+    @abstractmethod
     def cost_at(self, centers: Floats) -> float:
         """The cost with each row at its nearest center."""
 
     def distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        """The n x k table of distances."""
+        return self.distance_table(centers, dtype, squared=False)
 
     def squared_distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        """The n x k table of squared distances."""
+        return self.distance_table(centers, dtype, squared=True)
 
+    @abstractmethod
+    def distance_table(self, centers: Floats, dtype: DTypeLike, squared: bool) -> NDArray[Any]:
+        """From each row to each center."""
+
+    @abstractmethod
     def distances_to_own(self, centers: Floats, labels: Labels) -> Floats:
         """Each row's squared distance to the center that its label names."""
 
+    @abstractmethod
     def spaced(self, count: int) -> Taken:
         """At most `count` evenly spaced rows, and all of them if there are no more."""
 
+    @abstractmethod
     def sample(self, count: int, centers: Floats, importance: Importance, rng: np.random.Generator) -> Taken:
         """At most `count` random rows, weighted so that any cost on them estimates that on all rows without bias."""
 
+    @abstractmethod
     def in_range(self) -> tuple["Rows", float]:
         """Rows whose cost neither overflows nor underflows, and the power of two that they were multiplied by."""

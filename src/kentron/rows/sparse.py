@@ -1,26 +1,27 @@
 """Rows in a sparse matrix. SciPy is imported only where it is used, since every fit loads this file."""
 
-import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Floats, Labels
+from kentron.engine.distance_table import unit_for
 from kentron.engine.exact import NO_LABEL
-from kentron.engine.layout import OCTET, in_octets
 from kentron.engine.source import source_of
-from kentron.engine.sparse_distances import COST_ERROR, add_up_squares, pair_costs, surveyed
-from kentron.engine.sparse_matrix import Matrix, apply_moves, matrix_of, moments
-from kentron.engine.sparse_screen import SparseLabeller
+from kentron.engine.sparse.distances import COST_ERROR, add_up_squares, pair_costs, surveyed
+from kentron.engine.sparse.matrix import Matrix, apply_moves, matrix_of, moments
+from kentron.engine.sparse.screen import SparseLabeller
 from kentron.engine.sums import empty_sums
 from kentron.engine.threads import over_ranges
+from kentron.engine.vectors.layout import OCTET, in_octets
 from kentron.rows.checks import check_centers, checked_labels
 from kentron.rows.faults import without_direction
 from kentron.rows.once import once
-from kentron.rows.protocol import Cost, Importance
+from kentron.rows.protocol import Cost, Importance, Rows
 from kentron.rows.spread import Spread
-from kentron.rows.taken import Leaders, Taken
+from kentron.rows.taken import Leaders, Taken, standing_for_all
 from kentron.rows.tally import Tally
 
 _TABLE_CELLS = 1 << 17  # In a block of a distance table.
@@ -33,10 +34,7 @@ def sparse_rows(table: Any, weights: Floats | None, threads: int) -> "SparseRows
     return SparseRows(compressed(table), np.ones(table.shape[0]) if weights is None else weights, threads)
 
 
-class SparseRows:
-    searchable = True
-    special = None
-
+class SparseRows(Rows):
     def __init__(self, matrix: Matrix, weights: Floats, threads: int) -> None:
         self.matrix, self.weights, self.threads = matrix, weights, threads
         self.n_rows, self.n_columns = len(weights), matrix.n_columns
@@ -46,9 +44,6 @@ class SparseRows:
         origin = np.zeros(self.n_columns)
         rough = Spread.from_moments(origin, moments(self.matrix, self.weights, origin)).mean
         return Spread.from_moments(rough, moments(self.matrix, self.weights, rough))
-
-    def as_centers(self, centers: Floats) -> Floats:
-        return centers
 
     def directions(self) -> "SparseRows":
         """The same rows at unit length, without a copy."""
@@ -71,12 +66,6 @@ class SparseRows:
     def cost_at(self, centers: Floats) -> float:
         return float(self.weighted(self.distances_to_own(centers, self.nearest(centers))).sum())
 
-    def distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        return self._table(centers, dtype, squared=False)
-
-    def squared_distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        return self._table(centers, dtype, squared=True)
-
     def distances_to_own(self, centers: Floats, labels: Labels) -> Floats:
         labels = checked_labels(labels, self.n_rows, len(centers))
         exact = surveyed(self.in_octets(centers), self.n_columns, self.threads)
@@ -93,10 +82,8 @@ class SparseRows:
     def drawn(self, count: int, importance: Floats, rng: np.random.Generator) -> "SparseRows":
         """A priority sample that stays sparse: all rows of positive weight, if there are no more than `count`."""
         odds = self.weighted(importance)
-        leaders = Leaders.none(count + 1).joined_by(odds / (1 - rng.random(self.n_rows)), 0)
-        bar = leaders.keys.min() if len(leaders.keys) > count else 0.0
-        chosen = leaders.rows[leaders.keys > bar]
-        part, weights = self.as_scipy(chosen), self.weights[chosen] * np.maximum(1.0, bar / odds[chosen])
+        chosen, bar = Leaders.none(count + 1).joined_by(odds / (1 - rng.random(self.n_rows)), 0).drawn()
+        part, weights = self.as_scipy(chosen), standing_for_all(self.weights[chosen], bar, odds[chosen])
         matrix = matrix_of(part.indptr, part.indices, part.data, np.ones(len(chosen)), self.n_columns)
         return SparseRows(matrix, weights, self.threads)
 
@@ -143,10 +130,9 @@ class SparseRows:
         add_up_squares(self.matrix, np.empty(OCTET), squares)
         return squares
 
-    def _table(self, centers: Floats, dtype: DTypeLike, squared: bool) -> NDArray[Any]:
+    def distance_table(self, centers: Floats, dtype: DTypeLike, squared: bool) -> NDArray[Any]:
         centers, k = self.in_octets(centers), len(centers)
-        exponent = math.frexp(max(centers.max(), -centers.min()))[1]
-        unit = 1.0 if abs(exponent) < 400 else 2.0 ** max(-1000, min(exponent - 400, 1000))  # Keeps squares in range.
+        unit = unit_for(centers)
         rows, centers = (self, centers) if unit == 1 else (self._times(1 / unit), centers / unit)
         exact, squares = surveyed(centers, self.n_columns, self.threads), rows._squares()
         by_column, table = np.ascontiguousarray(centers[:, : self.n_columns].T), np.empty((self.n_rows, k), dtype)
@@ -175,26 +161,19 @@ class _Summer:
         self._previous = np.full(rows.n_rows, NO_LABEL, np.int32)
 
     def tally(self, labels: Labels, centers: Floats) -> Tally:
-        changed = int(np.count_nonzero(labels != self._previous))
-        tally = self._update(labels, centers, changed)
-        if not tally.worn:
-            return tally
-        for array in self._sums:
-            array.fill(0)
-        self._previous.fill(NO_LABEL)
-        return self._update(labels, centers, changed)
+        changed = self._enter(self._previous, labels)
+        self._previous[:] = labels
 
-    def _update(self, labels: Labels, centers: Floats, changed: int) -> Tally:
-        rows, previous, sums = self._rows, self._previous, self._sums
-        work = 20 * changed * len(rows.matrix.values) / rows.n_rows
-        over_ranges(
-            lambda *run: apply_moves(rows.matrix, rows.weights, previous, labels, sums, *run),
-            len(centers),
-            work,
-            self._threads,
-        )
-        previous[:] = labels
-        return Tally.of(sums, centers, rows.n_columns, changed, self._threads)
+        def add_up() -> None:
+            self._enter(np.full_like(labels, NO_LABEL), labels)
+
+        return Tally.of(self._sums, centers, self._rows.n_columns, changed, self._threads, add_up)
+
+    def _enter(self, before: Labels, after: Labels) -> int:
+        rows, changed = self._rows, int(np.count_nonzero(before != after))
+        task = partial(apply_moves, rows.matrix, rows.weights, before, after, self._sums)
+        over_ranges(task, self._sums.counts.size, 20 * changed * len(rows.matrix.values) / rows.n_rows, self._threads)
+        return changed
 
 
 class SparsePartition:

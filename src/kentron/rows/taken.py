@@ -41,12 +41,17 @@ class Leaders:
             rows, keys = rows[kept], keys[kept]
         return replace(self, rows=rows, keys=keys)
 
-    def sample(self, take: Callable[[np.ndarray], Taken], odds: Callable[[Taken], Floats]) -> Taken:
-        """With odds over a uniform number as the keys: the leaders but the last, weighted to stand for all rows."""
+    def drawn(self) -> tuple[np.ndarray, float]:
+        """With odds over a uniform number as the keys: a sample of the leaders but the last, and the key to beat."""
         bar = self.keys.min() if len(self.keys) == self.count else 0.0
-        taken = take(self.rows[self.keys > bar])
-        return (
-            Taken(taken.values, taken.weights * np.maximum(1.0, bar / odds(taken)))
-            if bar and len(taken.values)
-            else taken
-        )
+        return self.rows[self.keys > bar], bar
+
+    def sample(self, take: Callable[[np.ndarray], Taken], odds: Callable[[Taken], Floats]) -> Taken:
+        rows, bar = self.drawn()
+        taken = take(rows)
+        return Taken(taken.values, standing_for_all(taken.weights, bar, odds(taken))) if bar and len(rows) else taken
+
+
+def standing_for_all(weights: Floats, bar: float, odds: Floats) -> Floats:
+    """Drawn rows' weights over their chances of being drawn."""
+    return weights * np.maximum(1.0, bar / odds)

@@ -1,6 +1,7 @@
 """What an assignment leaves for the move: each cluster's mean and row count."""
 
 import math
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kentron.arrays import Counts, Floats, Labels
-from kentron.engine.layout import OCTET, in_octets, padded
 from kentron.engine.source import source_of
-from kentron.engine.sums import Moves, Sums, apply_moves, has_column_masses, move_list, take_means
+from kentron.engine.sums import ONE_PART, Ledger, Sums, enter_changes, has_column_masses, take_means
 from kentron.engine.threads import over_ranges
+from kentron.engine.vectors.layout import OCTET, in_octets, padded
 from kentron.errors import InputError
 from kentron.rows.taken import Taken
 
@@ -24,12 +25,19 @@ class Tally:
     shift: float  # The sum of the squared distances from the centers to the means.
     changed: int  # Rows that changed cluster.
     sums: Sums
-    worn: bool  # Rows so large have left a cluster that its sum should be made afresh.
     spherical: bool = False
 
     @classmethod
-    def of(cls, sums: Sums, centers: Floats, n_columns: int, changed: int, threads: int) -> "Tally":
-        """The centers are in octets."""
+    def of(
+        cls,
+        sums: Sums,
+        centers: Floats,
+        n_columns: int,
+        changed: int,
+        threads: int,
+        add_up: Callable[[], None] | None = None,
+    ) -> "Tally":
+        """The centers are in octets. Sums that huge rows have left are cleared, for `add_up` to make afresh."""
         k = len(centers)
         means, counts, shifts = np.empty_like(centers), np.empty(k, np.int64), np.empty(k)
 
@@ -37,10 +45,15 @@ class Tally:
             return take_means(sums, centers, means, counts, shifts, low, high)
 
         worn = any(over_ranges(task, k, 2 * sums.values.size, threads))
+        if worn and add_up:
+            for array in sums:
+                array.fill(0)
+            add_up()
+            return cls.of(sums, centers, n_columns, changed, threads)
         shift = float(shifts.sum())
         if not math.isfinite(shift) and not np.isfinite(means).all():  # Kernels must never be given such centers.
             raise InputError("The weighted sum of a cluster's rows overflows. Divide the weights or the data down.")
-        return cls(means[:, :n_columns], counts, shift, changed, sums, worn)
+        return cls(means[:, :n_columns], counts, shift, changed, sums)
 
     def masses(self) -> Floats:
         """How much each mean counts: a column of weights, or with blanks a weight for each cell.
@@ -70,8 +83,8 @@ class Tally:
         labels[:, :count] = rows.labels, targets
         sums = deepcopy(self.sums)
         source = source_of(rows.values, blanks=has_column_masses(sums))
-        moves = Moves(labels[0], labels[1], np.array(rows.weights), count)
-        apply_moves(source, moves, sums, move_list(), 0, count, 0, len(centers))
+        ledger = Ledger(sums, np.array(rows.weights), ONE_PART)
+        enter_changes(source, ledger, labels[0], labels[1], range(count), range(len(centers)))
         moved = Tally.of(sums, in_octets(centers), n_columns, self.changed, 1)
         return moved.on_sphere(centers) if self.spherical else moved
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats
 from kentron.engine.compiling import helper, inlined, kernel
-from kentron.engine.lanes import element, scalar_fma
 from kentron.engine.sums import add_to_pair
+from kentron.engine.vectors.lanes import element, scalar_fma
 
 KNOT = 6
 STRIDE = 32

@@ -36,9 +36,7 @@ class Fit:
 
 
 def fit(rows: Rows, settings: Settings, progress: Progress | None = None) -> Fit:
-    check_enough_rows(rows, settings.k)
-    if hasattr(rows, "check"):  # Size limits allow only some numbers of clusters.
-        rows.check(settings.k)
+    rows.check_k(settings.k)
     rows, factor = rows.in_range()
     progress = progress or (lambda stage, done, most: None)
     best = _best_run(rows, proposals(rows, settings, factor, progress), settings, progress)
@@ -62,14 +60,6 @@ def _refuse_lost_detail(rows: Rows, best: Fit) -> None:
         raise InputError(
             "The data's values differ so much in size that float64 cannot hold their squared distances. Look for a"
             " huge value, such as 1e308, that stands for a blank, and drop or replace it."
-        )
-
-
-def check_enough_rows(rows: Rows, k: int) -> None:
-    if k > rows.n_rows:
-        raise InputError(
-            f"{k} clusters need at least as many rows, but there are only {rows.n_rows}"
-            f" (n_samples={rows.n_rows} should be >= n_clusters={k})."
         )
 
 

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from kentron.arrays import Counts, Floats, Labels, Singles
+from kentron.arrays import Counts, Floats, Labels
 from kentron.rows.dense import DenseRows
 from kentron.rows.protocol import Rows
 from kentron.rows.taken import Taken
 from kentron.search.gaps import Closing
+from kentron.search.hartigan import Descent
 from kentron.search.points import framed, points_of
 from kentron.search.seeding import greedy_seeds
 
@@ -24,20 +25,27 @@ class Ground:
             values, weights = values[weights > 0], weights[weights > 0]
         if rows.special:
             values = np.where(np.isnan(values), rows.spread.mean, values)
-        self.values, self.weights, self._special = values, weights, rows.special
+        self.values, self.weights, self._spherical = values, weights, rows.spherical
         self.rows = DenseRows(values, np.array(weights), blanks=False, threads=1)
         self._frame, self._seeded = self.rows.frame, False
         self._closing: Closing | None = None
         self.points = points_of(values, weights, self._frame)
 
-    def framed(self, centers: Floats) -> Singles:
-        """Centers among the points."""
-        return framed(self._closing.applied_to(centers) if self._closing else centers, self._frame, len(centers))
+    def descent_from(self, centers: Floats) -> Descent:
+        closed = self._closing.applied_to(centers) if self._closing else centers
+        return Descent(self.points, framed(closed, self._frame, len(centers)))
+
+    def finished(self, descent: Descent, seeds: Floats) -> Floats:
+        """The centers at the end of a descent."""
+        descent.settle()
+        return self.means_of(descent.grouping.own, seeds)
+
+    def settled(self, centers: Floats) -> Floats:
+        """The centers at which no single row gains by moving."""
+        return self.finished(self.descent_from(centers), centers)
 
     def means_of(self, labels: Labels, seeds: Floats) -> Floats:
-        """The clusters' means. One that is empty, or zero and so without a direction, keeps its seed."""
-        means = self.rows.means_of(labels, seeds)
-        return np.where(means.any(axis=1, keepdims=True), means, seeds) if self._special else means
+        return usable_means(self.rows.means_of(labels, seeds), seeds, self._spherical)
 
     def seeds(self, k: int, method: str, rng: np.random.Generator) -> Floats:
         return self.values[self._seed_rows(k, method, rng)]
@@ -58,9 +66,8 @@ class Ground:
         if method == "k-means++":
             chosen, mean_square = greedy_seeds(self.points, k, rng)
             for _ in range(0 if self._seeded else 3):
-                if mean_square > (_BLURRED * float(np.abs(self.points.tiles).max())) ** 2 or not self._close_gaps(
-                    chosen
-                ):
+                sharp = mean_square > (_BLURRED * float(np.abs(self.points.tiles).max())) ** 2
+                if sharp or not self._close_gaps(chosen):
                     break
                 chosen, mean_square = greedy_seeds(self.points, k, rng)
             self._seeded = True
@@ -84,3 +91,8 @@ class Ground:
         self._closing, self._frame = closing, DenseRows(closed, None, blanks=False, threads=1).frame
         self.points = points_of(closed, self.weights, self._frame)
         return True
+
+
+def usable_means(means: Floats, seeds: Floats, spherical: bool) -> Floats:
+    """On the sphere, a mean of zero has no direction, and its seed stands in."""
+    return np.where(means.any(axis=1, keepdims=True), means, seeds) if spherical else means

@@ -12,7 +12,7 @@ import numpy as np
 from kentron.arrays import Counts, Floats, Labels, Singles
 from kentron.engine.compiling import helper, inlined, kernel
 from kentron.engine.drift import look_up
-from kentron.engine.lanes import (
+from kentron.engine.vectors.lanes import (
     Lanes,
     append,
     as_doubles,
@@ -30,12 +30,13 @@ from kentron.engine.lanes import (
     total,
     where,
 )
-from kentron.engine.layout import OCTET, aligned, padded
+from kentron.engine.vectors.layout import OCTET, aligned, padded
 from kentron.search.points import WIDTH, Points, gather_tile, to_four
 
 DUE = -1.0
 """The slack of a row that the next pass must look at."""
-_WORK_BETWEEN_SIGNALS = 300_000_000
+WORK_BETWEEN_SIGNALS = 300_000_000
+"""A kernel returns after this much, so that Python can answer Ctrl-C."""
 
 
 class Grouping(NamedTuple):
@@ -77,7 +78,7 @@ def new_grouping(points: Points, k: int) -> Grouping:
     )
 
 
-def new_workspace(points: Points, k: int) -> Workspace:
+def _new_workspace(points: Points, k: int) -> Workspace:
     room, width = points.rows.shape
     drifts, masses = np.zeros((2, padded(k, 16)), np.float32)
     due, movers = np.empty((2, room + 2 * WIDTH), np.int32)
@@ -86,18 +87,22 @@ def new_workspace(points: Points, k: int) -> Workspace:
     return Workspace(np.zeros(k, np.int32), drifts, masses, discounts, due, movers, tile, lanes, rivals, np.zeros(1))
 
 
-def grouped_around(points: Points, centers: Singles, space: Workspace) -> Grouping:
-    """Each row with its nearest center."""
-    grouping = new_grouping(points, len(centers))
-    grouping.centers[: len(centers)] = centers
-    _adopt(points, grouping, space)
-    return grouping
+class Descent:
+    """A grouping of the points that moves improve. It starts with each row at its nearest center."""
 
+    def __init__(self, points: Points, centers: Singles) -> None:
+        k = len(centers)
+        self.points, self.grouping, self.space = points, new_grouping(points, k), _new_workspace(points, k)
+        self.grouping.centers[:k] = centers
+        _adopt(points, self.grouping, self.space)
 
-def settle(points: Points, grouping: Grouping, space: Workspace, tolerance: float = 0.0) -> None:
-    """Move rows until a look at all of them gains no more than `tolerance` times the cost of a cluster."""
-    while not _settle(points, grouping, space, tolerance, space.work[0] + _WORK_BETWEEN_SIGNALS):
-        pass
+    def settle(self, tolerance: float = 0.0) -> None:
+        """Move rows until a look at all of them gains no more than `tolerance` times the cost of a cluster."""
+        while not _settle(self.points, self.grouping, self.space, tolerance, self.space.work[0] + WORK_BETWEEN_SIGNALS):
+            pass
+
+    def cost(self) -> float:
+        return float((self.grouping.near * self.points.weights).sum(dtype=np.float64))
 
 
 @inlined
@@ -253,7 +258,7 @@ def sweep(points: Points, grouping: Grouping, space: Workspace, by_weight: bool)
 
 
 @inlined
-def cost_of(points: Points, grouping: Grouping) -> float:
+def _cost_of(points: Points, grouping: Grouping) -> float:
     """The cost by the distances last scanned."""
     cost = 0.0
     for first in range(0, points.n_rows, WIDTH):
@@ -262,7 +267,7 @@ def cost_of(points: Points, grouping: Grouping) -> float:
 
 
 @inlined
-def make_all_due(grouping: Grouping) -> None:
+def _make_all_due(grouping: Grouping) -> None:
     for first in range(0, len(grouping.slack), 16):
         store(grouping.slack, first, spread(np.float32(DUE), 16))
 
@@ -285,9 +290,9 @@ def _adopt(points: Points, grouping: Grouping, space: Workspace) -> None:
 def _settle(points: Points, grouping: Grouping, space: Workspace, tolerance: float, work_limit: float) -> bool:
     """Returns whether it is done."""
     while space.work[0] < work_limit:
-        make_all_due(grouping)
+        _make_all_due(grouping)
         gain = sweep(points, grouping, space, True)
-        enough = tolerance * cost_of(points, grouping) / len(grouping.masses)
+        enough = tolerance * _cost_of(points, grouping) / len(grouping.masses)
         if gain <= enough:
             return True
         while space.work[0] < work_limit and sweep(points, grouping, space, False) > enough:

@@ -21,7 +21,7 @@ class Stopping:
 
 
 @dataclass(frozen=True)
-class Descent:
+class Ending:
     stream: Stream
     steps: int
     row_cost: float  # The smoothed cost of one row.
@@ -34,7 +34,7 @@ def descend(
     stopping: Stopping,
     rng: np.random.Generator,
     progress: Progress | None = None,
-) -> Descent:
+) -> Ending:
     smoothed, record, record_step = 0.0, math.inf, 0
     for step in range(1, stopping.most_steps + 1):
         before, batch = stream.centers, next(batches)
@@ -49,7 +49,7 @@ def descend(
         settled = stopping.shift > 0 and ((stream.centers - before) ** 2).sum() <= stopping.shift
         if step > 1 and (settled or (stopping.patience is not None and step - record_step >= stopping.patience)):
             break
-    return Descent(stream, step, smoothed)
+    return Ending(stream, step, smoothed)
 
 
 class Urn:

@@ -11,11 +11,11 @@ from numba import types
 
 from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import helper, inlined
-from kentron.engine.cpu import TILE
-from kentron.engine.emitter import INT32, INT64, Emitter, Vector, instruction
 from kentron.engine.frame import Frame
-from kentron.engine.lanes import Lanes, element, fma, load, spread, store, total
-from kentron.engine.layout import OCTET, aligned, padded
+from kentron.engine.vectors.cpu import TILE
+from kentron.engine.vectors.emitter import INT32, INT64, Emitter, Vector, instruction
+from kentron.engine.vectors.lanes import Lanes, element, fma, load, spread, store, total
+from kentron.engine.vectors.layout import OCTET, aligned, padded
 
 WIDTH = min(TILE, 32)
 """Rows to a tile."""

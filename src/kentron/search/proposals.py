@@ -7,23 +7,21 @@ import numpy as np
 from kentron.arrays import Floats
 from kentron.engine.threads import map_on_threads
 from kentron.errors import InputError
-from kentron.rows.blockwise import BlockRows
 from kentron.rows.protocol import Rows
 from kentron.search.ground import Ground
-from kentron.search.improving import hartigan, swap_search
 from kentron.search.lloyd import checked_centers
 from kentron.search.optimum import optimal_centers
 from kentron.search.sampling import ground_of, hartigan_size, search_size, seeding_size
 from kentron.search.settings import Progress, Settings
-from kentron.search.sketch_ground import SketchGround
+from kentron.search.swap_search import swap_search
 
 _STARTS_WITHOUT_SEARCH = 10
-_WORK_OF_LIMITED_STARTS = 25_000_000  # Rows x centers x starts. Each assignment within size limits is a flow problem.
+_WORK_OF_DEAR_STARTS = 25_000_000  # Rows x centers x starts.
 _COLUMN_SAMPLE = 2**18
 
 
 def is_solved_exactly(rows: Rows, settings: Settings) -> bool:
-    return _is_one_column(rows, settings) and not isinstance(rows, BlockRows)
+    return _is_one_column(rows, settings) and rows.in_memory
 
 
 def _is_one_column(rows: Rows, settings: Settings) -> bool:
@@ -50,8 +48,7 @@ def proposals(rows: Rows, settings: Settings, factor: float, progress: Progress)
     if algorithm == "lloyd":
         return starts
     if algorithm == "hartigan":
-        settled = ground.settled if isinstance(ground, SketchGround) else partial(hartigan, ground)
-        return map_on_threads(settled, starts, rows.threads)
+        return map_on_threads(ground.settled, starts, rows.threads)
     # Where the search only approximates the cost, its centers are one start among the others.
     searched, plain = (starts, ground.rivals(starts)) if rows.searchable else (starts[:1], starts[1:])
     return [swap_search(ground, list(map(ground.placed, searched)), rows, settings.effort, rng, progress), *plain]
@@ -77,6 +74,6 @@ def _default_starts(rows: Rows, settings: Settings) -> int:
     if rows.searchable:
         return 1
     starts = _STARTS_WITHOUT_SEARCH
-    if rows.special == "size limits":
-        starts = min(starts, max(2, _WORK_OF_LIMITED_STARTS // (rows.n_rows * settings.k)))
+    if rows.dear_assignments:
+        starts = min(starts, max(2, _WORK_OF_DEAR_STARTS // (rows.n_rows * settings.k)))
     return max(1, round(starts * settings.effort))

@@ -3,9 +3,7 @@
 import numpy as np
 
 from kentron.arrays import Floats, Labels
-from kentron.engine.layout import OCTET, padded
-from kentron.rows.blockwise import BlockRows
-from kentron.rows.cosine import CosineRows
+from kentron.engine.vectors.layout import OCTET, padded
 from kentron.rows.protocol import Rows
 from kentron.rows.sparse import SparseRows
 from kentron.rows.taken import Taken
@@ -20,7 +18,7 @@ def ground_of(rows: Rows, k: int, size: int, rng: np.random.Generator) -> Ground
 
     A row's odds rise with its squared distance from a rough set of centers, and with the rarity of its center.
     """
-    plain = rows.inner if isinstance(rows, CosineRows) else rows
+    plain = rows.plain
     if isinstance(plain, SparseRows) and _needs_sketch(plain, size):
         return SketchGround(rows, plain, k, rng)
     if rows.n_rows <= size:
@@ -56,7 +54,7 @@ def search_size(rows: Rows, k: int, effort: float) -> int:
 
 
 def hartigan_size(rows: Rows, k: int) -> int:
-    cells = 5_000_000 if isinstance(rows, BlockRows) else 50_000_000
+    cells = 50_000_000 if rows.in_memory else 5_000_000
     return max(seeding_size(rows, k), cells // (rows.n_columns + 8))
 
 

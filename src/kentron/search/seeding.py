@@ -7,8 +7,8 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Singles
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.lanes import Lanes, element, fma, lesser, load, spread, store, total
-from kentron.engine.layout import OCTET, padded
+from kentron.engine.vectors.lanes import Lanes, element, fma, lesser, load, spread, store, total
+from kentron.engine.vectors.layout import OCTET, padded
 from kentron.search.points import WIDTH, Points, add_up_odds, draw_row, to_four
 
 _WORK_BETWEEN_SIGNALS = 2_000_000_000

@@ -3,13 +3,13 @@
 import numpy as np
 
 from kentron.arrays import Floats, Labels
-from kentron.engine.layout import padded
-from kentron.engine.sparse_moves import settle, without_offsets
+from kentron.engine.vectors.layout import padded
 from kentron.rows.dense import DenseRows
 from kentron.rows.protocol import Rows
 from kentron.rows.sparse import SparseRows
 from kentron.rows.taken import Taken
-from kentron.search.ground import Ground
+from kentron.search import sparse_hartigan
+from kentron.search.ground import Ground, usable_means
 from kentron.search.sketch import sketch_of
 
 MOST_AXES = 128
@@ -21,7 +21,7 @@ class SketchGround(Ground):
     """For wide sparse rows: a dense sketch of a sample. What the search finds there is settled on all rows."""
 
     def __init__(self, rows: Rows, sparse: SparseRows, k: int, rng: np.random.Generator) -> None:
-        self._all, self._sparse, self._spherical = rows, sparse, rows is not sparse
+        self._all, self._sparse, self._spherical = rows, sparse, rows.spherical
         mean, labels = sparse.spread.mean[np.newaxis], np.zeros(sparse.n_rows, np.int32)
         typical = sparse.spread.total_ss / sparse.weights.sum() or 1.0
         distances = np.minimum(sparse.distances_to_own(mean, labels), 1e30 * typical)
@@ -56,10 +56,9 @@ class SketchGround(Ground):
         """The centers after Hartigan moves on all rows."""
         sparse, centers = self._sparse, self._all.as_centers(centers)
         labels = sparse.nearest(centers)
-        matrix = sparse.matrix if self._spherical else without_offsets(sparse.matrix, sparse.weights)
-        settle(matrix, sparse.weights, labels, len(centers), self._spherical, tolerance, most_passes)
+        matrix = sparse.matrix if self._spherical else sparse_hartigan.without_offsets(sparse.matrix, sparse.weights)
+        sparse_hartigan.settle(matrix, sparse.weights, labels, len(centers), self._spherical, tolerance, most_passes)
         return self._means(sparse, labels, centers)
 
     def _means(self, rows: SparseRows, labels: Labels, fallback: Floats) -> Floats:
-        means = rows.means_of(labels, fallback)
-        return np.where(means.any(axis=1, keepdims=True), means, fallback) if self._spherical else means
+        return usable_means(rows.means_of(labels, fallback), fallback, self._spherical)

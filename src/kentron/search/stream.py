@@ -82,7 +82,7 @@ def _surprises(stream: Stream, tally: Tally, cost: float) -> bool:
 def _like(batch: Rows, values: Floats, weights: Floats) -> Rows:
     """Other rows under the batch's metric. Centers with their weights stand for the rows so far."""
     rows = DenseRows(values, weights, blanks=False, threads=batch.threads)
-    return CosineRows(rows) if isinstance(batch, CosineRows) else rows
+    return CosineRows(rows) if batch.spherical else rows
 
 
 def _regrouped_centers(stream: Stream, batch: Rows, rng: np.random.Generator) -> Floats:

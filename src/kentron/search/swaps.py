@@ -6,9 +6,19 @@ import numpy as np
 
 from kentron.arrays import Floats, Singles
 from kentron.engine.compiling import helper, inlined, kernel
-from kentron.engine.lanes import append, counting, element, lesser, load, spread, store, total, where
-from kentron.engine.layout import OCTET, aligned
-from kentron.search.hartigan import DUE, Grouping, Workspace, move_centers, new_grouping, shift_row, sweep
+from kentron.engine.vectors.lanes import append, counting, element, lesser, load, spread, store, total, where
+from kentron.engine.vectors.layout import OCTET, aligned
+from kentron.search.hartigan import (
+    DUE,
+    WORK_BETWEEN_SIGNALS,
+    Descent,
+    Grouping,
+    Workspace,
+    move_centers,
+    new_grouping,
+    shift_row,
+    sweep,
+)
 from kentron.search.points import WIDTH, Points, add_square, add_up_odds, draw_row
 from kentron.search.settings import Progress
 
@@ -16,7 +26,6 @@ TOLERANCE = 1e-4
 """A repair ends when a pass gains no more than this times the cost of a cluster."""
 _PATIENCE = 5  # A repair is given up when the excess cost is over this many times the last pass's gain.
 _TRIALS_A_CALL = 256
-_WORK_BETWEEN_SIGNALS = 300_000_000
 
 
 class _Trials(NamedTuple):
@@ -34,15 +43,9 @@ class Budget(NamedTuple):
         return Budget(self.work * fraction, self.patience)
 
 
-def swap(
-    points: Points,
-    best: Grouping,
-    space: Workspace,
-    budget: Budget,
-    rng: np.random.Generator,
-    progress: Progress | None = None,
-) -> None:
-    """Improve `best` until the budget is spent."""
+def swap(descent: Descent, budget: Budget, rng: np.random.Generator, progress: Progress | None = None) -> None:
+    """Improve the grouping until the budget is spent."""
+    points, best, space = descent.points, descent.grouping, descent.space
     room, start = len(points.weights), space.work[0]
     trial = new_grouping(points, len(best.masses))
     trials = _Trials(np.empty((_TRIALS_A_CALL, 4)), np.empty(room // WIDTH), aligned(room, np.float32), np.zeros(2))
@@ -50,7 +53,7 @@ def swap(
         if progress:
             progress("Searching", int(100 * (space.work[0] - start) / budget.work), 100)
         rng.random(out=trials.chances)
-        limit = min(start + budget.work, space.work[0] + _WORK_BETWEEN_SIGNALS)
+        limit = min(start + budget.work, space.work[0] + WORK_BETWEEN_SIGNALS)
         if not _run_trials(points, best, trial, space, trials, limit, float(budget.patience)):
             return
 

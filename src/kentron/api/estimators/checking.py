@@ -7,7 +7,7 @@ from sklearn.utils.validation import validate_data
 
 from kentron.errors import InputError
 from kentron.rows.accepting import is_dask, is_sparse
-from kentron.rows.blocks import is_mapped
+from kentron.rows.blockwise.blocks import is_mapped
 
 
 def checked_input(model: Any, X: Any, reset: bool) -> Any:
@@ -20,7 +20,7 @@ def checked_input(model: Any, X: Any, reset: bool) -> Any:
     if np.ma.is_masked(X):
         raise InputError("X has masked values. Pass X.filled(np.nan) to KMeans(missing='ignore'), or fill them in.")
     if is_dask(X):
-        from kentron.rows.dask_tables import table_of
+        from kentron.rows.blockwise.dask_tables import table_of
 
         table = table_of(X)
         header = X._meta if hasattr(X, "columns") else np.empty((0, table.shape[1]))

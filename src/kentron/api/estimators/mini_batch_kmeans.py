@@ -23,7 +23,6 @@ from kentron.rows.checks import one_for_each_row, weights_in_range
 from kentron.rows.dense import DenseRows
 from kentron.rows.protocol import Partition
 from kentron.search import Settings, fit
-from kentron.search.fitting import check_enough_rows
 from kentron.search.mini_batch import Stopping, Urn, descend
 from kentron.search.stream import Rules, Stream
 from kentron.views.progress import progress_bar
@@ -135,7 +134,7 @@ class MiniBatchKMeans(Fitter):
             values = checked_input(self, X, reset=True)
             weights, exponent = weights_in_range(sample_weight)
             rows, seed = self._rows(values, weights), seed_of(self.random_state)
-            check_enough_rows(rows, int(self.n_clusters))
+            rows.check_k(int(self.n_clusters))
             rng, size = np.random.default_rng(seed), min(int(self.batch_size), rows.n_rows)
             weights = None if weights is None else one_for_each_row(np.asarray(weights), rows.n_rows)
             urn = Urn(rows.n_rows, weights, rng)

@@ -77,7 +77,7 @@ class Predictor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         """What `ask` gives for the rows: at once, or as a lazy array where they are Dask's."""
         if not is_dask(values):
             return ask(self._rows(values))
-        from kentron.rows.dask_tables import lazily
+        from kentron.rows.blockwise.dask_tables import lazily
 
         return lazily(ask, partial(as_rows, missing=self.missing, metric=self.metric, threads=1), values, dtype, width)
 

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from kentron.rows.accepting import is_sparse
-from kentron.rows.blocks import is_mapped
+from kentron.rows.blockwise.blocks import is_mapped
 
 
 def is_given(init: Any) -> bool:

@@ -14,7 +14,7 @@ from kentron.grouping.options import SearchOptions
 from kentron.grouping.preparation.prepared import Prepared
 from kentron.grouping.preparation.transform import Preparation
 from kentron.rows import BlockRows, LocalBlocks, Rows, as_rows
-from kentron.rows.blocks import Blocks, slices_of
+from kentron.rows.blockwise.blocks import Blocks, slices_of
 from kentron.rows.cosine import CosineRows
 from kentron.tables import Table
 from kentron.tables.table import Parts

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.lanes import element, scalar_fma
-from kentron.engine.layout import OCTET
 from kentron.engine.sums import Sums, add_to_pair
+from kentron.engine.vectors.lanes import element, scalar_fma
+from kentron.engine.vectors.layout import OCTET
 
 
 class Matrix(NamedTuple):

@@ -7,12 +7,9 @@ import numpy as np
 
 from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import kernel
-from kentron.engine.cpu import PANEL
 from kentron.engine.drift import drift_between
 from kentron.engine.frame import FAR, Frame
-from kentron.engine.lanes import element, load, spread, store
-from kentron.engine.layout import aligned, padded
-from kentron.engine.quantizing import (
+from kentron.engine.int8.quantizing import (
     ROW_BIAS_WORD,
     Codes,
     Quantizer,
@@ -23,6 +20,9 @@ from kentron.engine.quantizing import (
 )
 from kentron.engine.source import Source, source_of
 from kentron.engine.threads import over_ranges
+from kentron.engine.vectors.cpu import PANEL
+from kentron.engine.vectors.lanes import element, load, spread, store
+from kentron.engine.vectors.layout import aligned, padded
 
 _LARGEST_GROUP = 4096  # Its places take 12 of a key's bits.
 

@@ -11,8 +11,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from kentron.engine.cpu import has
-from kentron.engine.emitter import INT32, INT64, Emitter, Vector, instruction, register
+from kentron.engine.vectors.cpu import has
+from kentron.engine.vectors.emitter import INT32, INT64, Emitter, Vector, instruction, register
 
 Lanes = Any
 """A vector, in the annotations of kernels."""
@@ -77,6 +77,13 @@ def load(call: Emitter) -> Any:
 def store(call: Emitter) -> None:
     """store(array, offset, vector)"""
     call.builder.store(call.values[2], call.pointer(call.values[2].type), align=1)
+
+
+@instruction(types.void)
+def store_one(call: Emitter) -> None:
+    """store_one(array, offset, value): the counterpart of `element`."""
+    value = call.scalar(2, call.types[0].dtype)
+    call.builder.store(value, call.pointer(value.type))
 
 
 @instruction(types.void)
@@ -184,6 +191,11 @@ def as_doubles(call: Emitter) -> Any:
     return call.builder.fpext(call.values[0], call.context.get_value_type(call.result))
 
 
+@instruction(lambda vector: Vector(types.int64, vector.count))
+def as_longs(call: Emitter) -> Any:
+    return call.builder.sext(call.values[0], call.context.get_value_type(call.result))
+
+
 @instruction(_lane)
 def total(call: Emitter) -> Any:
     """The sum of the lanes, as ((a + b) + (c + d)) + ..."""
@@ -256,14 +268,26 @@ def append(call: Emitter) -> Any:
     """
     builder, length = call.builder, call.scalar(1, types.int64)
     # LLVM's compress goes wrong on a vector that it has to split, so only whole AVX-512 registers get it.
-    step = 16 if has("avx512f") else 1
+    step = 16 if has("avx512f") else 8 if has("avx2") else 1
     for first in range(0, call.types[2].count, step):
         vector, mask = (call.shuffle(value, range(first, first + step)) for value in call.values[2:])
-        if step > 1:
+        if step == 16:
             vector = call.call_on_lanes("experimental.vector.compress", [vector, mask, vector.type(ir.Undefined)])
+        elif step == 8:
+            vector = call.call("llvm.x86.avx2.permd", vector.type, [vector, _set_lanes_first(call, mask)])
         builder.store(vector, builder.bitcast(builder.gep(call.start(0), [length]), vector.type.as_pointer()), align=1)
         length = builder.add(length, builder.ctpop(_bits(call, mask)))
     return length
+
+
+def _set_lanes_first(call: Emitter, mask: Any) -> Any:
+    """The numbers of the set lanes among eight, from a table of all 256 masks."""
+    orders = [sorted(range(8), key=lambda lane: not mask >> lane & 1) for mask in range(256)]
+    table = call.context.insert_const_bytes(call.builder.module, bytes(lane for order in orders for lane in order))
+    table = call.builder.bitcast(table, ir.VectorType(ir.IntType(8), 8).as_pointer())
+    return call.builder.zext(
+        call.builder.load(call.builder.gep(table, [_bits(call, mask)]), align=1), ir.VectorType(INT32, 8)
+    )
 
 
 @instruction(types.void)

@@ -6,14 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.arrays import Floats, Labels, Singles
-from kentron.engine.byte_centers import ByteCenters, byte_centers, recode
-from kentron.engine.byte_scores import UNSCORED, Scores, floors_of, leaders, new_scores, score_group, set_terms
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.cpu import PANEL
 from kentron.engine.drift import GROW, SHRINK, look_up
 from kentron.engine.exact import NO_LABEL, Shortlist, decide, new_shortlist
 from kentron.engine.frame import FAR, Frame
-from kentron.engine.lanes import (
+from kentron.engine.int8.centers import ByteCenters, byte_centers, recode
+from kentron.engine.int8.quantizing import Codes, Quantizer, new_codes, new_quantizer, quantize
+from kentron.engine.int8.scores import UNSCORED, Scores, floors_of, leaders, new_scores, score_group, set_terms
+from kentron.engine.source import Source, prefetch_row
+from kentron.engine.sums import Ledger
+from kentron.engine.vectors.cpu import PANEL
+from kentron.engine.vectors.lanes import (
     append,
     bits,
     count_bits,
@@ -28,9 +31,7 @@ from kentron.engine.lanes import (
     store,
     where,
 )
-from kentron.engine.layout import aligned, padded
-from kentron.engine.quantizing import Codes, Quantizer, new_codes, new_quantizer, quantize
-from kentron.engine.source import Source, prefetch_row
+from kentron.engine.vectors.layout import aligned, padded
 
 NARROW = 64
 """Up to this many columns, codes and bounds would outweigh the rows' other state, so few are kept."""
@@ -42,7 +43,6 @@ class Bounds(NamedTuple):
     """The arrays beside `labels` are empty where there is only one pass."""
 
     labels: Labels
-    previous: Labels
     uppers: Singles  # On each row's distance to its own center.
     lowers: Singles  # By group and row, on the distance to the group's other centers.
     codes: Codes  # Of every row. Empty where they are made afresh in each pass.
@@ -66,21 +66,20 @@ def byte_work(k: int, n_columns: int) -> float:
 
 
 class ByteScreen:
+    reads_rows = False
+
     def __init__(
-        self, source: Source, frame: Frame, centers: Floats, labels: Labels, previous: Labels, threads: int
+        self, source: Source, frame: Frame, centers: Floats, labels: Labels, one_pass: bool, threads: int
     ) -> None:
         self._source, self._frame, self._threads = source, frame, threads
-        wide, tracked = source.n_columns > NARROW, len(previous)
+        wide, tracked = source.n_columns > NARROW, 0 if one_pass else len(labels)
         most_groups = 1 if not tracked else min(source.n_columns // 6, 48) if wide else 3
         self._packed = byte_centers(centers, frame, source.n_columns, most_groups)
         lowers = aligned((len(self._packed.group_drifts), tracked), np.float32)
-        self._bounds = Bounds(
-            labels, previous, aligned(tracked, np.float32), lowers, new_codes(tracked * wide, source.n_columns)
-        )
+        self._bounds = Bounds(labels, aligned(tracked, np.float32), lowers, new_codes(tracked * wide, source.n_columns))
         self.work_per_row = byte_work(len(centers), source.n_columns)
 
     def aim(self, centers: Floats, last_work: float) -> None:
-        """Take the centers, in octets, for the next pass."""
         self._packed = recode(self._packed, centers, self._frame, self._source.n_columns, self._threads)
 
     def scratch(self) -> Scratch:
@@ -96,13 +95,11 @@ class ByteScreen:
             new_shortlist(self._packed.order, n_columns),
         )
 
-    def assign(self, scratch: Scratch, start: int, stop: int) -> int:
-        """Label a range of rows. Returns the work that it took."""
+    def assign(self, scratch: Scratch, ledger: Ledger, start: int, stop: int) -> tuple[int, int]:
         due, scores, checks = _assign(self._source, self._frame, self._packed, self._bounds, scratch, start, stop)
         n_columns = self._source.n_columns
-        return int(scores * (n_columns / 4 + 9) / 16 + _ROW_WORK * due + checks * (n_columns + 100)) + 4 * (
-            stop - start
-        )
+        work = scores * (n_columns / 4 + 9) / 16 + _ROW_WORK * due + checks * (n_columns + 100)
+        return int(work) + 4 * (stop - start), 0
 
 
 @kernel
@@ -148,7 +145,6 @@ def _find_due_slots(packed: ByteCenters, bounds: Bounds, scratch: Scratch, block
             store(scores.seconds, at, spread(np.int32(UNSCORED), 16))
         if len(bounds.uppers):
             labels = load(bounds.labels, row, 16)
-            store(bounds.previous, row, labels)
             known, lowest_lower = greater(labels, 0), upper
             upper = where(labels < 0, upper, (load(bounds.uppers, row, 16) + look_up(packed.drifts, known)) * GROW)
             store(bounds.uppers, row, upper)

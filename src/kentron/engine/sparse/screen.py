@@ -10,11 +10,23 @@ from kentron.engine.compiling import helper, inlined, kernel
 from kentron.engine.drift import GROW, SHRINK, drift_between
 from kentron.engine.exact import NO_LABEL, RESCUE, UNDERFLOWS
 from kentron.engine.frame import FAR, TINY
-from kentron.engine.lanes import append, as_doubles, counting, element, fma, lesser, load, lowest, spread, store, where
-from kentron.engine.layout import aligned, padded
-from kentron.engine.sparse_distances import Centers, Unpacked, defining_sum, estimate, room_to_unpack, surveyed, unpack
-from kentron.engine.sparse_matrix import Matrix, cell, span
+from kentron.engine.sparse.distances import Centers, Unpacked, defining_sum, estimate, room_to_unpack, surveyed, unpack
+from kentron.engine.sparse.matrix import Matrix, cell, span
 from kentron.engine.threads import over_ranges
+from kentron.engine.vectors.lanes import (
+    append,
+    as_doubles,
+    counting,
+    element,
+    fma,
+    lesser,
+    load,
+    lowest,
+    spread,
+    store,
+    where,
+)
+from kentron.engine.vectors.layout import aligned, padded
 
 _BAND = 32  # Centers that are scored at a time.
 _COLUMNS_A_TURN = 32

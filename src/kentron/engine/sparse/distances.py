@@ -7,11 +7,11 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import helper, kernel
-from kentron.engine.lanes import bits, element, load, spread, store, total
-from kentron.engine.layout import OCTET
-from kentron.engine.sparse_matrix import Matrix, cell, span
+from kentron.engine.sparse.matrix import Matrix, cell, span
 from kentron.engine.sums import add_to_pair
 from kentron.engine.threads import over_ranges
+from kentron.engine.vectors.lanes import bits, element, load, spread, store, total
+from kentron.engine.vectors.layout import OCTET
 
 COST_ERROR = 2.0**-30
 """The most that cancellation may change a row's cost by, as a share of it. It is usually no more than rounding."""

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kentron.arrays import Floats, Labels
-from kentron.engine.exact import NO_LABEL
-from kentron.engine.layout import OCTET, padded
 from kentron.engine.measures import cluster_costs
-from kentron.engine.sums import Moves, Sums, add_to_pair, apply_moves, empty_sums, move_list
+from kentron.engine.passes import no_labels
+from kentron.engine.sums import ONE_PART, Ledger, Sums, add_to_pair, empty_sums
+from kentron.engine.vectors.layout import OCTET
 from kentron.errors import InputError
-from kentron.rows.blocks import Block
+from kentron.rows.blockwise.blocks import Block
 from kentron.rows.checks import checked_weights, readable
 from kentron.rows.dense import DenseRows
 from kentron.rows.faults import RowError
@@ -99,14 +99,13 @@ def largest(rows: DenseRows) -> float:
 
 
 def sums(centers: Floats, rows: DenseRows) -> Sums:
-    room = padded(rows.n_rows, 16)
-    before, after = np.full((2, room), NO_LABEL, np.int32)
-    after[: rows.n_rows] = rows.nearest(centers)
-    result = empty_sums(rows.source, len(centers), len(rows.weights) > 0)
-    apply_moves(
-        rows.source, Moves(before, after, rows.weights, room), result, move_list(), 0, rows.n_rows, 0, len(centers)
+    ledger, labels = (
+        Ledger(empty_sums(rows.source, len(centers), len(rows.weights) > 0), rows.weights, ONE_PART),
+        no_labels(rows.n_rows),
     )
-    return result
+    labels[: rows.n_rows] = rows.nearest(centers)
+    rows.add_up(labels, ledger, threads=1)
+    return ledger.sums
 
 
 def merge_sums(first: Sums, second: Sums) -> Sums:

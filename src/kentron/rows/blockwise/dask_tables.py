@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kentron.errors import InputError
-from kentron.rows.blockwise import BlockRows
+from kentron.rows.blockwise.dask_blocks import DaskBlocks, client_behind
+from kentron.rows.blockwise.rows import BlockRows
 from kentron.rows.checks import check_shape, one_for_each_row
-from kentron.rows.dask_blocks import DaskBlocks, client_behind
 from kentron.rows.faults import RowError
 from kentron.rows.protocol import Rows
 

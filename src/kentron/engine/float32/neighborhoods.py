@@ -11,9 +11,9 @@ import numpy as np
 from kentron.arrays import Counts, Floats, Labels, Singles
 from kentron.engine.compiling import kernel
 from kentron.engine.drift import SHRINK, distance_between
-from kentron.engine.lanes import fma, load, spread, total
-from kentron.engine.layout import OCTET
 from kentron.engine.source import Source, read_octet
+from kentron.engine.vectors.lanes import fma, load, spread, total
+from kentron.engine.vectors.layout import OCTET
 
 _ROWS_A_CLUSTER = 24
 _RADIUS = 3.0  # Times the root mean square of u, so that few rows are left without slack.

@@ -1,22 +1,19 @@
 """Rows whose clusters must keep within size limits (Bradley, Bennett and Demiriz, 2000)."""
 
-from collections.abc import Callable
 from numbers import Integral
-from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
 
-from kentron.arrays import Floats, Labels
-from kentron.engine.passes import Labeller, Summer
+from kentron.arrays import Floats
+from kentron.engine.passes import enter_moves, no_labels
+from kentron.engine.sums import Ledger
 from kentron.errors import InputError
-from kentron.rows.balancing import Limits, balanced
-from kentron.rows.bids import Bids
-from kentron.rows.cosine import CosinePartition, CosineRows
+from kentron.rows.cosine import CosinePartition
 from kentron.rows.dense import DensePartition, DenseRows
-from kentron.rows.flow import new_solver
+from kentron.rows.limited.balancing import Limits, balanced
+from kentron.rows.limited.bids import Bids
+from kentron.rows.limited.flow import new_solver
 from kentron.rows.protocol import Partition, Rows
-from kentron.rows.spread import Spread
 from kentron.rows.wrapping import WrappingRows
 
 
@@ -25,6 +22,7 @@ class LimitedRows(WrappingRows):
 
     searchable = False
     special = "size limits"
+    dear_assignments = True
 
     def __init__(self, rows: Rows, size_min: int | None, size_max: int | None) -> None:
         for name, size in ("minimum", size_min), ("maximum", size_max):
@@ -33,11 +31,13 @@ class LimitedRows(WrappingRows):
         if size_min is not None and size_max is not None and size_min > size_max:
             raise InputError(f"The minimum size, {size_min:,}, is above the maximum, {size_max:,}. Swap them.")
         super().__init__(rows)
+        self.spherical = rows.spherical
         most = self.n_rows if size_max is None else int(size_max)
         self._limits = Limits(int(size_min or 0), max(min(most, self.n_rows), int(size_min or 0)))
 
-    def check(self, k: int) -> None:
+    def check_k(self, k: int) -> None:
         """Refuse limits that k clusters cannot keep, and a missing solver."""
+        super().check_k(k)
         n, least, most = self.n_rows, self._limits.least, self._limits.most
         if k * least > n:
             raise InputError(
@@ -52,66 +52,43 @@ class LimitedRows(WrappingRows):
         new_solver()
 
     def partition(self, k: int, threads: int) -> Partition:
-        self.check(k)
-        plain = self.inner.inner if isinstance(self.inner, CosineRows) else self.inner
+        self.check_k(k)
+        plain = self.plain
         assert isinstance(plain, DenseRows)
-        partition = LimitedPartition(plain, k, self._limits, threads)
-        return partition if plain is self.inner else CosinePartition(partition)
+        partition = DensePartition(plain, k, _LimitedLabeller(plain, self._limits, threads), threads)
+        return CosinePartition(partition) if self.spherical else partition
 
     def in_range(self) -> tuple["LimitedRows", float]:
         rows, factor = self.inner.in_range()
         return LimitedRows(rows, self._limits.least, self._limits.most), factor
 
-    @property
-    def spread(self) -> Spread:
-        return self.inner.spread
 
-    def as_centers(self, centers: Floats) -> Floats:
-        return self.inner.as_centers(centers)
-
-    def cost_at(self, centers: Floats) -> float:
-        return self.inner.cost_at(centers)
-
-    def distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        return self.inner.distances(centers, dtype)
-
-    def squared_distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        return self.inner.squared_distances(centers, dtype)
-
-    def distances_to_own(self, centers: Floats, labels: Labels) -> Floats:
-        return self.inner.distances_to_own(centers, labels)
-
-
-class LimitedPartition(DensePartition):
-    def __init__(self, rows: DenseRows, k: int, limits: Limits, threads: int) -> None:
-        self._rows, self._threads = rows, threads
-        self._labeller = labeller = _LimitedLabeller(rows, limits, threads)
-        self._summer = Summer(rows.source, rows.weights, k, labeller.previous, labeller.labels, threads)
-
-
-class _LimitedLabeller(Labeller):
+class _LimitedLabeller:
     """Each assignment is the cheapest within the limits, and starts from the prices of the one before."""
 
     def __init__(self, rows: DenseRows, limits: Limits, threads: int) -> None:
-        super().__init__(rows.source, rows.frame, threads)
-        self._rows, self._limits = rows, limits
+        self._rows, self._limits, self._threads = rows, limits, threads
+        self.labels, self._moved = no_labels(rows.n_rows), rows.n_rows
         self._prices: Floats | None = None
 
-    def label(self, centers: Floats, then: Callable[[int, int], int] | None = None, step: int = 16) -> int:
-        rows = self._rows
-        self.previous[:] = self.labels
-        bids, current = Bids(rows, centers[:, : rows.n_columns], self._threads), self.labels[: rows.n_rows]
+    def relabel(self, centers: Floats, ledger: Ledger) -> int:
+        rows, before = self._rows, self.labels.copy()
+        self._balance(Bids(rows, centers[:, : rows.n_columns], self._threads), len(centers))
+        self._moved = enter_moves(rows.source, ledger, before, self.labels, self._moved, self._threads)
+        return self._moved
+
+    def _balance(self, bids: Bids, k: int) -> None:
+        current = self.labels[: self._rows.n_rows]
         if self._prices is None:
-            current[:], self._prices = balanced(bids, np.zeros(len(centers) + 1), self._limits)
-        else:
-            paid = bids.costs_in(current)
-            if np.abs(self._prices).max() > paid.sum():  # Left from far centers, they would drown today's costs.
-                self._prices.fill(0)
-            labels, self._prices = balanced(bids, self._prices, self._limits)
-            # Labels change only for a gain, so that the loop cannot go round among assignments of equal cost.
-            if _gains(paid, bids.costs_in(labels)):
-                current[:] = labels
-        return then(0, rows.n_rows) if then else 0
+            current[:], self._prices = balanced(bids, np.zeros(k + 1), self._limits)
+            return
+        paid = bids.costs_in(current)
+        if np.abs(self._prices).max() > paid.sum():  # Left from far centers, they would drown today's costs.
+            self._prices.fill(0)
+        labels, self._prices = balanced(bids, self._prices, self._limits)
+        # Labels change only for a gain, so that the loop cannot go round among assignments of equal cost.
+        if _gains(paid, bids.costs_in(labels)):
+            current[:] = labels
 
 
 def _gains(before: Floats, after: Floats) -> bool:

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
-from kentron.rows.bids import Bids, Offers
-from kentron.rows.flow import Arcs, cheapest_flow, highest_cost
+from kentron.rows.limited.bids import Bids, Offers
+from kentron.rows.limited.flow import Arcs, cheapest_flow, highest_cost
 
 _ROWS_PER_MISFIT = 16
 _ROWS_PER_CLUSTER = 32

@@ -8,7 +8,7 @@ from typing import Any
 from uuid import uuid4
 
 from kentron.errors import InputError
-from kentron.rows.blocks import Block, BlockProgress, Loader, Result
+from kentron.rows.blockwise.blocks import Block, BlockProgress, Loader, Result
 
 _MOST_RESULTS = 32  # That the client receives in a pass. The workers merge the others.
 _MERGED_AT_ONCE = 8

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from kentron.arrays import Labels, Singles
 from kentron.engine.compiling import helper, inlined
-from kentron.engine.cpu import has
-from kentron.engine.emitter import INT32, Emitter, Vector, instruction
 from kentron.engine.frame import Frame
-from kentron.engine.lanes import (
+from kentron.engine.source import Source, prefetch_row, read_octet
+from kentron.engine.vectors.cpu import has
+from kentron.engine.vectors.emitter import INT32, Emitter, Vector, instruction
+from kentron.engine.vectors.lanes import (
     as_singles,
     element,
     fma,
@@ -26,8 +27,7 @@ from kentron.engine.lanes import (
     store,
     total_of_each,
 )
-from kentron.engine.layout import CACHE_LINE, OCTET, aligned, padded
-from kentron.engine.source import Source, prefetch_row, read_octet
+from kentron.engine.vectors.layout import CACHE_LINE, OCTET, aligned, padded
 
 _VNNI_512 = has("avx512vnni") and has("avx512bw")
 _VNNI_256 = has("avxvnni")

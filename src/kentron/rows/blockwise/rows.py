@@ -3,7 +3,7 @@
 rows = BlockRows(LocalBlocks(loaders, progress=show), keep_labels=False)
 result = kentron.search.fit(rows, Settings(k=8))
 
-with kentron.rows.dask_blocks.on_cluster(address, loaders, progress=show) as blocks:
+with kentron.rows.blockwise.dask_blocks.on_cluster(address, loaders, progress=show) as blocks:
     result = kentron.search.fit(BlockRows(blocks, keep_labels=False), Settings(k=8))
 """
 
@@ -18,17 +18,17 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Counts, Floats, Labels
-from kentron.engine.layout import in_octets
 from kentron.engine.sums import Sums
 from kentron.engine.threads import available_threads
+from kentron.engine.vectors.layout import in_octets
 from kentron.errors import InputError
-from kentron.rows import block_tasks
-from kentron.rows.block_tasks import Outcome, Reading, Survey, merge_outcomes, outcome_of
-from kentron.rows.blocks import Blocks
+from kentron.rows.blockwise.blocks import Blocks
+from kentron.rows.blockwise.rows import tasks as block_tasks
+from kentron.rows.blockwise.tasks import Outcome, Reading, Survey, merge_outcomes, outcome_of
 from kentron.rows.checks import NO_WEIGHT
 from kentron.rows.dense import DenseRows
 from kentron.rows.once import once
-from kentron.rows.protocol import Cost, Importance
+from kentron.rows.protocol import Cost, Importance, Rows
 from kentron.rows.spread import Spread
 from kentron.rows.taken import Leaders, Taken
 from kentron.rows.tally import Tally
@@ -36,15 +36,14 @@ from kentron.rows.tally import Tally
 Task = Callable[[DenseRows], Any]
 
 
-class BlockRows:
+class BlockRows(Rows):
     """Rows over blocks, each of which must load the same every time. A bad row raises `RowError`, with its number.
 
     Without `lengths` and `n_columns`, the first pass finds them; a fit needs that pass anyway. Without `keep_labels`,
     a fit's `labels` is empty, and nothing in memory grows with the number of rows. `threads` work on the samples.
     """
 
-    searchable = True
-    special = None
+    in_memory = False
 
     def __init__(
         self,
@@ -67,11 +66,11 @@ class BlockRows:
             self._surveyed()
         return np.cumsum([0, *(self._lengths or ())])
 
-    @property
+    @once
     def n_rows(self) -> int:
         return int(self.firsts[-1])
 
-    @property
+    @once
     def n_columns(self) -> int:
         return self._n_columns or len(self._surveyed().mean)
 
@@ -79,9 +78,6 @@ class BlockRows:
     def spread(self) -> Spread:
         mass, mean, total_ss = self._surveyed()
         return Spread(mean, total_ss, total_ss / mass / len(mean))
-
-    def as_centers(self, centers: Floats) -> Floats:
-        return centers
 
     def directions(self) -> "BlockRows":
         """The same rows at unit length."""
@@ -100,13 +96,9 @@ class BlockRows:
     def cost_at(self, centers: Floats) -> float:
         return self.fold(operator.methodcaller("cost_at", centers), operator.add)
 
-    def distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    def distance_table(self, centers: Floats, dtype: DTypeLike, squared: bool) -> NDArray[Any]:
         table = np.empty((self.n_rows, len(centers)), dtype)
-        return self._by_row(operator.methodcaller("distances", centers, dtype), table)
-
-    def squared_distances(self, centers: Floats, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        table = np.empty((self.n_rows, len(centers)), dtype)
-        return self._by_row(operator.methodcaller("squared_distances", centers, dtype), table)
+        return self._by_row(operator.methodcaller("distance_table", centers, dtype, squared), table)
 
     def distances_to_own(self, centers: Floats, labels: Labels) -> Floats:
         tasks = {

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.arrays import Labels, Singles
-from kentron.engine.byte_centers import ByteCenters
 from kentron.engine.compiling import inlined
-from kentron.engine.cpu import PANEL
 from kentron.engine.frame import FAR, TINY, Frame
-from kentron.engine.lanes import (
+from kentron.engine.int8.centers import ByteCenters
+from kentron.engine.int8.quantizing import Codes, add_byte_products, prefetch_codes
+from kentron.engine.vectors.cpu import PANEL
+from kentron.engine.vectors.lanes import (
     Lanes,
     as_singles,
     counting,
@@ -30,8 +31,7 @@ from kentron.engine.lanes import (
     two_lowest_of_each,
     where,
 )
-from kentron.engine.layout import aligned
-from kentron.engine.quantizing import Codes, add_byte_products, prefetch_codes
+from kentron.engine.vectors.layout import aligned
 
 UNSCORED = 0x7FFFFFFF
 """The key of a group that was passed over."""
@@ -103,7 +103,7 @@ def score_group(
             prefetch_codes(codes, first_code + element(listed, ahead))
         for place in range(low, high, PANEL):
             a = b = c = d = e = f = load(packed.biases, place, PANEL)
-            for word in range(width):
+            for word in range(max(width, 1)):
                 centers, at = load(packed.words, place * width + word * PANEL, PANEL), first_code * width + word
                 a = add_byte_products(a, centers, element(words, at + slots[0] * width))
                 b = add_byte_products(b, centers, element(words, at + slots[1] * width))

@@ -12,10 +12,10 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.lanes import element, fma, greater, load, spread, sqrt, store
-from kentron.engine.layout import OCTET, aligned, padded
-from kentron.engine.sparse_matrix import Matrix, cell, matrix_of, span
+from kentron.engine.sparse.matrix import Matrix, cell, matrix_of, span
 from kentron.engine.threads import over_ranges
+from kentron.engine.vectors.lanes import element, fma, greater, load, spread, sqrt, store
+from kentron.engine.vectors.layout import OCTET, aligned, padded
 
 _BAND = 3 * OCTET
 _QUICK_PASSES = 3  # After each full one, where there are more than two bands.

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.measures import distance_table, row_costs
+from kentron.engine.distance_table import distance_table
+from kentron.engine.measures import row_costs
 from kentron.engine.source import source_of
 from kentron.engine.threads import map_on_threads
 from kentron.rows.dense import DenseRows

@@ -1,0 +1,1 @@
+"""The float32 screen, with rows across the lanes."""

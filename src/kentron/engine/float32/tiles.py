@@ -1,0 +1,162 @@
+"""Loading a tile: rows laid across the lanes, column by column, as float32 in the frame."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+
+from kentron.arrays import Counts, Labels, Singles
+from kentron.engine.compiling import inlined
+from kentron.engine.frame import Frame
+from kentron.engine.source import ELEMENTS, Reader, Source
+from kentron.engine.vectors.cpu import TILE
+from kentron.engine.vectors.emitter import INT64, Emitter, Vector, instruction
+from kentron.engine.vectors.lanes import as_longs, element, load, prefetch, spread, store
+from kentron.engine.vectors.layout import CACHE_LINE
+
+_STRIP = 16  # Rows that are turned into columns at a time.
+_AHEAD = 2 * _STRIP
+_COLUMN_AHEAD = 8 * _STRIP
+
+
+@inlined
+def load_tile(
+    source: Source, frame: Frame, rows: Labels, first: int, fetched: int, addresses: Counts, tile: Singles
+) -> None:
+    """Fill the tile with the rows listed from `first` on, and ask early for the next ones, up to `fetched`."""
+    store(addresses, 0, as_longs(load(rows, first, TILE)) * source.row_stride + source.address)
+    for lane in range(0, TILE, _STRIP):
+        ahead = range(first + lane + _AHEAD, min(first + lane + _AHEAD + _STRIP, fetched))
+        for column in range(0, max(source.n_columns, 1), 4):
+            if (column * source.item_size) & (CACHE_LINE - 1) == 0:
+                for position in ahead:
+                    start = source.address + element(rows, position) * source.row_stride
+                    prefetch(
+                        start + min(column * source.item_size + CACHE_LINE, source.n_columns * source.item_size) - 1
+                    )
+                    if column == 0:
+                        prefetch(start)
+            a, b, c, d = _read_strip(
+                source, rows, first + lane, addresses, lane, column, frame.origin, frame.single_origin, frame.scale
+            )
+            store(tile, column * TILE + lane, a)
+            store(tile, (column + 1) * TILE + lane, b)
+            store(tile, (column + 2) * TILE + lane, c)
+            store(tile, (column + 3) * TILE + lane, d)
+
+
+@inlined
+def fill_last_tile(rows: Labels, count: int) -> None:
+    """Repeat the last row listed, so that the list ends with a whole tile."""
+    store(rows, count, spread(rows[max(count - 1, 0)], TILE))
+
+
+@instruction(types.UniTuple(Vector(types.float32, _STRIP), 4))
+def _read_strip(call: Emitter) -> Any:
+    """_read_strip(source, rows, first, addresses, lane, column, origin, single_origin, scale)
+
+    Four columns of 16 listed rows, which rise, in the frame. Columns past the last one hold arbitrary values.
+    """
+    strip = _Strip(call)
+    roomy = call.builder.icmp_signed("<", strip.row(_STRIP - 1), strip.source.roomy_rows)
+    values = strip.either(roomy, strip.row_by_row, strip.column_by_column)
+    columns = [call.shuffle(values, range(step * _STRIP, (step + 1) * _STRIP)) for step in range(4)]
+    return call.context.make_tuple(call.builder, call.result, columns)
+
+
+class _Strip(Reader):
+    def __init__(self, call: Emitter) -> None:
+        super().__init__(call)
+        self.column = call.scalar(5, types.int64)
+
+    def row(self, lane: int) -> Any:
+        return self.builder.zext(self._listed(1, lane), INT64)
+
+    def row_by_row(self) -> Any:
+        def read(element: Any) -> Any:
+            runs = [self.at(ir.VectorType(element, 4), self._listed(3, lane), self.column) for lane in range(_STRIP)]
+            return self.call.join(runs)
+
+        cells = [(lane, step) for lane in range(_STRIP) for step in range(4)]
+        return self.call.shuffle(
+            self._framed(read, cells), [4 * lane + step for step in range(4) for lane in range(_STRIP)]
+        )
+
+    def column_by_column(self) -> Any:
+        builder, columns = self.builder, [self.clamped(self.column, step) for step in range(4)]
+        # The CPU does not follow as many runs as there may be columns.
+        ahead = builder.mul(self.source.row_stride, INT64(_COLUMN_AHEAD))
+
+        def ask_early(lanes: range) -> None:
+            for column in columns:
+                for lane in lanes:
+                    self.call.prefetch(self.address(builder.add(self._listed(3, lane), ahead), column))
+
+        def runs(element: Any) -> Any:
+            ask_early(range(0, _STRIP, 8))
+            return self.call.join(
+                [self.at(ir.VectorType(element, _STRIP), self._listed(3, 0), each) for each in columns]
+            )
+
+        def single_cells(element: Any) -> Any:
+            ask_early(range(0, _STRIP, 4))
+            starts = [self._listed(3, lane) for lane in range(_STRIP)]
+            return self.vector([self.at(element, start, each) for each in columns for start in starts])
+
+        # The list may repeat its last row, and no other.
+        last = self.row(_STRIP - 1)
+        adjacent = builder.and_(
+            builder.icmp_signed("==", builder.sub(last, self.row(0)), INT64(_STRIP - 1)),
+            builder.icmp_signed("!=", last, self.row(_STRIP - 2)),
+        )
+        in_runs = builder.and_(adjacent, builder.icmp_signed("==", self.source.row_stride, self.source.item_size))
+        return self._framed(
+            lambda element: self.either(in_runs, lambda: runs(element), lambda: single_cells(element)),
+            [(lane, step) for step in range(4) for lane in range(_STRIP)],
+        )
+
+    def _listed(self, array: int, lane: int) -> Any:
+        """An entry of the array argument at this position. The argument after it says where the strip starts."""
+        place = self.builder.add(self.call.scalar(array + 1, types.int64), INT64(lane))
+        return self.builder.load(self.builder.gep(self.call.start(array), [place]))
+
+    def _framed(self, read: Callable[[Any], Any], cells: list[tuple[int, int]]) -> Any:
+        """What `read` gives for an element type, as float32 in the frame. `cells` has each lane's row and column."""
+        call, builder = self.call, self.builder
+
+        def shifted(values: Any, origin: int, dtype: Any) -> Any:
+            four = ir.VectorType(values.type.element, 4)
+            origins = builder.load(
+                builder.bitcast(builder.gep(call.start(origin), [self.column]), four.as_pointer()), align=1
+            )
+            scale = call.scalar(8, dtype)
+            # The scale is a power of two, so this rounds as (value - origin) x scale does.
+            offsets = call.shuffle(
+                builder.fmul(origins, call.repeat(builder.fneg(scale), 4)), [step for _, step in cells]
+            )
+            scaled = call.call_on_lanes("fmuladd", [values, call.repeat(scale, len(cells)), offsets])
+            return builder.fptrunc(scaled, ir.VectorType(ir.FloatType(), len(cells)))
+
+        def factors() -> Any:
+            return call.shuffle(
+                self.vector([self.factor(self.row(lane)) for lane in range(_STRIP)]), [lane for lane, _ in cells]
+            )
+
+        def from_doubles(values: Any) -> Any:
+            return shifted(self.with_factors(values, factors), 6, types.float64)
+
+        def from_singles() -> Any:
+            # Where float32 holds the origin too, its subtraction rounds once, as the way through float64 does.
+            values = self.widened(read, ir.FloatType(), tuple(ELEMENTS)[1:])
+            direct = builder.and_(
+                builder.icmp_signed("==", self.source.factors, INT64(0)),
+                builder.icmp_signed("!=", call.length(7), INT64(0)),
+            )
+            doubles = ir.VectorType(ir.DoubleType(), len(cells))
+            return self.either(
+                direct, lambda: shifted(values, 7, types.float32), lambda: from_doubles(builder.fpext(values, doubles))
+            )
+
+        holds_doubles = builder.icmp_signed("==", self.source.item_size, INT64(8))
+        return self.either(holds_doubles, lambda: from_doubles(read(ir.DoubleType())), from_singles)

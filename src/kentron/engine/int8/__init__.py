@@ -1,0 +1,1 @@
+"""The int8 screen, with centers across the lanes."""

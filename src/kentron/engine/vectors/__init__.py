@@ -1,0 +1,1 @@
+"""Vectors for kernels: the type, its instructions, and arrays laid out for it."""

@@ -1,0 +1,1 @@
+"""Rows whose clusters must keep within size limits."""
