@@ -10,7 +10,7 @@ from kentron.engine.vectors.lanes import load, store
 
 @kernel
 def add_products(sums, centers, word):
-    store(sums, 0, add_byte_products(load(sums, 0, PANEL), load(centers, 0, PANEL), word[0]))
+    store(sums, 0, add_byte_products(load(sums, 0, PANEL), load(centers, 0, PANEL), load(word, 0, 1)))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from kentron.engine.vectors.layout import OCTET
 # Factors that keep a float32 bound on the safe side of its own rounding.
 SHRINK = 1 - 2.0**-21
 GROW = 1 + 2.0**-21
-_LONGEST_PERMUTED = 128 if has("avx512f") else 16
+_LONGEST_PERMUTED = 256 if has("avx512f") else 32 if has("avx2") else 16
 
 
 @inlined
@@ -35,7 +35,7 @@ def look_up(table: Singles, labels: Lanes) -> Lanes:
     """The entries for 16 labels, from a table that is padded to a multiple of 16."""
     if len(table) > _LONGEST_PERMUTED:
         return gather(table, labels)
-    entries = permute(load(table, 0, 16), labels & 15)
+    entries = permute(load(table, 0, 16), labels)
     for first in range(16, len(table), 16):
-        entries = where(labels >= first, permute(load(table, first, 16), labels & 15), entries)
+        entries = where(labels >= first, permute(load(table, first, 16), labels), entries)
     return entries

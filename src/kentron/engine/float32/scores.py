@@ -68,7 +68,7 @@ def screen_tile(packed: FloatCenters, frame: Frame, tile: Tile, n_columns: int, 
         a, b = spread(element(norms, center), TILE), spread(element(norms, center + 1), TILE)
         c, d = spread(element(norms, center + 2), TILE), spread(element(norms, center + 3), TILE)
         place = place_of(center, n_columns)
-        for column in range(max(n_columns, 1)):
+        for column in range(n_columns):
             values, at = load(tile.values, column * TILE, TILE), place + column * BAND
             a, b = fma(values, element(factors, at), a), fma(values, element(factors, at + 1), b)
             c, d = fma(values, element(factors, at + 2), c), fma(values, element(factors, at + 3), d)
@@ -77,7 +77,7 @@ def screen_tile(packed: FloatCenters, frame: Frame, tile: Tile, n_columns: int, 
     best, second, winners = state
 
     lengths = spread(np.float32(0), TILE)
-    for column in range(max(n_columns, 1)):
+    for column in range(n_columns):
         values = load(tile.values, column * TILE, TILE)
         lengths = fma(values, values, lengths)
     ceiling = (best + fma(lengths, 1 + 6 * frame.rounding, TINY)) * (1 / max(1 - 5 * frame.rounding, 0.0))
@@ -96,7 +96,7 @@ def screen_by_differences(packed: FloatCenters, frame: Frame, tile: Tile, n_colu
     state = spread(np.float32(math.inf), TILE), spread(np.float32(math.inf), TILE), spread(np.int32(0), TILE)
     for center in range(len(packed.exact)):
         squares, place = spread(np.float32(0), TILE), place_of(center, n_columns)
-        for column in range(max(n_columns, 1)):
+        for column in range(n_columns):
             gaps = load(tile.values, column * TILE, TILE) + element(packed.factors, place + column * BAND) * np.float32(
                 0.5
             )

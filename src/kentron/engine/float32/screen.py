@@ -99,10 +99,8 @@ def _assign(
         count = _list_due_rows(source, packed, bounds, scratch, block, min(block + _BLOCK, stop))
         fill_last_tile(scratch.due, count)
         screened += count
-        # The CPU itself foresees narrow rows that are mostly due.
-        fetched = count if source.roomy_rows and (source.row_stride > 32 or 2 * count < _BLOCK) else 0
         for first in range(0, count, TILE):
-            load_tile(source, frame, scratch.due, first, fetched, scratch.addresses, tile.values)
+            load_tile(source, frame, scratch.due, first, count, scratch.addresses, tile.values)
             filled = min(TILE, count - first)
             doubtful = screen_tile(packed, frame, tile, source.n_columns, filled)
             if count_bits(doubtful) >= many:

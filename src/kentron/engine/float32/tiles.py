@@ -18,17 +18,27 @@ from kentron.engine.vectors.layout import CACHE_LINE
 _STRIP = 16  # Rows that are turned into columns at a time.
 _AHEAD = 2 * _STRIP
 _COLUMN_AHEAD = 8 * _STRIP
+_BYTES_AHEAD = 4096
+_CLOSE = 80  # Bytes from one listed row to the next, on average.
 
 
 @inlined
 def load_tile(
-    source: Source, frame: Frame, rows: Labels, first: int, fetched: int, addresses: Counts, tile: Singles
+    source: Source, frame: Frame, rows: Labels, first: int, count: int, addresses: Counts, tile: Singles
 ) -> None:
-    """Fill the tile with the rows listed from `first` on, and ask early for the next ones, up to `fetched`."""
+    """Fill the tile with the rows listed from `first` on, and ask early for the next ones of the `count`."""
+    # Where about every cache line holds a listed row, the lines are asked for in order, and not row by row.
+    streaming = source.roomy_rows > 0 and (rows[count - 1] - rows[0]) * source.row_stride < count * _CLOSE
+    fetched = count if source.roomy_rows and not streaming else 0
     store(addresses, 0, as_longs(load(rows, first, TILE)) * source.row_stride + source.address)
+    start = addresses[0] + _BYTES_AHEAD
+    for address in range(
+        start, addresses[TILE - 1] + _BYTES_AHEAD + source.row_stride if streaming else start, CACHE_LINE
+    ):
+        prefetch(address)
     for lane in range(0, TILE, _STRIP):
         ahead = range(first + lane + _AHEAD, min(first + lane + _AHEAD + _STRIP, fetched))
-        for column in range(0, max(source.n_columns, 1), 4):
+        for column in range(0, source.n_columns, 4):
             if (column * source.item_size) & (CACHE_LINE - 1) == 0:
                 for position in ahead:
                     start = source.address + element(rows, position) * source.row_stride
@@ -74,14 +84,21 @@ class _Strip(Reader):
         return self.builder.zext(self._listed(1, lane), INT64)
 
     def row_by_row(self) -> Any:
-        def read(element: Any) -> Any:
-            runs = [self.at(ir.VectorType(element, 4), self._listed(3, lane), self.column) for lane in range(_STRIP)]
-            return self.call.join(runs)
+        # In this order, rows turn into columns by shuffles within 128 bits, which are the cheapest.
+        lanes = [first + step for first in range(4) for step in range(0, _STRIP, 4)]
 
-        cells = [(lane, step) for lane in range(_STRIP) for step in range(4)]
-        return self.call.shuffle(
-            self._framed(read, cells), [4 * lane + step for step in range(4) for lane in range(_STRIP)]
-        )
+        def read(element: Any) -> Any:
+            return self.call.join(
+                [self.at(ir.VectorType(element, 4), self._listed(3, lane), self.column) for lane in lanes]
+            )
+
+        def mixed(left: Any, right: Any, picks: tuple[int, ...]) -> Any:
+            return self.call.shuffle(left, [first + pick for first in range(0, _STRIP, 4) for pick in picks], right)
+
+        values = self._framed(read, [(lane, step) for lane in lanes for step in range(4)])
+        a, b, c, d = (self.call.shuffle(values, range(first, first + _STRIP)) for first in range(0, 4 * _STRIP, _STRIP))
+        pairs = [(mixed(a, b, picks), mixed(c, d, picks)) for picks in ((0, 16, 1, 17), (2, 18, 3, 19))]
+        return self.call.join([mixed(*pair, picks) for pair in pairs for picks in ((0, 1, 16, 17), (2, 3, 18, 19))])
 
     def column_by_column(self) -> Any:
         builder, columns = self.builder, [self.clamped(self.column, step) for step in range(4)]
@@ -119,7 +136,9 @@ class _Strip(Reader):
     def _listed(self, array: int, lane: int) -> Any:
         """An entry of the array argument at this position. The argument after it says where the strip starts."""
         place = self.builder.add(self.call.scalar(array + 1, types.int64), INT64(lane))
-        return self.builder.load(self.builder.gep(self.call.start(array), [place]))
+        entry = self.builder.gep(self.call.start(array), [place])
+        # LLVM would gather plain loads ahead of the branches, and run out of registers.
+        return self.builder.load_atomic(entry, "monotonic", self.call.types[array].dtype.bitwidth // 8)
 
     def _framed(self, read: Callable[[Any], Any], cells: list[tuple[int, int]]) -> Any:
         """What `read` gives for an element type, as float32 in the frame. `cells` has each lane's row and column."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.arrays import Floats, Labels, Singles
-from kentron.engine.compiling import kernel
+from kentron.engine.compiling import inlined, kernel
 from kentron.engine.drift import drift_between
 from kentron.engine.frame import FAR, Frame
 from kentron.engine.int8.quantizing import (
@@ -21,9 +21,11 @@ from kentron.engine.int8.quantizing import (
 from kentron.engine.source import Source, source_of
 from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.cpu import PANEL
-from kentron.engine.vectors.lanes import element, load, spread, store
+from kentron.engine.vectors.lanes import element, load, spread, store, store_one
 from kentron.engine.vectors.layout import aligned, padded
 
+FOLD = 4
+"""The few centers after the last whole panel may take this many lanes each, for as many words of a row at a time."""
 _LARGEST_GROUP = 4096  # Its places take 12 of a key's bits.
 
 
@@ -36,13 +38,27 @@ class ByteCenters(NamedTuple):
     group_drifts: Singles  # By group.
     group_size: int
     place_bits: int  # A mask of the bits that a place within a group takes.
+    folded_from: int  # The first place of the folded panels.
     order: Labels  # The center at each place.
-    words: Labels  # The codes, by panel, word and place.
-    biases: Labels  # What cancels the shift in the rows' codes.
+    words: Labels  # The codes, by panel, turn and lane.
+    biases: Labels  # By panel and lane: what cancels the shift in the rows' codes.
     steps: Singles
     losses: Singles
     lengths: Singles
     norms: Singles
+
+
+def scoring_work(k: int, n_columns: int) -> float:
+    """The vector instructions that scoring one row against all centers takes."""
+    return k // PANEL * _panel_work(n_columns) + min(_folded_work(k, n_columns), _panel_work(n_columns))
+
+
+def _panel_work(n_columns: int) -> float:
+    return PANEL * (padded(n_columns, 16) / 4 + 9) / 16
+
+
+def _folded_work(k: int, n_columns: int) -> float:
+    return -(-(k % PANEL) * FOLD // PANEL) * PANEL * (padded(n_columns, 16) / 4 / FOLD + 9) / 16
 
 
 def byte_centers(centers: Floats, frame: Frame, n_columns: int, most_groups: int) -> ByteCenters:
@@ -64,9 +80,10 @@ def byte_centers(centers: Floats, frame: Frame, n_columns: int, most_groups: int
         np.zeros(-(-k // group_size), np.float32),
         group_size,
         2 ** (group_size - 1).bit_length() - 1,
+        k - k % PANEL if _folded_work(k, n_columns) < _panel_work(n_columns) else places,
         order,
         aligned(places * padded(n_columns, 16) // 4, np.int32),
-        aligned(places, np.int32),
+        aligned(places + FOLD * PANEL, np.int32),
         steps,
         losses,
         lengths,
@@ -120,8 +137,15 @@ def _recode(
         for lane in range(count):
             place, norm = first + lane, codes.norms[lane]
             center, group = packed.order[place], place // packed.group_size
-            for word in range(width):
-                packed.words[np.uint64(first * width + word * PANEL + lane)] = element(codes.words, lane * width + word)
+            for word in range(0, width, FOLD):
+                if first < packed.folded_from:
+                    for step in range(word, word + FOLD):
+                        store_one(
+                            packed.words, first * width + step * PANEL + lane, element(codes.words, lane * width + step)
+                        )
+                else:
+                    at = (place & -(PANEL // FOLD)) * width + word * (PANEL // FOLD) + lane * FOLD % PANEL
+                    store(packed.words, at, load(codes.words, lane * width + word, FOLD))
             # A center too far for float32 gets a score that bounds its distance from every trusted row.
             trusted = norm < 16 * FAR
             packed.steps[place] = codes.steps[lane] if trusted else 0
@@ -131,9 +155,14 @@ def _recode(
             packed.drifts[center] = drift_between(before, packed.exact, center, frame.scale)
             so_far = packed.group_drifts[group] if place % packed.group_size else 0
             packed.group_drifts[group] = max(packed.drifts[center], so_far)
-        biases = spread(np.int32(0), PANEL)
-        for word in range(width):
-            biases = add_byte_products(
-                biases, load(packed.words, first * width + word * PANEL, PANEL), np.int32(ROW_BIAS_WORD)
-            )
-        store(packed.biases, first, 0 - biases)
+        _set_biases(packed, first, width, 1 if first < packed.folded_from else FOLD)
+
+
+@inlined
+def _set_biases(packed: ByteCenters, first: int, width: int, fold: int) -> None:
+    length = width * PANEL // fold
+    for panel in range(fold):
+        biases, start = spread(np.int32(0), PANEL), first * width + panel * length
+        for at in range(start, start + length, PANEL):
+            biases = add_byte_products(biases, load(packed.words, at, PANEL), spread(np.int32(ROW_BIAS_WORD), 1))
+        store(packed.biases, first + panel * PANEL, 0 - biases)

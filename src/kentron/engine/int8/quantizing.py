@@ -43,12 +43,17 @@ MOST_COLUMNS = 65_536
 """Up to here a dot product fits 32 bits."""
 
 
-@instruction(lambda sums, centers, word: sums)
+@instruction(lambda sums, centers, words: sums)
 def add_byte_products(call: Emitter) -> Any:
-    """add_byte_products(sums, centers, word): add to each lane the dot product of its four bytes with the word's."""
+    """add_byte_products(sums, centers, words): add to each lane the dot product of its four bytes with a word's.
+
+    The one, two or four words repeat across the lanes.
+    """
     width = 4 if _ARM else 16 if _VNNI_512 or (has("avx512bw") and not _VNNI_256) else 8
     as_bytes = ir.VectorType(ir.IntType(8), 4 * width)
-    word = call.builder.bitcast(call.repeat(call.values[2], width), as_bytes)
+    word = call.builder.bitcast(
+        call.shuffle(call.values[2], [lane % call.types[2].count for lane in range(width)]), as_bytes
+    )
     pieces = []
     for first in range(0, call.result.count, width):
         sums, centers = (call.shuffle(vector, range(first, first + width)) for vector in call.values[:2])

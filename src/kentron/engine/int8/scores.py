@@ -4,14 +4,14 @@ A key is a score with its last bits given over to the center's place in its grou
 the lowest key tells both a bound and whose it is.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from kentron.arrays import Labels, Singles
 from kentron.engine.compiling import inlined
 from kentron.engine.frame import FAR, TINY, Frame
-from kentron.engine.int8.centers import ByteCenters
+from kentron.engine.int8.centers import FOLD, ByteCenters
 from kentron.engine.int8.quantizing import Codes, add_byte_products, prefetch_codes
 from kentron.engine.vectors.cpu import PANEL
 from kentron.engine.vectors.lanes import (
@@ -28,6 +28,7 @@ from kentron.engine.vectors.lanes import (
     spread,
     sqrt,
     store,
+    totals_of_runs,
     two_lowest_of_each,
     where,
 )
@@ -52,6 +53,7 @@ def new_scores(packed: ByteCenters, slots: int) -> Scores:
     places = len(packed.norms) + 16  # Off the powers of two, whose rows would share cache sets.
     firsts, seconds = aligned((2, len(packed.group_drifts), slots), np.int32)
     table = aligned((slots, places), np.float32)
+    table[:, len(packed.order) :] = np.inf
     return Scores(
         aligned((4, slots), np.float32),
         table,
@@ -72,14 +74,45 @@ def set_terms(frame: Frame, codes: Codes, first: int, scores: Scores, slot: int)
     store(scores.terms, 3 * slots + slot, fma(sqrt(norms), 1 + frame.rounding, losses * 2) * -2)
 
 
-@inlined
-def _store_scores(packed: ByteCenters, scores: Scores, slot: int, place: int, products: Lanes) -> None:
-    terms, slots = scores.terms, scores.terms.shape[1]
-    score = load(packed.norms, place, PANEL) + element(terms, slot)
-    score = fma(as_singles(products) * load(packed.steps, place, PANEL), element(terms, slots + slot), score)
-    score = fma(load(packed.lengths, place, PANEL), element(terms, 2 * slots + slot), score)
-    score = fma(load(packed.losses, place, PANEL), element(terms, 3 * slots + slot), score)
-    store(scores.table, slot * scores.table.shape[1] + place, score)
+def _scorer(fold: int) -> Any:
+    """Scores six slots against the centers from `low` to `high`, which take `fold` lanes each."""
+    size = PANEL // fold
+
+    @inlined
+    def store_scores(packed: ByteCenters, scores: Scores, slot: int, place: int, sums: Lanes) -> None:
+        terms, slots = scores.terms, scores.terms.shape[1]
+        products = as_singles(totals_of_runs(sums, size)) * load(packed.steps, place, size)
+        score = fma(products, element(terms, slots + slot), load(packed.norms, place, size) + element(terms, slot))
+        score = fma(load(packed.lengths, place, size), element(terms, 2 * slots + slot), score)
+        score = fma(load(packed.losses, place, size), element(terms, 3 * slots + slot), score)
+        store(scores.table, slot * scores.table.shape[1] + place, score)
+
+    @inlined
+    def score_six(
+        packed: ByteCenters, words: Labels, first_code: int, scores: Scores, slots: tuple[int, ...], low: int, high: int
+    ) -> None:
+        width = words.shape[1]
+        for place in range(low, high, size):
+            a = b = c = d = e = f = load(packed.biases, packed.folded_from + (place - packed.folded_from) * fold, PANEL)
+            for word in range(0, width, fold):
+                centers, at = load(packed.words, place * width + word * size, PANEL), first_code * width + word
+                a = add_byte_products(a, centers, load(words, at + slots[0] * width, fold))
+                b = add_byte_products(b, centers, load(words, at + slots[1] * width, fold))
+                c = add_byte_products(c, centers, load(words, at + slots[2] * width, fold))
+                d = add_byte_products(d, centers, load(words, at + slots[3] * width, fold))
+                e = add_byte_products(e, centers, load(words, at + slots[4] * width, fold))
+                f = add_byte_products(f, centers, load(words, at + slots[5] * width, fold))
+            store_scores(packed, scores, slots[0], place, a)
+            store_scores(packed, scores, slots[1], place, b)
+            store_scores(packed, scores, slots[2], place, c)
+            store_scores(packed, scores, slots[3], place, d)
+            store_scores(packed, scores, slots[4], place, e)
+            store_scores(packed, scores, slots[5], place, f)
+
+    return score_six
+
+
+_score_panels, _score_folded = _scorer(1), _scorer(FOLD)
 
 
 @inlined
@@ -87,8 +120,8 @@ def score_group(
     packed: ByteCenters, codes: Codes, first_code: int, scores: Scores, group: int, count: int, cold: bool
 ) -> int:
     """Score a group's centers for the listed slots, six at a time. `cold` codes are not cached. Returns its size."""
-    low, high = group * packed.group_size, min((group + 1) * packed.group_size, len(packed.norms))
-    listed, words, width = scores.listed, codes.words, codes.words.shape[1]
+    low, high = group * packed.group_size, min((group + 1) * packed.group_size, len(packed.order))
+    listed, middle = scores.listed, min(high, packed.folded_from)
     store(listed, count, spread(listed[max(count - 1, 0)], 8))
     for first in range(0, count, 6):
         slots = (
@@ -101,22 +134,8 @@ def score_group(
         )
         for ahead in range(first + 6, min(first + 12, count) if cold else 0):
             prefetch_codes(codes, first_code + element(listed, ahead))
-        for place in range(low, high, PANEL):
-            a = b = c = d = e = f = load(packed.biases, place, PANEL)
-            for word in range(max(width, 1)):
-                centers, at = load(packed.words, place * width + word * PANEL, PANEL), first_code * width + word
-                a = add_byte_products(a, centers, element(words, at + slots[0] * width))
-                b = add_byte_products(b, centers, element(words, at + slots[1] * width))
-                c = add_byte_products(c, centers, element(words, at + slots[2] * width))
-                d = add_byte_products(d, centers, element(words, at + slots[3] * width))
-                e = add_byte_products(e, centers, element(words, at + slots[4] * width))
-                f = add_byte_products(f, centers, element(words, at + slots[5] * width))
-            _store_scores(packed, scores, slots[0], place, a)
-            _store_scores(packed, scores, slots[1], place, b)
-            _store_scores(packed, scores, slots[2], place, c)
-            _store_scores(packed, scores, slots[3], place, d)
-            _store_scores(packed, scores, slots[4], place, e)
-            _store_scores(packed, scores, slots[5], place, f)
+        _score_panels(packed, codes.words, first_code, scores, slots, low, middle)
+        _score_folded(packed, codes.words, first_code, scores, slots, middle, high)
         for position in range(first, min(first + 6, count)):
             _keep_low_keys(packed, scores, position, low, high)
     _record_keys(scores, group, count)

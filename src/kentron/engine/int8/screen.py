@@ -10,12 +10,11 @@ from kentron.engine.compiling import inlined, kernel
 from kentron.engine.drift import GROW, SHRINK, look_up
 from kentron.engine.exact import NO_LABEL, Shortlist, decide, new_shortlist
 from kentron.engine.frame import FAR, Frame
-from kentron.engine.int8.centers import ByteCenters, byte_centers, recode
+from kentron.engine.int8.centers import ByteCenters, byte_centers, recode, scoring_work
 from kentron.engine.int8.quantizing import Codes, Quantizer, new_codes, new_quantizer, quantize
 from kentron.engine.int8.scores import UNSCORED, Scores, floors_of, leaders, new_scores, score_group, set_terms
 from kentron.engine.source import Source, prefetch_row
 from kentron.engine.sums import Ledger
-from kentron.engine.vectors.cpu import PANEL
 from kentron.engine.vectors.lanes import (
     append,
     bits,
@@ -62,7 +61,7 @@ class Scratch(NamedTuple):
 
 def byte_work(k: int, n_columns: int) -> float:
     """The vector instructions that screening one row takes, without checks."""
-    return padded(k, PANEL) * (padded(n_columns, 16) / 4 + 9) / 16 + _ROW_WORK
+    return scoring_work(k, n_columns) + _ROW_WORK
 
 
 class ByteScreen:

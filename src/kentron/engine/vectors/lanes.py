@@ -112,12 +112,22 @@ def gather(call: Emitter) -> Any:
 
 @instruction(lambda table, offsets: Vector(table.dtype, offsets.count))
 def permute(call: Emitter) -> Any:
-    """permute(table, offsets): `gather` from a vector, which most CPUs do in one instruction."""
-    builder = call.builder
-    result = call.context.get_value_type(call.result)(ir.Undefined)
-    for lane in map(INT32, range(call.result.count)):
-        value = builder.extract_element(call.values[0], builder.extract_element(call.values[1], lane))
-        result = builder.insert_element(result, value, lane)
+    """permute(table, offsets): `gather` from a vector of 16 float32 values, by the offsets' last four bits."""
+    builder, (table, offsets) = call.builder, call.values
+    if has("avx512f"):
+        return call.call("llvm.x86.avx512.permvar.sf.512", table.type, [table, offsets])
+    if has("avx2"):
+        low, high, *parts = (call.shuffle(value, range(first, first + 8)) for value in call.values for first in (0, 8))
+        from_low, from_high = (
+            call.join([call.call("llvm.x86.avx2.permps", half.type, [half, part]) for part in parts])
+            for half in (low, high)
+        )
+        in_low = call.compare("==", builder.and_(offsets, call.repeat(INT32(8), 16)), offsets.type(None))
+        return builder.select(in_low, from_low, from_high)
+    result = table.type(ir.Undefined)
+    for lane in map(INT32, range(16)):
+        offset = builder.and_(builder.extract_element(offsets, lane), INT32(15))
+        result = builder.insert_element(result, builder.extract_element(table, offset), lane)
     return result
 
 
@@ -200,6 +210,15 @@ def as_longs(call: Emitter) -> Any:
 def total(call: Emitter) -> Any:
     """The sum of the lanes, as ((a + b) + (c + d)) + ..."""
     return call.fold(call.builder.fadd)
+
+
+@instruction(lambda vector, count: Vector(vector.dtype, count.literal_value))
+def totals_of_runs(call: Emitter) -> Any:
+    """totals_of_runs(vector, count): the totals of `count` equal runs of integer lanes."""
+    vector = call.values[0]
+    while (count := vector.type.count) > call.result.count:
+        vector = call.builder.add(*(call.shuffle(vector, range(odd, count, 2)) for odd in (0, 1)))
+    return vector
 
 
 @instruction(_lane)
