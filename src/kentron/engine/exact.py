@@ -8,7 +8,7 @@ import numpy as np
 from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import inlined
 from kentron.engine.frame import FAR, TINY
-from kentron.engine.source import Source, read_octet
+from kentron.engine.source import Source, prefetch_cell, read_octet
 from kentron.engine.vectors.lanes import Lanes, element, load, spread, store, total, where
 from kentron.engine.vectors.layout import OCTET, aligned, padded
 
@@ -41,13 +41,14 @@ def _squares(source: Source, values: Lanes, center: Lanes, unit: float) -> Lanes
 
 
 @inlined
-def _squared_distance(source: Source, row: Floats, centers: Floats, center: int, unit: float) -> float:
+def _squared_distance(source: Source, row: Floats, centers: Floats, center: int, unit: float, later: int) -> float:
     """The sum that defines "nearest", with the differences in multiples of `unit`.
 
     Whole octets add up lane by lane, and the other columns follow one by one. That is NumPy's order, up to 128 columns.
     """
     lanes, whole, start = spread(0.0, OCTET), source.n_columns & -OCTET, center * centers.shape[1]
     for column in range(0, whole, OCTET):
+        prefetch_cell(source, later, column)
         lanes += _squares(source, load(row, column, OCTET), load(centers, start + column, OCTET), unit)
     result = total(lanes)
     if whole < source.n_columns:
@@ -59,11 +60,19 @@ def _squared_distance(source: Source, row: Floats, centers: Floats, center: int,
 
 @inlined
 def decide(
-    source: Source, row: int, centers: Floats, scale: float, shortlist: Shortlist, floors: Singles, count: int
+    source: Source,
+    row: int,
+    later: int,
+    centers: Floats,
+    scale: float,
+    shortlist: Shortlist,
+    floors: Singles,
+    count: int,
 ) -> tuple[int, float]:
     """The place of the nearest center on the shortlist, and an upper bound on its squared distance in the frame.
 
     `floors` holds, for each place, a lower bound on the squared distance in the frame. Measuring tightens it.
+    The row `later` is the next to be checked, or one soon after.
     """
     for column in range(0, source.n_columns, OCTET):
         store(shortlist.row, column, read_octet(source, row, column))
@@ -75,7 +84,7 @@ def decide(
             if min(floors[place], FAR) > ceiling:
                 continue
             center = shortlist.centers[place]
-            distance = _squared_distance(source, shortlist.row, centers, center, unit)
+            distance = _squared_distance(source, shortlist.row, centers, center, unit, later)
             if distance < least or (distance == least < math.inf and center < shortlist.centers[winner]):
                 winner, least = place, distance
                 ceiling = distance * unit * scale * unit * scale * (1 + _SLOP) + TINY

@@ -39,7 +39,7 @@ def frame_around(sample: Floats) -> Frame:
     n_rows, n_columns = sample.shape
     sample = np.where(np.abs(sample) < 2.0**1000, sample, 0.0)
     origin = np.zeros(padded(n_columns, 2 * OCTET))
-    origin[:n_columns] = np.sort(sample, axis=0)[n_rows // 2]
+    origin[:n_columns] = np.sort(np.ascontiguousarray(sample.T))[:, n_rows // 2]
     reaches = np.sort(np.abs(sample - origin[:n_columns]).max(axis=1))
     exponent = math.frexp(reaches[3 * (n_rows - 1) // 4] or reaches[-1])[1]
     scale = 2.0 ** -max(-_WIDEST_EXPONENT, min(exponent, _WIDEST_EXPONENT))

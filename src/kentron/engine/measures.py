@@ -4,9 +4,9 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.source import Source, read_octet
+from kentron.engine.source import Source, prefetch_cell, read_octet, rows_ahead
 from kentron.engine.threads import over_ranges
-from kentron.engine.vectors.lanes import Lanes, element, load, prefetch, spread, store, total, where
+from kentron.engine.vectors.lanes import Lanes, element, load, spread, store, total, where
 from kentron.engine.vectors.layout import OCTET, aligned, in_octets
 
 _NO_FLOATS = np.empty(0)
@@ -45,7 +45,7 @@ def _add_moments(
             for column in range(0, width, OCTET):
                 mass, sums, squares = spread(0.0, OCTET), spread(0.0, OCTET), spread(0.0, OCTET)
                 for row in range(first, min(first + run, part_stop)):
-                    prefetch(source.address + (row + run) * source.row_stride + column * source.column_stride)
+                    prefetch_cell(source, row + run, column)
                     values = read_octet(source, row, column)
                     weight = spread(element(weights, row) if len(weights) else 1.0, OCTET)
                     gaps = values - load(pivot, column, OCTET)
@@ -101,12 +101,14 @@ def _measure(
     start: int,
     stop: int,
 ) -> None:
+    ahead = rows_ahead(source)
     for part_start in range(start, stop, length):
         part = part_start // length
         for row in range(part_start, min(part_start + length, stop)):
             label = np.int64(element(labels, row))
             squares = _squared_gaps(source, row, centers, label, 0)
             for column in range(OCTET, source.n_columns, OCTET):
+                prefetch_cell(source, row + ahead, column)
                 squares += _squared_gaps(source, row, centers, label, column)
             if len(distances):
                 distances[np.uint64(row)] = total(squares)

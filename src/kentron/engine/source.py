@@ -14,7 +14,7 @@ from kentron.engine.compiling import inlined
 from kentron.engine.vectors.cpu import READS_HALF_FLOATS
 from kentron.engine.vectors.emitter import INT32, INT64, Emitter, Vector, instruction
 from kentron.engine.vectors.lanes import prefetch
-from kentron.engine.vectors.layout import CACHE_LINE, OCTET, padded
+from kentron.engine.vectors.layout import OCTET, padded
 
 ELEMENTS = {
     np.dtype(np.float64): ir.DoubleType(),
@@ -36,6 +36,7 @@ class Source(NamedTuple):
     column_stride: int
     item_size: int  # Tells the readable types apart.
     roomy_rows: int  # The rows before this one are contiguous, and a vector read past their end stays in the array.
+    plain_columns: int  # The columns before this one are whole octets that lie side by side, and have no factors.
     factors: int  # The address of a float64 factor for each row, or 0.
     blanks: int  # 1 where NaN is a missing value, which distances and sums pass over.
 
@@ -48,8 +49,18 @@ def source_of(values: NDArray[Any], *, blanks: bool = False, factors: Floats | N
         overrun = (padded(n_columns, OCTET) - n_columns) * values.itemsize
         roomy_rows = max(0, n_rows - padded(overrun, row_stride) // row_stride)
     factors_address = 0 if factors is None else factors.ctypes.data
+    plain_columns = n_columns & -OCTET if roomy_rows and factors is None else 0
     return Source(
-        address, n_rows, n_columns, row_stride, column_stride, values.itemsize, roomy_rows, factors_address, int(blanks)
+        address,
+        n_rows,
+        n_columns,
+        row_stride,
+        column_stride,
+        values.itemsize,
+        roomy_rows,
+        plain_columns,
+        factors_address,
+        int(blanks),
     )
 
 
@@ -59,30 +70,39 @@ def read_octet(call: Emitter) -> Any:
     reader, builder = Reader(call), call.builder
     row, column = call.scalar(1, types.int64), call.scalar(2, types.int64)
     start = reader.start_of(row)
+    source = reader.source
 
-    def read(element: Any) -> Any:
-        whole = builder.icmp_signed("<", row, reader.source.roomy_rows)
+    def run(element: Any) -> Any:
+        first = builder.gep(builder.inttoptr(start, element.as_pointer()), [column])
+        return builder.load(builder.bitcast(first, ir.VectorType(element, OCTET).as_pointer()), align=1)
+
+    def run_or_cells(element: Any) -> Any:
         return reader.either(
-            whole,
-            lambda: reader.at(ir.VectorType(element, OCTET), start, column),
+            builder.icmp_signed("<", row, source.roomy_rows),
+            lambda: run(element),
             lambda: reader.vector([reader.at(element, start, reader.clamped(column, step)) for step in range(OCTET)]),
         )
 
-    values = reader.with_factors(
-        reader.widened(read, ir.DoubleType(), tuple(ELEMENTS)), lambda: call.repeat(reader.factor(row), OCTET)
-    )
-    left = call.repeat(builder.sub(reader.source.n_columns, column), OCTET)
-    return builder.select(call.compare("<", left.type(list(range(OCTET))), left), values, values.type(None))
+    def any_octet() -> Any:
+        values = reader.widened(run_or_cells, ir.DoubleType(), tuple(ELEMENTS))
+        values = reader.with_factors(values, lambda: call.repeat(reader.factor(row), OCTET))
+        left = call.repeat(builder.sub(source.n_columns, column), OCTET)
+        return builder.select(call.compare("<", left.type(list(range(OCTET))), left), values, values.type(None))
+
+    plain = builder.icmp_signed("<", column, source.plain_columns)
+    return reader.either(plain, lambda: reader.widened(run, ir.DoubleType(), tuple(ELEMENTS)), any_octet)
 
 
 @inlined
-def prefetch_row(source: Source, row: int) -> None:
-    """Ask early for a row that is due soon, if it is in one piece."""
-    start, length = source.address + row * source.row_stride, source.n_columns * source.item_size
-    prefetch(start)
-    if source.roomy_rows:
-        for offset in range(CACHE_LINE, min(length, 4096) + CACHE_LINE, CACHE_LINE):
-            prefetch(start + offset)
+def rows_ahead(source: Source) -> int:
+    """How many rows ahead to ask, so that they arrive in time."""
+    return min(1 + 2048 // (source.n_columns * source.item_size), 16)
+
+
+@inlined
+def prefetch_cell(source: Source, row: int, column: int) -> None:
+    """Ask early for a cell. Loops do so for a later row as they go along, because the CPU drops a burst of requests."""
+    prefetch(source.address + row * source.row_stride + column * source.column_stride)
 
 
 class Reader:

@@ -12,7 +12,7 @@ import numpy as np
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
 from kentron.engine.exact import NO_LABEL
-from kentron.engine.source import Source, prefetch_row, read_octet
+from kentron.engine.source import Source, prefetch_cell, read_octet, rows_ahead
 from kentron.engine.vectors.lanes import (
     Lanes,
     append,
@@ -32,7 +32,6 @@ from kentron.engine.vectors.lanes import (
 from kentron.engine.vectors.layout import OCTET, aligned, padded
 
 _BLOCK = 2048
-_AHEAD = 12
 _MOST_PARTS = 256
 _SHORTEST_PART = 1024
 _SMALL_SUMS = 2**18  # Bytes.
@@ -117,13 +116,16 @@ def _add_octet(source: Source, sums: Sums, slot: int, column: int, values: Lanes
 
 
 @inlined
-def _move_row(source: Source, ledger: Ledger, row: int, old: int, new: int, width: int, plain: bool) -> None:
+def _move_row(
+    source: Source, ledger: Ledger, row: int, old: int, new: int, later: int, width: int, plain: bool
+) -> None:
     """Plain rows have neither weights nor blanks."""
     sums, weight = ledger.sums, element(ledger.weights, row) if not plain and len(ledger.weights) else 1.0
     if not weight > 0:
         return
     first, peak = (np.int64(row) >> (ledger.part_shift & 63)) * sums.counts.shape[1], spread(0.0, OCTET)
     for column in range(0, width, OCTET):
+        prefetch_cell(source, later, column)
         values = read_octet(source, row, column)
         if new >= 0:
             _add_octet(source, sums, first + new, column, values, weight, plain)
@@ -138,15 +140,15 @@ def _move_row(source: Source, ledger: Ledger, row: int, old: int, new: int, widt
 
 
 @inlined
-def move_row(source: Source, ledger: Ledger, row: int, old: int, new: int) -> None:
-    """Take a row out of one cluster's sums and add it to another's. Either may be NO_LABEL."""
+def move_row(source: Source, ledger: Ledger, row: int, old: int, new: int, later: int) -> None:
+    """Take a row out of one cluster's sums and add it to another's. Either may be NO_LABEL. `later` is due soon."""
     # The constants let LLVM make a lean copy for each common case.
     if ledger.sums.masses.shape[2]:
-        _move_row(source, ledger, row, old, new, source.n_columns, False)
+        _move_row(source, ledger, row, old, new, later, source.n_columns, False)
     elif source.n_columns > OCTET:
-        _move_row(source, ledger, row, old, new, source.n_columns, True)
+        _move_row(source, ledger, row, old, new, later, source.n_columns, True)
     else:
-        _move_row(source, ledger, row, old, new, OCTET, True)
+        _move_row(source, ledger, row, old, new, later, OCTET, True)
 
 
 def enter_changes(source: Source, ledger: Ledger, before: Labels, after: Labels, rows: range, clusters: range) -> int:
@@ -170,23 +172,19 @@ def _enter_changes(
     low: int,
     high: int,
 ) -> int:
-    joined = 0
+    joined, ahead = 0, rows_ahead(source)
     for block in range(start, stop, _BLOCK):
         count = 0
         for first in range(block, min(block + _BLOCK, stop), 16):
             olds, news, rows = load(before, first, 16), load(after, first, 16), counting(first, 16)
             ours = ((olds >= low) & (olds < high)) | ((news >= low) & (news < high))
             count = append(listed, count, rows, ours & (olds != news) & (rows < stop))
-        for position in range(-_AHEAD, count):
-            if 2 * count < _BLOCK and position + _AHEAD < count:
-                prefetch_row(source, element(listed, position + _AHEAD))
-            if position >= 0:
-                row = element(listed, position)
-                old, new = element(before, row), element(after, row)
-                joined += low <= new < high
-                move_row(
-                    source, ledger, row, old if low <= old < high else NO_LABEL, new if low <= new < high else NO_LABEL
-                )
+        for position in range(count):
+            row, later = element(listed, position), element(listed, min(position + ahead, count - 1))
+            old, new = element(before, row), element(after, row)
+            old, new = old if low <= old < high else NO_LABEL, new if low <= new < high else NO_LABEL
+            move_row(source, ledger, row, old, new, later)
+            joined += new != NO_LABEL
     return joined
 
 

@@ -134,7 +134,7 @@ def check_row(source: Source, frame: Frame, packed: FloatCenters, tile: Tile, ro
         centers = counting(band, BAND)
         close = ~(load(floors, band, BAND) > reach) & (centers < k) & (centers != likely)
         count = append(tile.shortlist.places, count, centers, close)
-    winner, ceiling = decide(source, row, packed.exact, frame.scale, tile.shortlist, floors, count)
+    winner, ceiling = decide(source, row, row, packed.exact, frame.scale, tile.shortlist, floors, count)
 
     tile.winners[lane], tile.slack[lane], tile.uppers[lane] = winner, 0, math.sqrt(ceiling)
     if winner != NO_LABEL:

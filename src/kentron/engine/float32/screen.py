@@ -167,5 +167,5 @@ def _record_moves(source: Source, bounds: Bounds, scratch: Scratch, ledger: Ledg
         row, new = element(scratch.due, first + lane), element(winners, lane)
         store_one(bounds.labels, row, new)
         if len(ledger.sums.counts):
-            move_row(source, ledger, row, element(scratch.former, first + lane), new)
+            move_row(source, ledger, row, element(scratch.former, first + lane), new, row)
     return count

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from kentron.arrays import Labels, Singles
 from kentron.engine.compiling import helper, inlined
 from kentron.engine.frame import Frame
-from kentron.engine.source import Source, prefetch_row, read_octet
+from kentron.engine.source import Source, prefetch_cell, read_octet
 from kentron.engine.vectors.cpu import has
 from kentron.engine.vectors.emitter import INT32, Emitter, Vector, instruction
 from kentron.engine.vectors.lanes import (
@@ -145,7 +145,6 @@ def quantize(
         batch = min(16, count - first)
         for lane in range(batch):
             row = offset + element(rows, first + lane)
-            prefetch_row(source, offset + element(rows, min(first + lane + 4, count - 1)))
             for column in range(0, source.n_columns, OCTET):
                 framed = (read_octet(source, row, column) - load(frame.origin, column, OCTET)) * frame.scale
                 store(values, lane * width + column, as_singles(framed))
@@ -162,7 +161,10 @@ def quantize(
         for lane in range(batch):
             step, per_step, loss = element(lanes, 512 + lane), element(lanes, 528 + lane), zeros
             start = (at_offset + element(at, first + lane)) * (width // 4)
+            later = offset + element(rows, min(first + lane + 16, count - 1))
             for column in range(0, width, 16):
+                prefetch_cell(source, later, column)
+                prefetch_cell(source, later, column + OCTET)
                 part = load(values, lane * width + column, 16)
                 whole = _rounded(part * per_step)
                 store(codes.words, start + (column >> 2), _as_words(whole) ^ quantizer.flips)

@@ -13,7 +13,7 @@ from kentron.engine.frame import FAR, Frame
 from kentron.engine.int8.centers import ByteCenters, byte_centers, recode, scoring_work
 from kentron.engine.int8.quantizing import Codes, Quantizer, new_codes, new_quantizer, quantize
 from kentron.engine.int8.scores import UNSCORED, Scores, floors_of, leaders, new_scores, score_group, set_terms
-from kentron.engine.source import Source, prefetch_row
+from kentron.engine.source import Source, rows_ahead
 from kentron.engine.sums import Ledger
 from kentron.engine.vectors.lanes import (
     append,
@@ -105,7 +105,7 @@ class ByteScreen:
 def _assign(
     source: Source, frame: Frame, packed: ByteCenters, bounds: Bounds, scratch: Scratch, start: int, stop: int
 ) -> tuple[int, int, int]:
-    all_due, scored, checks = 0, 0, 0
+    all_due, scored, checks, ahead = 0, 0, 0, rows_ahead(source)
     kept, listed = len(bounds.codes.steps) > 0, scratch.scores.listed
     codes = bounds.codes if kept else scratch.codes
     for block in range(start, stop, len(scratch.places)):
@@ -125,9 +125,8 @@ def _assign(
                 )
             doubtful = _take_stock(frame, packed, bounds, scratch, block, size, turn == 1)
         for position in range(doubtful):
-            if position + 1 < doubtful:
-                prefetch_row(source, block + listed[position + 1])
-            checks += _check(source, frame, packed, bounds, scratch, block, listed[position])
+            later = block + listed[min(position + ahead, doubtful - 1)]
+            checks += _check(source, frame, packed, bounds, scratch, block, listed[position], later)
         all_due += due
     return all_due, scored, checks
 
@@ -203,7 +202,14 @@ def _take_stock(
 
 @inlined
 def _check(
-    source: Source, frame: Frame, packed: ByteCenters, bounds: Bounds, scratch: Scratch, block: int, slot: int
+    source: Source,
+    frame: Frame,
+    packed: ByteCenters,
+    bounds: Bounds,
+    scratch: Scratch,
+    block: int,
+    slot: int,
+    later: int,
 ) -> int:
     """Settle a slot in float64, among the centers whose scores are within reach. Returns their number."""
     k, floors, likely, reach = (
@@ -222,7 +228,7 @@ def _check(
                     store(floors, place, where(counting(place, 16) < k, spread(np.float32(0), 16), math.inf))
                 close = (load(floors, place, 16) <= reach) & (counting(place, 16) < k) & (counting(place, 16) != likely)
                 count = append(places, count, counting(place, 16), close)
-    winner, ceiling = decide(source, block + slot, packed.exact, frame.scale, scratch.shortlist, floors, count)
+    winner, ceiling = decide(source, block + slot, later, packed.exact, frame.scale, scratch.shortlist, floors, count)
 
     bounds.labels[block + slot] = NO_LABEL if winner == NO_LABEL else packed.order[winner]
     if winner != NO_LABEL and len(bounds.uppers):
