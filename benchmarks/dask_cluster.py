@@ -74,7 +74,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", action="store_true", help="one seed, and at most 100,000 rows")
     small, workers = parser.parse_args().small, available_threads()
-    with LocalCluster(n_workers=workers, threads_per_worker=1, dashboard_address=None) as cluster, Client(cluster):
+    with (
+        LocalCluster(n_workers=workers, threads_per_worker=1, dashboard_address="127.0.0.1:0") as cluster,
+        Client(cluster),
+    ):
         n_blocks = BLOCKS_FOR_EACH_WORKER * workers
         compare(np.random.default_rng(0).normal(size=(20_000, 2)), 2, n_blocks, 1)  # Workers import and compile.
         print(f"| data, on {workers} workers | k | Kentron, s | dask-ml, s | speed | cost, ours / theirs |")

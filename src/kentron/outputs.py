@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from kentron.errors import InputError
+from kentron.paths import expanded
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:
@@ -45,8 +46,7 @@ def written_whole(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 def _located(path: str | os.PathLike[str]) -> Path:
-    # Pathlib's own expanduser fails on a name such as ~draft.csv.
-    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
+    return Path(os.path.realpath(expanded(path)))
 
 
 def _check_apart(path: Path, source: Path) -> None:

@@ -136,3 +136,17 @@ def test_a_report_is_not_written_under_the_name_of_another_format(tmp_path):
     with pytest.raises(InputError, match=r"End it in \.html"):
         kentron.cluster(people(), 3, out=tmp_path / "groups.csv", report=tmp_path / "report.pdf")
     assert not list(tmp_path.iterdir())
+
+
+def test_an_unnamed_series_is_read_as_a_list_is():
+    values = [1.0, 2.5, 1.5, 20.0, 22.5]
+    grouping = kentron.cluster(values, 2)
+    assert list(grouping.predict(pd.Series(values))) == [1, 1, 1, 2, 2]
+
+
+def test_an_input_under_the_home_folder_is_not_written_over(tmp_path, monkeypatch):
+    for variable in "HOME", "USERPROFILE":
+        monkeypatch.setenv(variable, str(tmp_path))
+    (tmp_path / "t.csv").write_text("a,b\n1,2\n2,1\n9,9\n8,7\n", encoding="utf-8")
+    with pytest.raises(InputError, match="never overwrites"):
+        kentron.cluster("~/t.csv", 2).save(tmp_path / "t.csv")

@@ -163,7 +163,7 @@ def test_a_full_disk_costs_only_time(capsys, monkeypatch):
 
 
 def test_a_cluster_gives_the_same_groups(capsys):
-    with LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
+    with LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
         on_it = "--scheduler", cluster.scheduler_address
         assert_as_whole(capsys, saved(table(), "t.csv"), "-k", 3, only_parts=on_it)
         assert any("kentron" in name for name in cluster.scheduler.task_prefixes)

@@ -52,3 +52,9 @@ def test_a_mistake_gets_one_line(capsys, args, message):
     status, out, err = run(capsys, "predict", *args)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
+
+
+def test_a_name_that_starts_with_a_tilde_is_a_plain_name(capsys):
+    Path("new.csv").rename("~draft.csv")
+    assert run(capsys, "predict", "model.json", "~draft.csv", "--out", "~out.csv").status == 0
+    assert pl.read_csv(Path("~out.csv").read_bytes())["group"].to_list() == [3, None, 2]

@@ -95,3 +95,8 @@ def test_explore_serves_until_ctrl_c():
             assert (process.communicate(timeout=30)[1], process.returncode) == ("", 0)
         finally:
             process.kill()
+
+
+def test_steps_takes_a_real_example(run):
+    steps = json.loads(run("steps", "--example", "wine", "--json")[1])["steps"]
+    assert (sum(steps[-1]["sizes"]), steps[-1]["changed"]) == (178, 0)

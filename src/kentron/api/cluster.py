@@ -18,6 +18,7 @@ from kentron.grouping.explanation.scatter import plot_columns, project
 from kentron.grouping.fitting.search_rows import check_combination
 from kentron.grouping.options import refuse_together
 from kentron.outputs import check_outputs, written_whole
+from kentron.paths import expanded
 from kentron.search import Progress
 from kentron.tables import Passes, check_table_output, write_table
 from kentron.views.elbow_plot import new_axes, plot_elbow
@@ -80,7 +81,7 @@ class Grouping(SavedModel):
     def __init__(self, analysis: Analysis, request: Request, progress: Progress | None = None) -> None:
         super().__init__(analysis.model)
         self._analysis, self._request, self._progress = analysis, request, progress
-        self._input = request.file and request.file.absolute()
+        self._input = request.file and expanded(request.file).absolute()
 
     @cached_property
     def groups(self) -> Counts:

@@ -23,7 +23,7 @@ LessonExample = Annotated[
     Option(
         metavar="NAME",
         help="Built-in data in place of FILE: blobs-2d, nine-values, worked-24, blobs-3d, no-groups, rings, "
-        "empty-cluster, units or movement.",
+        "empty-cluster, units, movement, or a real table such as wine.",
     ),
 ]
 Blank = Annotated[str, Option(metavar="auto|zero|missing|drop", help="What a blank cell means, or drop its row.")]

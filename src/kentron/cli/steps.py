@@ -42,7 +42,7 @@ def steps(
 
     if [file, values, example].count(None) != 2:
         raise InputError("Give one of FILE, --values and --example. Try --values 0,2,3,4,5,10,16,18,20 -k 3.")
-    prepared = prepared_as_given(file, None, vars(preparing) | vars(reading))
+    prepared = prepared_as_given(file, example, vars(preparing) | vars(reading))
     print_notes(prepared.notes if prepared else ())
     dataset = _dataset(prepared, values, example)
     rows = prepared.batch.rows() if prepared else as_rows(dataset.values)

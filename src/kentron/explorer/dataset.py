@@ -7,7 +7,7 @@ import numpy as np
 from kentron.arrays import Counts, Floats
 from kentron.errors import InputError
 from kentron.grouping import Prepared
-from kentron.grouping.deciding import blank_notes
+from kentron.grouping.preparation.blanks import notes_on_blanks
 from kentron.grouping.wording import counted
 from kentron.tables.wording import quoted
 
@@ -63,6 +63,6 @@ def own_dataset(prepared: Prepared, most_rows: int) -> Dataset:
         about += f" The page draws and clusters a random sample of {most_rows:,} rows."
     values = np.column_stack([column[kept] for column in prepared.measurements])
     # The page leaves out the rows that it cannot draw and says so itself, so the notes on blanks do not hold for it.
-    untrue = blank_notes(prepared.batch, total, "missing")
+    untrue = notes_on_blanks(prepared.batch.n_rows_with_blanks, 0, "missing")
     notes = tuple(note for note in prepared.notes if note not in untrue)
     return Dataset(OWN_KEY, prepared.table.source, about, columns, values, names=prepared.names_of(kept), notes=notes)

@@ -67,6 +67,10 @@ class DenseRows(Rows):
             self._refuse_unusable_values()
         return spread
 
+    def take_after(self, whole: Rows) -> None:
+        if isinstance(whole, DenseRows):
+            self.frame = whole.frame
+
     def directions(self) -> "DenseRows":
         """The same rows at unit length, without a copy."""
         origin, labels = np.zeros((1, self.n_columns)), np.zeros(self.n_rows, np.int32)
@@ -184,7 +188,7 @@ class DenseRows(Rows):
             threads=self.threads,
             factors=factors,
         )
-        part.frame = self.frame
+        part.take_after(self)
         return part
 
     def _refuse_unusable_values(self) -> None:

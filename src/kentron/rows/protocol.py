@@ -75,6 +75,9 @@ class Rows(ABC):
                 f" (n_samples={self.n_rows} should be >= n_clusters={k})."
             )
 
+    def take_after(self, whole: "Rows") -> None:  # noqa: B027
+        """These rows were drawn from `whole`, so what makes its passes fast may serve them too."""
+
     def as_centers(self, centers: Floats) -> Floats:
         """Centers from outside, in the form that these rows need."""
         return centers

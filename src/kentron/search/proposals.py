@@ -12,7 +12,7 @@ from kentron.search.ground import Ground
 from kentron.search.lloyd import checked_centers
 from kentron.search.optimum import optimal_centers
 from kentron.search.sampling import ground_of, hartigan_size, search_size, seeding_size
-from kentron.search.settings import Progress, Settings
+from kentron.search.settings import Progress, Settings, is_given
 from kentron.search.swap_search import swap_search
 
 _STARTS_WITHOUT_SEARCH = 10
@@ -25,7 +25,7 @@ def is_solved_exactly(rows: Rows, settings: Settings) -> bool:
 
 
 def _is_one_column(rows: Rows, settings: Settings) -> bool:
-    return rows.n_columns == 1 and settings.algorithm == "auto" and not rows.special and not settings.given
+    return rows.n_columns == 1 and settings.algorithm == "auto" and not rows.special and not is_given(settings.init)
 
 
 def proposals(rows: Rows, settings: Settings, factor: float, progress: Progress) -> list[Floats]:
@@ -33,7 +33,7 @@ def proposals(rows: Rows, settings: Settings, factor: float, progress: Progress)
     k, algorithm = settings.k, settings.algorithm
     if algorithm == "hartigan" and rows.special:
         raise InputError(f"Hartigan's algorithm does not combine with {rows.special}. Use the algorithm auto or lloyd.")
-    if settings.given and algorithm != "hartigan":
+    if is_given(settings.init) and algorithm != "hartigan":
         return [_from_outside(rows, settings, factor)]
     rng = np.random.default_rng(settings.seed)
     if _is_one_column(rows, settings):
@@ -55,7 +55,7 @@ def proposals(rows: Rows, settings: Settings, factor: float, progress: Progress)
 
 
 def _seeds(rows: Rows, ground: Ground, settings: Settings, factor: float, rng: np.random.Generator) -> list[Floats]:
-    count = 1 if settings.given else settings.starts or _default_starts(rows, settings)
+    count = 1 if is_given(settings.init) else settings.starts or _default_starts(rows, settings)
     if not isinstance(settings.init, str):
         return [_from_outside(rows, settings, factor) for _ in range(count)]
     draw = partial(ground.seeds, settings.k, settings.init)

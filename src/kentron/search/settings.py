@@ -11,6 +11,11 @@ Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the work done and the most that there can be."""
 
 
+def is_given(init: object) -> bool:
+    """Whether an `init` holds the centers themselves."""
+    return not isinstance(init, str) and not callable(init)
+
+
 @dataclass(frozen=True)
 class Settings:
     k: int
@@ -22,11 +27,6 @@ class Settings:
     max_iter: int = 300
     tol: float = 1e-4
     empty: str = "relocate"  # Or "keep".
-
-    @property
-    def given(self) -> bool:
-        """Whether `init` holds the centers themselves."""
-        return not isinstance(self.init, str) and not callable(self.init)
 
     def __post_init__(self) -> None:
         if self.algorithm not in ("auto", "hartigan", "lloyd"):

@@ -5,13 +5,13 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from kentron.arrays import Counts, Floats
 from kentron.errors import InputError
+from kentron.paths import expanded
 from kentron.tables import limits
 from kentron.tables.cells import Body, Cells
 from kentron.tables.cutting import Cut, cut_file
@@ -29,7 +29,7 @@ def open_table(source: Any, options: ReadOptions, passes: Passes, expected: Sequ
     """As `read_table`, but a large file gives a sample of its rows, with the `parts` that hold them all."""
     cut = None
     if isinstance(source, str | os.PathLike) and passes.load != "whole" and _can_be_read_again(source):
-        cut = cut_file(Path(source).expanduser().absolute(), options, expected, passes)
+        cut = cut_file(expanded(source).absolute(), options, expected, passes)
     if cut:
         return _sample(cut, options, tuple(expected), passes)
     table = read_table(source, options, expected)
@@ -48,7 +48,7 @@ def drawn_cells(part: Table, chances: float | Floats) -> tuple[Cells, Counts]:
 
 
 def _can_be_read_again(source: str | os.PathLike[str]) -> bool:
-    path = os.path.expanduser(source)  # noqa: PTH111
+    path = expanded(source)
     return path != "-" and (os.path.isfile(path) or os.path.isdir(path)) and os.access(path, os.R_OK)  # noqa: PTH112, PTH113
 
 

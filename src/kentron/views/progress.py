@@ -13,7 +13,8 @@ def progress_bar(quiet_seconds: float = 0.0, transient: bool = False) -> Iterato
 
     columns = progress.TextColumn("{task.description}"), progress.BarColumn(), progress.MofNCompleteColumn()
     left = progress.TimeRemainingColumn(), progress.TextColumn("left")
-    bar = progress.Progress(*columns, *left, console=Console(stderr=True), transient=transient)
+    console = Console(stderr=True, force_jupyter=False)  # Rich's notebook bar needs ipywidgets.
+    bar = progress.Progress(*columns, *left, console=console, transient=transient)
     task = bar.add_task("")
     due = time.monotonic() + quiet_seconds
 
@@ -27,6 +28,7 @@ def progress_bar(quiet_seconds: float = 0.0, transient: bool = False) -> Iterato
 
     try:
         yield advance
+        bar.update(task, total=bar.tasks[0].completed)  # A stage may end well before its most.
     finally:
         if bar.live.is_started:
             bar.stop()

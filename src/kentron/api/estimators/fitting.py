@@ -15,7 +15,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from kentron.api.estimators.checking import checked_input
 from kentron.api.estimators.predicting import Predictor
-from kentron.api.estimators.starting import dense, init_for, is_given, seed_of, warn_of_idle_starts
+from kentron.api.estimators.starting import dense, init_for, seed_of, warn_of_idle_starts
 from kentron.arrays import Labels
 from kentron.errors import InputError
 from kentron.rows import Rows
@@ -23,6 +23,7 @@ from kentron.rows.accepting import is_dask
 from kentron.rows.protocol import Cost, Partition
 from kentron.search import Settings, fit
 from kentron.search.lloyd import checked_centers
+from kentron.search.settings import is_given
 from kentron.search.stream import Rules, Stream, learn
 
 

@@ -15,15 +15,15 @@ from sklearn.utils._param_validation import Interval
 
 from kentron.api.estimators.checking import checked_input
 from kentron.api.estimators.fitting import Fitter
-from kentron.api.estimators.starting import init_for, is_given, seed_of, starts_of, warn_of_idle_starts
+from kentron.api.estimators.starting import init_for, seed_of, starts_of, warn_of_idle_starts
 from kentron.errors import InputError
 from kentron.rows import Rows
 from kentron.rows.accepting import is_dask
 from kentron.rows.checks import one_for_each_row, weights_in_range
-from kentron.rows.dense import DenseRows
 from kentron.rows.protocol import Partition
 from kentron.search import Settings, fit
 from kentron.search.mini_batch import Stopping, Urn, descend
+from kentron.search.settings import is_given
 from kentron.search.stream import Rules, Stream
 from kentron.views.progress import progress_bar
 
@@ -166,8 +166,7 @@ class MiniBatchKMeans(Fitter):
         # `take` is the faster, but would first copy an array of another layout.
         in_order = isinstance(values, np.ndarray) and values.flags.c_contiguous and values.flags.aligned
         batch = self._rows(values.take(drawn, axis=0) if in_order else values[drawn])
-        if isinstance(batch, DenseRows) and isinstance(rows, DenseRows):
-            batch.frame = rows.frame  # Finding its own would take a quarter of the step.
+        batch.take_after(rows)
         return batch
 
     def _start(self, values: Any, rows: Rows, weights: Any, urn: Urn, seed: int) -> Stream:

@@ -9,11 +9,7 @@ from sklearn.utils import check_random_state
 
 from kentron.rows.accepting import is_sparse
 from kentron.rows.blockwise.blocks import is_mapped
-
-
-def is_given(init: Any) -> bool:
-    """Whether `init` holds the centers themselves."""
-    return not isinstance(init, str) and not callable(init)
+from kentron.search.settings import is_given
 
 
 def dense(centers: Any) -> Any:

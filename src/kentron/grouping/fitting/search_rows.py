@@ -3,8 +3,9 @@
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from typing import IO
 
 import numpy as np
 
@@ -60,13 +61,22 @@ def _has_room(n_bytes: int) -> bool:
 def _spooled(prepared: Prepared, parts: Parts, shape: tuple[int, int]) -> Iterator[Floats]:
     """The scaled rows, in a file that has no name and so cannot be left behind. It spares each pass a parse."""
     with tempfile.TemporaryFile() as file:
-        parts.passes.stream(
-            "preparing", parts.loaders, partial(_scaled, prepared.preparation), lambda rows: file.write(rows.data)
-        )
-        file.flush()
+        parts.passes.stream("preparing", parts.loaders, partial(_scaled, prepared.preparation), partial(_spool, file))
         if file.tell() != 8 * shape[0] * shape[1]:
             raise InputError(f"{prepared.table.source} changed while it was being read. Run the command again.")
         yield np.asarray(np.memmap(file, np.float64, "r", shape=shape))
+
+
+def _spool(file: IO[bytes], rows: Floats) -> None:
+    try:
+        file.write(rows.data)
+        file.flush()
+    except OSError as error:
+        with suppress(OSError):  # Closing tries the write again.
+            file.close()
+        raise InputError(
+            f"Cannot write a scratch file in {tempfile.gettempdir()}: {error.strerror}. Set TMPDIR to another folder."
+        ) from error
 
 
 def _mapped_rows(prepared: Prepared, parts: Parts, values: Floats) -> Rows:

@@ -22,8 +22,8 @@ from kentron.engine.sums import Sums
 from kentron.engine.threads import available_threads
 from kentron.engine.vectors.layout import in_octets
 from kentron.errors import InputError
+from kentron.rows.blockwise import tasks as block_tasks
 from kentron.rows.blockwise.blocks import Blocks
-from kentron.rows.blockwise.rows import tasks as block_tasks
 from kentron.rows.blockwise.tasks import Outcome, Reading, Survey, merge_outcomes, outcome_of
 from kentron.rows.checks import NO_WEIGHT
 from kentron.rows.dense import DenseRows

@@ -14,6 +14,7 @@ from tokenize import TokenError
 import numpy as np
 
 from kentron.errors import InputError
+from kentron.paths import expanded
 from kentron.tables import limits
 from kentron.tables.cells import Body, Cells
 from kentron.tables.formats.delimited import read_delimited
@@ -38,7 +39,7 @@ _FOREIGN = {
 def read_file(path: str | os.PathLike[str], options: ReadOptions, expected: Sequence[str]) -> Body:
     source = "standard input" if str(path) == "-" else Path(path).name
     # Unlike pathlib, these two raise nothing on an odd name. Reading the file tells what is wrong with it.
-    if os.path.isdir(folder := os.path.expanduser(path)):  # noqa: PTH111, PTH112
+    if os.path.isdir(folder := expanded(path)):  # noqa: PTH112
         return _read_folder(Path(folder), options)
     data = _bytes_of(path)
     if data.startswith(GZIP):
@@ -86,7 +87,7 @@ def check_options(source: str, options: ReadOptions, *meaningful: str) -> None:
 
 def _bytes_of(path: str | os.PathLike[str]) -> bytes:
     try:
-        return sys.stdin.buffer.read() if str(path) == "-" else Path(path).expanduser().read_bytes()
+        return sys.stdin.buffer.read() if str(path) == "-" else expanded(path).read_bytes()
     except FileNotFoundError as error:
         raise InputError(f"There is no file {path}. Check its name and folder.") from error
     except (OSError, ValueError, RuntimeError) as error:

@@ -17,7 +17,7 @@ def read_object(source: str, table: Any) -> Body:
     if isinstance(table, pl.LazyFrame):
         table = table.collect()
     if isinstance(table, pl.Series) or nw.dependencies.is_pandas_series(table):
-        table = table.to_frame()
+        table = table.to_frame("" if table.name is None else table.name)
     if nw.dependencies.is_pandas_dataframe(table):
         return _from_pandas(source, table)
     if isinstance(table, Mapping):
