@@ -98,5 +98,5 @@ def test_explore_serves_until_ctrl_c():
 
 
 def test_steps_takes_a_real_example(run):
-    steps = json.loads(run("steps", "--example", "wine", "--json")[1])["steps"]
+    steps = json.loads(run("steps --example wine --json")[1])["steps"]
     assert (sum(steps[-1]["sizes"]), steps[-1]["changed"]) == (178, 0)
