@@ -34,7 +34,7 @@ if __name__ == "__main__":
     llvm.initialize_all_asmprinters()
     pipeline._KernelLibrary._optimize_final_module = print_in_place_of_compiling
     rows, centers, labels = as_rows(np.zeros((16, 8))), np.zeros((2, 8)), no_labels(16)
-    arguments = rows.source, rows.frame, centers, labels, False
-    for screen in FloatScreen(*arguments), ByteScreen(*arguments, 1):
+    arguments = rows.source, rows.frame, centers, labels, False, 1
+    for screen in FloatScreen(*arguments), ByteScreen(*arguments):
         with suppress(Printed):
             screen.assign(screen.scratch(), NO_LEDGER, 0, 16)

@@ -1,6 +1,7 @@
 """Passes over the rows: choosing a screen, and sharing screening and summing out among threads."""
 
 import threading
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -84,9 +85,7 @@ class Labeller:
     def _aimed_at(self, centers: Floats) -> Screen:
         source = self._source
         if self._screen is None and prefers_bytes(source, len(centers), self._one_pass):
-            screen = self._use(
-                ByteScreen(source, self._frame, centers, self.labels, self._one_pass, self._threads), centers
-            )
+            screen = self._use(ByteScreen, centers)
             # Where one column dwarfs the others, eight bits rule out too little.
             tried = min(_TRIAL_ROWS, source.n_rows)
             work, _ = screen.assign(self._scratch(screen), NO_LEDGER, 0, tried)
@@ -96,9 +95,10 @@ class Labeller:
         elif self._screen is not None and not self._loses_to_floats(self._work / source.n_rows, len(centers)):
             self._screen.aim(centers, self._work)
             return self._screen
-        return self._use(FloatScreen(source, self._frame, centers, self.labels, self._one_pass), centers)
+        return self._use(FloatScreen, centers)
 
-    def _use(self, screen: Screen, centers: Floats) -> Screen:
+    def _use(self, kind: Callable[..., Screen], centers: Floats) -> Screen:
+        screen = kind(self._source, self._frame, centers, self.labels, self._one_pass, self._threads)
         self._screen, self._work = screen, screen.work_per_row * self._source.n_rows
         self._scratches: dict[int, Any] = {}
         screen.aim(centers, self._work)

@@ -8,11 +8,12 @@ import math
 
 import numpy as np
 
-from kentron.arrays import Counts, Floats, Labels, Singles
+from kentron.arrays import Floats, Labels
 from kentron.engine.compiling import kernel
-from kentron.engine.drift import SHRINK, distance_between
+from kentron.engine.float32.centers import BAND, FloatCenters, place_of
+from kentron.engine.frame import FAR, Frame
 from kentron.engine.source import Source, read_octet
-from kentron.engine.vectors.lanes import fma, load, spread, total
+from kentron.engine.vectors.lanes import element, fma, greater, highest, load, spread, total, where
 from kentron.engine.vectors.layout import OCTET
 
 _ROWS_A_CLUSTER = 24
@@ -20,29 +21,15 @@ _RADIUS = 3.0  # Times the root mean square of u, so that few rows are left with
 
 
 def worth_neighborhoods(source: Source, k: int) -> bool:
-    return k >= 32 and source.n_rows >= max(30 * k, 50_000) and not source.blanks
-
-
-def spare_far_drift(
-    source: Source, scale: float, centers: Floats, labels: Labels, drifts: Singles, radii: Singles, losses: Singles
-) -> None:
-    """Widen the radii to fit the clusters, and set each cluster's loss of slack by the centers within its radius."""
-    fastest_first = np.argsort(-drifts[: len(centers)])
-    _spare_far_drift(source, scale, centers, labels, drifts, fastest_first, np.zeros((len(centers), 2)), radii, losses)
+    """With few columns, even a few centers are mostly far from each other."""
+    enough = 8 if source.n_columns <= 4 else 32
+    return k >= enough and source.n_rows >= max(30 * k, 50_000) and not source.blanks
 
 
 @kernel
-def _spare_far_drift(
-    source: Source,
-    scale: float,
-    centers: Floats,
-    labels: Labels,
-    drifts: Singles,
-    fastest_first: Counts,
-    tallies: Floats,
-    radii: Singles,
-    losses: Singles,
-) -> None:
+def widen_radii(source: Source, scale: float, packed: FloatCenters, labels: Labels, tallies: Floats) -> None:
+    """Make the radii fit the clusters, by a sample of the rows. `tallies` is two zeros for each cluster."""
+    centers, radii = packed.exact, packed.radii
     for row in range(0, source.n_rows, source.n_rows // (_ROWS_A_CLUSTER * len(centers)) | 1):
         label, squares = max(labels[row], 0), spread(0.0, OCTET)
         for column in range(0, source.n_columns, OCTET):
@@ -55,10 +42,27 @@ def _spare_far_drift(
             radii[center] = max(radii[center], _RADIUS * math.sqrt(tallies[center, 0] / tallies[center, 1]))
         elif radii[center] == 0:
             radii[center] = math.inf
-        fastest = drifts[center]
-        for other in fastest_first:
-            if drifts[other] <= fastest:
-                break
-            if not radii[center] <= distance_between(centers, center, centers, other, scale) * SHRINK < math.inf:
-                fastest = drifts[other]
-        losses[center] = drifts[center] + fastest
+
+
+@kernel
+def spare_far_drift(frame: Frame, packed: FloatCenters, n_columns: int, low: int, high: int) -> None:
+    """Set the losses of slack of clusters low..high, each by the fastest center within its radius."""
+    for center in range(low, high):
+        place, fastest = place_of(center, n_columns), spread(np.float32(0), BAND)
+        # The factors are twice the centers. Their distances are off as those of the screen by differences are.
+        reach = 2 * (packed.radii[center] + 2.0**-22 * math.sqrt(packed.norms[center]) + 2.0**-49)
+        limit = (
+            (reach / (1 - 2 * frame.rounding)) ** 2
+            if packed.norms[center] < FAR / 16 and frame.rounding < 0.1
+            else math.inf
+        )
+        for band in range(0, len(packed.exact), BAND):
+            squares = spread(np.float32(0), BAND)
+            for column in range(n_columns):
+                gaps = load(packed.factors, band * n_columns + column * BAND, BAND) - element(
+                    packed.factors, place + column * BAND
+                )
+                squares = fma(gaps, gaps, squares)
+            far = (squares > limit) & (load(packed.norms, band, BAND) < FAR)
+            fastest = greater(where(far, 0, load(packed.drifts, band, BAND)), fastest)
+        packed.losses[center] = min(packed.drifts[center] + highest(fastest), packed.losses[center])

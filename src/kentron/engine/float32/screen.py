@@ -1,5 +1,6 @@
 """The float32 screen, with Hamerly's bound: only the rows whose slack has run out are scored again."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +9,13 @@ from kentron.arrays import Counts, Floats, Labels, Singles
 from kentron.engine.compiling import inlined, kernel
 from kentron.engine.drift import SHRINK, look_up
 from kentron.engine.float32.centers import FloatCenters, float_centers, pack
-from kentron.engine.float32.neighborhoods import spare_far_drift, worth_neighborhoods
+from kentron.engine.float32.neighborhoods import spare_far_drift, widen_radii, worth_neighborhoods
 from kentron.engine.float32.scores import Tile, check_row, new_tile, screen_by_differences, screen_tile
-from kentron.engine.float32.tiles import fill_last_tile, load_tile
+from kentron.engine.float32.tiles import AHEAD, fill_last_tile, load_tile
 from kentron.engine.frame import Frame
 from kentron.engine.source import Source
 from kentron.engine.sums import Ledger, move_row
+from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.cpu import TILE
 from kentron.engine.vectors.lanes import (
     append,
@@ -31,6 +33,7 @@ from kentron.engine.vectors.lanes import (
 from kentron.engine.vectors.layout import aligned
 
 _BLOCK = 4096
+_PASSES_BETWEEN_RADII = 4
 
 
 class Bounds(NamedTuple):
@@ -53,8 +56,10 @@ def float_work(k: int, source: Source) -> float:
 class FloatScreen:
     reads_rows = True
 
-    def __init__(self, source: Source, frame: Frame, centers: Floats, labels: Labels, one_pass: bool) -> None:
-        self._source, self._frame, self._k = source, frame, len(centers)
+    def __init__(
+        self, source: Source, frame: Frame, centers: Floats, labels: Labels, one_pass: bool, threads: int
+    ) -> None:
+        self._source, self._frame, self._k, self._threads = source, frame, len(centers), threads
         self._bounds = Bounds(labels, aligned(0 if one_pass else len(labels), np.float32))
         self._packed, self._passes = float_centers(centers, source.n_columns), 0
         self.work_per_row = float_work(self._k, source)
@@ -67,14 +72,15 @@ class FloatScreen:
             packed = packed._replace(radii=np.zeros_like(packed.losses))
             self._bounds.slack.fill(0)
         if len(packed.radii):
-            spare_far_drift(
-                source, self._frame.scale, centers, self._bounds.labels, packed.drifts, packed.radii, packed.losses
-            )
+            if self._passes % _PASSES_BETWEEN_RADII == 0 or not packed.radii.any():
+                widen_radii(source, self._frame.scale, packed, self._bounds.labels, np.zeros((self._k, 2)))
+            task = partial(spare_far_drift, self._frame, packed, source.n_columns)
+            over_ranges(task, self._k, 2 * self._k * self.work_per_row, self._threads)
         self._packed, self._passes = packed, self._passes + 1
 
     def scratch(self) -> Scratch:
-        due, former = np.empty((2, min(_BLOCK, self._source.n_rows) + 2 * TILE), np.int32)
-        return Scratch(due, former, np.empty(TILE, np.int64), new_tile(self._k, self._source.n_columns))
+        due, former = np.empty((2, min(_BLOCK, self._source.n_rows) + TILE + AHEAD), np.int32)
+        return Scratch(due, former, np.empty(TILE + AHEAD, np.int64), new_tile(self._k, self._source.n_columns))
 
     def assign(self, scratch: Scratch, ledger: Ledger, start: int, stop: int) -> tuple[int, int]:
         screened, moved = _assign(self._source, self._frame, self._packed, self._bounds, scratch, ledger, start, stop)

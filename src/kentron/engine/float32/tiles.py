@@ -16,7 +16,8 @@ from kentron.engine.vectors.lanes import as_longs, element, load, prefetch, spre
 from kentron.engine.vectors.layout import CACHE_LINE
 
 _STRIP = 16  # Rows that are turned into columns at a time.
-_AHEAD = 2 * _STRIP
+AHEAD = 2 * _STRIP
+"""Rows beyond a tile that are asked for early."""
 _COLUMN_AHEAD = 8 * _STRIP
 _BYTES_AHEAD = 4096
 _CLOSE = 80  # Bytes from one listed row to the next, on average.
@@ -27,26 +28,21 @@ def load_tile(
     source: Source, frame: Frame, rows: Labels, first: int, count: int, addresses: Counts, tile: Singles
 ) -> None:
     """Fill the tile with the rows listed from `first` on, and ask early for the next ones of the `count`."""
+    for lane in range(0, TILE + AHEAD, _STRIP):
+        store(addresses, lane, as_longs(load(rows, first + lane, _STRIP)) * source.row_stride + source.address)
     # Where about every cache line holds a listed row, the lines are asked for in order, and not row by row.
-    streaming = source.roomy_rows > 0 and (rows[count - 1] - rows[0]) * source.row_stride < count * _CLOSE
-    fetched = count if source.roomy_rows and not streaming else 0
-    store(addresses, 0, as_longs(load(rows, first, TILE)) * source.row_stride + source.address)
-    start = addresses[0] + _BYTES_AHEAD
-    for address in range(
-        start, addresses[TILE - 1] + _BYTES_AHEAD + source.row_stride if streaming else start, CACHE_LINE
-    ):
-        prefetch(address)
+    crowded = (rows[count - 1] - rows[0]) * source.row_stride < count * _CLOSE
+    if source.roomy_rows and crowded:
+        for address in range(addresses[0], addresses[TILE - 1] + source.row_stride, CACHE_LINE):
+            prefetch(address + _BYTES_AHEAD)
+    last_byte = source.n_columns * source.item_size - 1
     for lane in range(0, TILE, _STRIP):
-        ahead = range(first + lane + _AHEAD, min(first + lane + _AHEAD + _STRIP, fetched))
         for column in range(0, source.n_columns, 4):
-            if (column * source.item_size) & (CACHE_LINE - 1) == 0:
-                for position in ahead:
-                    start = source.address + element(rows, position) * source.row_stride
-                    prefetch(
-                        start + min(column * source.item_size + CACHE_LINE, source.n_columns * source.item_size) - 1
-                    )
-                    if column == 0:
-                        prefetch(start)
+            offset = column * source.item_size
+            if source.roomy_rows and not crowded and offset & (CACHE_LINE - 1) == 0:
+                _ask_for_strip(addresses, lane + AHEAD, min(offset + CACHE_LINE - 1, last_byte))
+                if column == 0:
+                    _ask_for_strip(addresses, lane + AHEAD, 0)
             a, b, c, d = _read_strip(
                 source, rows, first + lane, addresses, lane, column, frame.origin, frame.single_origin, frame.scale
             )
@@ -57,9 +53,16 @@ def load_tile(
 
 
 @inlined
+def _ask_for_strip(addresses: Counts, first: int, offset: int) -> None:
+    for lane in range(_STRIP):
+        prefetch(element(addresses, first + lane) + offset)
+
+
+@inlined
 def fill_last_tile(rows: Labels, count: int) -> None:
-    """Repeat the last row listed, so that the list ends with a whole tile."""
-    store(rows, count, spread(rows[max(count - 1, 0)], TILE))
+    """Repeat the last row listed, so that the list ends with a whole tile and the rows ahead of it."""
+    for first in range(count, count + TILE + AHEAD, _STRIP):
+        store(rows, first, spread(rows[max(count - 1, 0)], _STRIP))
 
 
 @instruction(types.UniTuple(Vector(types.float32, _STRIP), 4))
