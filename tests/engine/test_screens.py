@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 from kentron.engine import passes
 from kentron.engine.float32 import screen as float_screen
 from kentron.engine.float32.screen import FloatScreen
+from kentron.engine.int8 import screen as byte_screen
 from kentron.engine.int8.quantizing import HAS_BYTE_PRODUCT
 from kentron.engine.int8.screen import ByteScreen
 from kentron.rows import as_rows
@@ -18,6 +19,7 @@ def screen(request):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(passes, "prefers_bytes", lambda *args, **options: request.param is ByteScreen)
         patch.setattr(passes.Labeller, "_loses_to_floats", lambda *args: False)
+        patch.setattr(byte_screen, "_WORTH_GROUPING", 1)
         yield request.param
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.arrays import Floats, Labels, Singles
-from kentron.engine.compiling import inlined
+from kentron.engine.compiling import inlined, kernel
 from kentron.engine.frame import FAR, TINY
 from kentron.engine.source import Source, prefetch_cell, read_octet
 from kentron.engine.vectors.lanes import Lanes, element, load, spread, store, total, where
@@ -94,3 +94,18 @@ def decide(
             return winner, ceiling
         # The squares left float64's range, so measure again in another unit.
         unit = 1.0 / RESCUE if least < UNDERFLOWS else RESCUE
+
+
+def nearest_unscreened(source: Source, centers: Floats) -> Labels:
+    """The labels of a few rows, by measuring against every center. The centers are in octets."""
+    labels, order = np.empty(source.n_rows, np.int32), np.arange(len(centers), dtype=np.int32)
+    _decide_all(source, centers, new_shortlist(order, source.n_columns), np.empty(len(order), np.float32), labels)
+    return labels
+
+
+@kernel
+def _decide_all(source: Source, centers: Floats, shortlist: Shortlist, floors: Singles, labels: Labels) -> None:
+    for row in range(len(labels)):
+        for center in range(len(centers)):
+            shortlist.places[center], floors[center] = center, 0
+        labels[row] = decide(source, row, row, centers, 1.0, shortlist, floors, len(centers))[0]

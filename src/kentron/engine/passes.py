@@ -54,9 +54,10 @@ class Labeller:
         self._screen: Screen | None = None
         self._work, self._moved = 0.0, source.n_rows
 
-    def label(self, centers: Floats) -> None:
+    def label(self, centers: Floats) -> Labels:
         """Label all rows, with the centers in octets."""
         self._pass(self._aimed_at(centers), NO_LEDGER, TILE)
+        return self.labels[: self._source.n_rows]
 
     def relabel(self, centers: Floats, ledger: Ledger) -> int:
         """Label all rows, and enter those that move in the ledger. Returns their number."""

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator
+from copy import deepcopy
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Floats, Labels
 from kentron.engine.distance_table import distance_table
-from kentron.engine.exact import NO_LABEL
+from kentron.engine.exact import NO_LABEL, nearest_unscreened
 from kentron.engine.frame import Frame, frame_around, plain_frame
 from kentron.engine.measures import cluster_costs, moments, row_costs
 from kentron.engine.passes import Labeller, enter_moves, no_labels
@@ -23,11 +25,12 @@ from kentron.rows.faults import unusable_cell, without_direction
 from kentron.rows.once import once
 from kentron.rows.protocol import Cost, Importance, Rows
 from kentron.rows.spread import Spread
-from kentron.rows.taken import Leaders, Taken
+from kentron.rows.taken import Leaders, Taken, rows_at, skipped
 from kentron.rows.tally import Tally, lengths_of
 
 _BLOCK_ROWS = 1 << 17
 _MOST_SCATTERED_COLUMNS = 64  # Beyond this, a copy costs less than fetching single rows cell by cell.
+_FEW_ROWS = 4  # Measuring these costs less than getting the centers ready for a screen.
 _TINY_JOB = 100_000
 _UNWEIGHTED = np.empty(0)
 
@@ -102,12 +105,13 @@ class DenseRows(Rows):
         return self._part(slice(None), copy)
 
     def nearest(self, centers: Floats) -> Labels:
-        tiny = self.n_rows * len(centers) * (self.n_columns + 16) < _TINY_JOB
-        labeller = Labeller(
-            self.source, plain_frame(self.n_columns) if tiny else self.frame, self.threads, one_pass=True
-        )
-        labeller.label(self.in_octets(centers))
-        labels = labeller.labels[: self.n_rows]
+        centers = self.in_octets(centers)
+        if self.n_rows <= _FEW_ROWS:
+            labels = nearest_unscreened(self.source, centers)
+        else:
+            tiny = self.n_rows * len(centers) * (self.n_columns + 16) < _TINY_JOB
+            frame = plain_frame(self.n_columns) if tiny else self.frame
+            labels = Labeller(self.source, frame, self.threads, one_pass=True).label(centers)
         if labels.min() == NO_LABEL:
             self._refuse_unusable_values()
             raise InputError("The centers hold NaN or infinity, so no row has a nearest one. Centers must be finite.")
@@ -134,9 +138,22 @@ class DenseRows(Rows):
     def sample(self, count: int, centers: Floats, importance: Importance, rng: np.random.Generator) -> Taken:
         """Priority sampling (Duffield, Lund and Thorup), which is sure to take every row of outstanding importance."""
         leaders = Leaders.none(count + 1)
+
+        def priorities(first: int, start: int, stop: int) -> Floats:
+            return self._part(slice(first + start, first + stop), threads=1).priorities(
+                centers, importance, rng, first + start
+            )
+
         for first, block in self.blocks():
-            leaders = leaders.joined_by(block.odds(centers, importance) / (1 - rng.random(block.n_rows)), first)
+            work = block.n_rows * (len(centers) * (self.n_columns + 5) / 16 + 2 * self.n_columns + 30)
+            keys = over_ranges(partial(priorities, first), block.n_rows, min(work, 10_000_000), self.threads)
+            leaders = leaders.joined_by(np.concatenate(keys), first)
+        skipped(rng, self.n_rows)
         return leaders.sample(self.take, lambda taken: DenseRows.of(taken, self.threads).odds(centers, importance))
+
+    def priorities(self, centers: Floats, importance: Importance, rng: np.random.Generator, first_row: int) -> Floats:
+        """A row's random number goes by its place in the whole, so a sample depends on neither blocks nor threads."""
+        return self.odds(centers, importance) / (1 - skipped(deepcopy(rng), first_row).random(self.n_rows))
 
     def odds(self, centers: Floats, importance: Importance) -> Floats:
         """How much a sample needs each row."""
@@ -164,7 +181,7 @@ class DenseRows(Rows):
         enter_moves(self.source, ledger, no_labels(self.n_rows), labels, self.n_rows, threads)
 
     def take(self, rows: Any) -> Taken:
-        values = np.asarray(self.values[rows], dtype=np.float64)
+        values = np.asarray(rows_at(self.values, rows), dtype=np.float64)
         if self._factors is not None:
             values = values * self._factors[rows, np.newaxis]
         return Taken(values, self.weights[rows] if len(self.weights) else np.ones(len(values)))
@@ -178,14 +195,14 @@ class DenseRows(Rows):
         check_centers(centers, self.n_columns)
         return in_octets(centers)
 
-    def _part(self, rows: Any, values: NDArray[Any] | None = None) -> "DenseRows":
+    def _part(self, rows: Any, values: NDArray[Any] | None = None, threads: int = 0) -> "DenseRows":
         weights = self.weights[rows] if len(self.weights) else None
         factors = None if self._factors is None else self._factors[rows]
         part = DenseRows(
             self.values[rows] if values is None else values,
             weights,
             blanks=bool(self.source.blanks),
-            threads=self.threads,
+            threads=threads or self.threads,
             factors=factors,
         )
         part.take_after(self)

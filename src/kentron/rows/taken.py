@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -29,17 +30,14 @@ class Leaders:
 
     def joined_by(self, keys: Floats, first_row: int) -> "Leaders":
         """Let the next block compete. Of rows with equal keys, the earlier leads."""
-        entrants = np.flatnonzero(keys > (self.keys.min() if len(self.keys) == self.count else 0))
-        return self.merged(Leaders(self.count, entrants + first_row, keys[entrants]))
+        bar = self.keys.min() if len(self.keys) == self.count else 0
+        entrants = np.flatnonzero(keys > bar) if bar else _highest(keys, self.count)
+        return self.merged(Leaders(self.count, entrants + first_row, keys.take(entrants)))
 
     def merged(self, later: "Leaders") -> "Leaders":
         rows, keys = np.concatenate([self.rows, later.rows]), np.concatenate([self.keys, later.keys])
-        if len(keys) > self.count:
-            bar = np.partition(keys, -self.count)[-self.count]
-            kept = keys > bar
-            kept[np.flatnonzero(keys == bar)[: self.count - np.count_nonzero(kept)]] = True
-            rows, keys = rows[kept], keys[kept]
-        return replace(self, rows=rows, keys=keys)
+        kept = _highest(keys, self.count)
+        return replace(self, rows=rows.take(kept), keys=keys.take(kept))
 
     def drawn(self) -> tuple[np.ndarray, float]:
         """With odds over a uniform number as the keys: a sample of the leaders but the last, and the key to beat."""
@@ -52,6 +50,30 @@ class Leaders:
         return Taken(taken.values, standing_for_all(taken.weights, bar, odds(taken))) if bar and len(rows) else taken
 
 
+def rows_at(values: Any, rows: Any) -> Any:
+    """`values[rows]`. NumPy's `take` is the faster, but would first copy an array of another layout."""
+    in_order = isinstance(values, np.ndarray) and values.flags.c_contiguous and values.flags.aligned
+    return values.take(rows, axis=0) if in_order and not isinstance(rows, slice) else values[rows]
+
+
 def standing_for_all(weights: Floats, bar: float, odds: Floats) -> Floats:
     """Drawn rows' weights over their chances of being drawn."""
     return weights * np.maximum(1.0, bar / odds)
+
+
+def _highest(keys: Floats, count: int) -> np.ndarray:
+    """The places, in order, of at most `count` positive keys."""
+    bar = max(np.partition(keys, -count)[-count], 0.0) if len(keys) > count else 0.0
+    kept = keys > bar
+    if bar:
+        kept[np.flatnonzero(keys == bar)[: count - np.count_nonzero(kept)]] = True
+    return np.flatnonzero(kept)
+
+
+def skipped(rng: Any, draws: int) -> np.random.Generator:
+    """The generator, moved on by so many floats."""
+    state = rng.bit_generator.state
+    rng.bit_generator.advance(draws)
+    # Advancing drops the half of a word that a draw of 32 bits left over, and drawing floats does not.
+    rng.bit_generator.state = {**state, "state": rng.bit_generator.state["state"]}
+    return rng

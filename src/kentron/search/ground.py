@@ -35,9 +35,9 @@ class Ground:
         closed = self._closing.applied_to(centers) if self._closing else centers
         return Descent(self.points, framed(closed, self._frame, len(centers)))
 
-    def finished(self, descent: Descent, seeds: Floats) -> Floats:
+    def finished(self, descent: Descent, seeds: Floats, budget: float = math.inf) -> Floats:
         """The centers at the end of a descent."""
-        descent.settle()
+        descent.settle(budget=budget)
         return self.means_of(descent.grouping.own, seeds)
 
     def settled(self, centers: Floats) -> Floats:

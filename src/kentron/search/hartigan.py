@@ -35,6 +35,7 @@ from kentron.search.points import WIDTH, Points, gather_tile, to_four
 
 DUE = -1.0
 """The slack of a row that the next pass must look at."""
+_FEWEST_LOOKS = 6
 WORK_BETWEEN_SIGNALS = 300_000_000
 """A kernel returns after this much, so that Python can answer Ctrl-C."""
 
@@ -95,11 +96,19 @@ class Descent:
         self.points, self.grouping, self.space = points, new_grouping(points, k), _new_workspace(points, k)
         self.grouping.centers[:k] = centers
         _adopt(points, self.grouping, self.space)
+        self._look, self.is_settled = self.space.work[0], False
 
-    def settle(self, tolerance: float = 0.0) -> None:
-        """Move rows until a look at all of them gains no more than `tolerance` times the cost of a cluster."""
-        while not _settle(self.points, self.grouping, self.space, tolerance, self.space.work[0] + WORK_BETWEEN_SIGNALS):
-            pass
+    def settle(self, tolerance: float = 0.0, budget: float = math.inf) -> None:
+        """Move rows until a look at all of them gains no more than `tolerance` times the cost of a cluster.
+
+        The budget of work may end that sooner, but allows for a few looks.
+        """
+        work = self.space.work
+        end = work[0] + max(budget, _FEWEST_LOOKS * self._look)
+        self.is_settled = False
+        while work[0] < end and not self.is_settled:
+            limit = min(end, work[0] + WORK_BETWEEN_SIGNALS)
+            self.is_settled = _settle(self.points, self.grouping, self.space, tolerance, limit)
 
     def cost(self) -> float:
         return float((self.grouping.near * self.points.weights).sum(dtype=np.float64))

@@ -10,11 +10,12 @@ from llvmlite import ir
 from numba import types
 
 from kentron.arrays import Floats, Labels, Singles
-from kentron.engine.compiling import helper, inlined
+from kentron.engine.compiling import helper, inlined, kernel
 from kentron.engine.frame import Frame
+from kentron.engine.source import Source, read_octet, source_of
 from kentron.engine.vectors.cpu import TILE
 from kentron.engine.vectors.emitter import INT32, INT64, Emitter, Vector, instruction
-from kentron.engine.vectors.lanes import Lanes, element, fma, load, spread, store, total
+from kentron.engine.vectors.lanes import Lanes, as_singles, element, fma, greater, lesser, load, spread, store, total
 from kentron.engine.vectors.layout import OCTET, aligned, padded
 
 WIDTH = min(TILE, 32)
@@ -44,14 +45,17 @@ def points_of(values: Floats, weights: Floats, frame: Frame) -> Points:
 
 
 def framed(values: Floats, frame: Frame, room: int) -> Singles:
-    n_rows, n_columns = values.shape
-    rows = aligned((room, padded(n_columns, OCTET)), np.float32)
-    step = max(1, 2**16 // n_columns)  # Temporary arrays stay in the cache.
-    for first in range(0, n_rows, step):
-        gaps = values[first : first + step] - frame.origin[:n_columns]
-        gaps = np.minimum(np.maximum(gaps, -_LARGEST / frame.scale, out=gaps), _LARGEST / frame.scale, out=gaps)
-        np.multiply(gaps, frame.scale, out=rows[first : first + len(gaps), :n_columns], casting="same_kind")
+    rows = aligned((room, padded(values.shape[1], OCTET)), np.float32)
+    _fill_framed(source_of(values), frame, rows)
     return rows
+
+
+@kernel
+def _fill_framed(source: Source, frame: Frame, rows: Singles) -> None:
+    for row in range(source.n_rows):
+        for column in range(0, source.n_columns, OCTET):
+            gaps = (read_octet(source, row, column) - load(frame.origin, column, OCTET)) * frame.scale
+            store(rows, row * rows.shape[1] + column, as_singles(lesser(greater(gaps, -_LARGEST), _LARGEST)))
 
 
 @inlined

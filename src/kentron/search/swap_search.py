@@ -23,7 +23,7 @@ def swap_search(
 
     def settled(seeds: Floats) -> Descent:
         descent = ground.descent_from(seeds)
-        descent.settle(TOLERANCE)
+        descent.settle(TOLERANCE, budget.work)
         return descent
 
     def contender(start: tuple[Floats, np.random.Generator]) -> tuple[Descent, Floats]:
@@ -37,7 +37,7 @@ def swap_search(
         contenders = in_turns(contender, list(zip(starts, rng.spawn(len(starts)), strict=True)), rows.threads)
         (best, seeds), budget = min(contenders, key=lambda each: each[0].cost()), budget.share(0.5)
     swap(best, budget, rng, progress)
-    return ground.finished(best, seeds)
+    return ground.finished(best, seeds, budget.work)
 
 
 def _budget(rows: Rows, ground: Ground, k: int, effort: float) -> Budget:

@@ -45,6 +45,8 @@ class Budget(NamedTuple):
 
 def swap(descent: Descent, budget: Budget, rng: np.random.Generator, progress: Progress | None = None) -> None:
     """Improve the grouping until the budget is spent."""
+    if not descent.is_settled:  # The budget did not even pay for that, and a repair would have to finish it.
+        return
     points, best, space = descent.points, descent.grouping, descent.space
     room, start = len(points.weights), space.work[0]
     trial = new_grouping(points, len(best.masses))

@@ -21,6 +21,7 @@ from kentron.rows import Rows
 from kentron.rows.accepting import is_dask
 from kentron.rows.checks import one_for_each_row, weights_in_range
 from kentron.rows.protocol import Partition
+from kentron.rows.taken import rows_at
 from kentron.search import Settings, fit
 from kentron.search.mini_batch import Stopping, Urn, descend
 from kentron.search.settings import is_given
@@ -163,9 +164,7 @@ class MiniBatchKMeans(Fitter):
         )
 
     def _batch(self, values: Any, rows: Rows, drawn: np.ndarray) -> Rows:
-        # `take` is the faster, but would first copy an array of another layout.
-        in_order = isinstance(values, np.ndarray) and values.flags.c_contiguous and values.flags.aligned
-        batch = self._rows(values.take(drawn, axis=0) if in_order else values[drawn])
+        batch = self._rows(rows_at(values, drawn))
         batch.take_after(rows)
         return batch
 

@@ -36,6 +36,7 @@ NARROW = 64
 """Up to this many columns, codes and bounds would outweigh the rows' other state, so few are kept."""
 _NOT_DUE = -2
 _ROW_WORK = 130
+_WORTH_GROUPING = 5_000_000  # The work of a pass.
 
 
 class Bounds(NamedTuple):
@@ -72,11 +73,13 @@ class ByteScreen:
     ) -> None:
         self._source, self._frame, self._threads = source, frame, threads
         wide, tracked = source.n_columns > NARROW, 0 if one_pass else len(labels)
-        most_groups = 1 if not tracked else min(source.n_columns // 6, 48) if wide else 3
+        self.work_per_row = byte_work(len(centers), source.n_columns)
+        most_groups = (
+            1 if tracked * self.work_per_row < _WORTH_GROUPING else min(source.n_columns // 6, 48) if wide else 3
+        )
         self._packed = byte_centers(centers, frame, source.n_columns, most_groups)
         lowers = aligned((len(self._packed.group_drifts), tracked), np.float32)
         self._bounds = Bounds(labels, aligned(tracked, np.float32), lowers, new_codes(tracked * wide, source.n_columns))
-        self.work_per_row = byte_work(len(centers), source.n_columns)
 
     def aim(self, centers: Floats, last_work: float) -> None:
         self._packed = recode(self._packed, centers, self._frame, self._source.n_columns, self._threads)

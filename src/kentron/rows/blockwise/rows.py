@@ -30,7 +30,7 @@ from kentron.rows.dense import DenseRows
 from kentron.rows.once import once
 from kentron.rows.protocol import Cost, Importance, Rows
 from kentron.rows.spread import Spread
-from kentron.rows.taken import Leaders, Taken
+from kentron.rows.taken import Leaders, Taken, skipped
 from kentron.rows.tally import Tally
 
 Task = Callable[[DenseRows], Any]
@@ -113,7 +113,7 @@ class BlockRows(Rows):
     def sample(self, count: int, centers: Floats, importance: Importance, rng: np.random.Generator) -> Taken:
         """The sample that the same rows would give in memory. One pass chooses it, and another fetches it."""
         leaders = self.leaders(partial(block_tasks.priorities, centers, importance, copy.deepcopy(rng), count + 1))
-        block_tasks.skipped(rng, self.n_rows)
+        skipped(rng, self.n_rows)
         return leaders.sample(self.take, lambda taken: DenseRows.of(taken).odds(centers, importance))
 
     def take(self, rows: NDArray[Any]) -> Taken:

@@ -1,6 +1,5 @@
 """What a pass does with one block, wherever it runs, and how the results of two blocks merge."""
 
-import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -147,15 +146,4 @@ def farthest(assigned_to: Floats, centers: Floats, count: int, first_row: int, r
 def priorities(
     centers: Floats, importance: Importance, rng: np.random.Generator, count: int, first_row: int, rows: DenseRows
 ) -> Leaders:
-    """Each row gets the random number that it would get in memory, so the sample does not depend on the blocks."""
-    chances = skipped(copy.deepcopy(rng), first_row).random(rows.n_rows)
-    return Leaders.none(count).joined_by(rows.odds(centers, importance) / (1 - chances), first_row)
-
-
-def skipped(rng: Any, draws: int) -> np.random.Generator:
-    """The generator, moved on by so many floats."""
-    state = rng.bit_generator.state
-    rng.bit_generator.advance(draws)
-    # Advancing drops the half of a word that a draw of 32 bits left over, and drawing floats does not.
-    rng.bit_generator.state = {**state, "state": rng.bit_generator.state["state"]}
-    return rng
+    return Leaders.none(count).joined_by(rows.priorities(centers, importance, rng, first_row), first_row)
