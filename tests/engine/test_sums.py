@@ -47,3 +47,22 @@ def test_costs_and_distances_agree_with_numpy(case):
     assert_allclose(rows.cost_at(centers), table.min(axis=1).sum(), rtol=1e-13)
     gaps = values.astype(np.float64) - values[0]
     assert_allclose(rows.spread.total_ss, ((gaps - gaps.mean(axis=0)) ** 2).sum(), rtol=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_way_that_moves_are_shared_out_changes_no_bit(seed):
+    """One thread enters moves as it screens. Several share them out by rows or, with large sums, by clusters."""
+    rng = np.random.default_rng(seed)
+    n_rows, n_columns, k = [(70_001, 3, 20), (30_011, 9, 300), (20_003, 100, 5), (9001, 70, 107)][seed % 4]
+    values = list(naive.FORMS.values())[seed % 5](rng.standard_t(4, (n_rows, n_columns)).astype("fd"[seed % 2]))
+    weights = rng.integers(0, 3, n_rows) * 0.7 if seed % 3 == 0 else None
+    partitions = [as_rows(values, weights).partition(k, threads) for threads in (1, 2, 5)]
+    centers, labels = values[:k].astype(np.float64), None
+    for _ in range(5):
+        first, *others = (partition.assign(centers) for partition in partitions)
+        for tally in others:
+            assert_array_equal(tally.means, first.means)
+            assert tally.changed == first.changed == np.count_nonzero(partitions[0].labels() != labels)
+        before, centers, labels = centers, first.means, partitions[0].labels().copy()
+    assert_array_equal(labels, naive.nearest(values, before))
+    assert_allclose(centers, naive.means(values, labels, before, weights), atol=1e-12)

@@ -49,3 +49,13 @@ def test_a_sample_estimates_the_cost_of_all_rows():
     assert len(sample.values) == 4000
     assert sample.weights.sum() == pytest.approx(weights.sum(), rel=0.04)
     assert as_rows(sample.values, sample.weights).cost_at(centers) == pytest.approx(rows.cost_at(centers), rel=0.04)
+
+
+def test_a_sample_is_the_same_on_any_number_of_threads():
+    values = np.random.default_rng(0).normal(size=(200_000, 2))
+    one, three = (
+        as_rows(values, threads=threads).sample(500, values[:4], lambda _, gaps: gaps + 1, np.random.default_rng(1))
+        for threads in (1, 3)
+    )
+    assert_array_equal(one.values, three.values)
+    assert one.weights.sum() == pytest.approx(len(values), rel=0.15)
