@@ -10,7 +10,8 @@ from kentron.arrays import Floats
 from kentron.engine.compiling import inlined, kernel
 from kentron.engine.source import Source, read_octet
 from kentron.engine.threads import over_ranges
-from kentron.engine.vectors.lanes import Lanes, element, fma, load, spread, sqrt, store, store_rounded, total
+from kentron.engine.vectors.across import total
+from kentron.engine.vectors.lanes import Lanes, element, fma, load, spread, sqrt, store, store_rounded
 from kentron.engine.vectors.layout import OCTET, aligned, padded
 
 _TABLE_ROWS = 32

@@ -4,8 +4,9 @@ import math
 
 from kentron.arrays import Floats, Singles
 from kentron.engine.compiling import inlined
+from kentron.engine.vectors.across import total
 from kentron.engine.vectors.cpu import has
-from kentron.engine.vectors.lanes import Lanes, fma, gather, load, permute, spread, total, where
+from kentron.engine.vectors.lanes import Lanes, fma, gather, load, permute, spread, where
 from kentron.engine.vectors.layout import OCTET
 
 # Factors that keep a float32 bound on the safe side of its own rounding.

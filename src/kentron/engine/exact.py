@@ -9,7 +9,8 @@ from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import inlined, kernel
 from kentron.engine.frame import FAR, TINY
 from kentron.engine.source import Source, prefetch_cell, read_octet
-from kentron.engine.vectors.lanes import Lanes, element, load, spread, store, total, where
+from kentron.engine.vectors.across import total
+from kentron.engine.vectors.lanes import Lanes, element, load, spread, store, where
 from kentron.engine.vectors.layout import OCTET, aligned, padded
 
 NO_LABEL = -1

@@ -6,7 +6,8 @@ from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
 from kentron.engine.source import Source, prefetch_cell, read_octet, rows_ahead
 from kentron.engine.threads import over_ranges
-from kentron.engine.vectors.lanes import Lanes, element, load, spread, store, total, where
+from kentron.engine.vectors.across import total
+from kentron.engine.vectors.lanes import Lanes, element, load, spread, store, where
 from kentron.engine.vectors.layout import OCTET, aligned, in_octets
 
 _NO_FLOATS = np.empty(0)

@@ -13,20 +13,18 @@ from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
 from kentron.engine.exact import NO_LABEL
 from kentron.engine.source import Source, prefetch_cell, read_octet, rows_ahead
+from kentron.engine.vectors.across import append, highest, total
 from kentron.engine.vectors.lanes import (
     Lanes,
-    append,
     counting,
     element,
     exact_fma,
     greater,
-    highest,
     load,
     magnitude,
     spread,
     store,
     store_one,
-    total,
     where,
 )
 from kentron.engine.vectors.layout import OCTET, aligned, padded

@@ -13,9 +13,10 @@ from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import helper, inlined, kernel
 from kentron.engine.frame import Frame
 from kentron.engine.source import Source, read_octet, source_of
+from kentron.engine.vectors.across import total
 from kentron.engine.vectors.cpu import TILE
-from kentron.engine.vectors.emitter import INT32, INT64, Emitter, Vector, instruction
-from kentron.engine.vectors.lanes import Lanes, as_singles, element, fma, greater, lesser, load, spread, store, total
+from kentron.engine.vectors.emitter import INT32, INT64, ROW_ORDER, Emitter, Vector, instruction
+from kentron.engine.vectors.lanes import Lanes, as_singles, element, fma, greater, lesser, load, spread, store
 from kentron.engine.vectors.layout import OCTET, aligned, padded
 
 WIDTH = min(TILE, 32)
@@ -85,14 +86,11 @@ def _four_columns(call: Emitter) -> Any:
     builder, quad = call.builder, ir.VectorType(ir.FloatType(), 4)
     start, listed = call.pointer(ir.FloatType()), builder.gep(call.start(2), [call.values[3]])
     runs = []
-    for lane in range(16):
+    for lane in ROW_ORDER:
         row = builder.zext(builder.load(builder.gep(listed, [INT32(lane)])), INT64)
         address = builder.gep(start, [builder.mul(row, call.values[4])])
         runs.append(builder.load(builder.bitcast(address, quad.as_pointer()), align=4))
-    joined = call.join(runs)
-    return call.context.make_tuple(
-        builder, call.result, [call.shuffle(joined, range(step, 64, 4)) for step in range(4)]
-    )
+    return call.context.make_tuple(builder, call.result, call.quarters(call.as_columns(call.join(runs))))
 
 
 @inlined

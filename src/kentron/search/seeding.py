@@ -7,7 +7,8 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Singles
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.vectors.lanes import Lanes, element, fma, lesser, load, spread, store, total
+from kentron.engine.vectors.across import total
+from kentron.engine.vectors.lanes import Lanes, element, fma, lesser, load, spread, store
 from kentron.engine.vectors.layout import OCTET, padded
 from kentron.search.points import WIDTH, Points, add_up_odds, draw_row, to_four
 

@@ -6,19 +6,11 @@ import numpy as np
 
 from kentron.arrays import Floats, Singles
 from kentron.engine.compiling import helper, inlined, kernel
-from kentron.engine.vectors.lanes import append, counting, element, lesser, load, spread, store, total, where
+from kentron.engine.vectors.across import append, total
+from kentron.engine.vectors.lanes import counting, element, lesser, load, spread, store, where
 from kentron.engine.vectors.layout import OCTET, aligned
-from kentron.search.hartigan import (
-    DUE,
-    WORK_BETWEEN_SIGNALS,
-    Descent,
-    Grouping,
-    Workspace,
-    move_centers,
-    new_grouping,
-    shift_row,
-    sweep,
-)
+from kentron.search.grouping import Grouping, Workspace, move_centers, new_grouping, shift_row
+from kentron.search.hartigan import DUE, WORK_BETWEEN_SIGNALS, Descent, sweep
 from kentron.search.points import WIDTH, Points, add_square, add_up_odds, draw_row
 from kentron.search.settings import Progress
 

@@ -13,7 +13,8 @@ from kentron.engine.compiling import kernel
 from kentron.engine.float32.centers import BAND, FloatCenters, place_of
 from kentron.engine.frame import FAR, Frame
 from kentron.engine.source import Source, read_octet
-from kentron.engine.vectors.lanes import element, fma, greater, highest, load, spread, total, where
+from kentron.engine.vectors.across import highest, total
+from kentron.engine.vectors.lanes import element, fma, greater, load, spread, where
 from kentron.engine.vectors.layout import OCTET
 
 _ROWS_A_CLUSTER = 24

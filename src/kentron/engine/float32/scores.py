@@ -15,18 +15,16 @@ from kentron.engine.exact import NO_LABEL, Shortlist, decide, new_shortlist
 from kentron.engine.float32.centers import BAND, FloatCenters, place_of
 from kentron.engine.frame import FAR, TINY, Frame
 from kentron.engine.source import Source
+from kentron.engine.vectors.across import append, bits, lowest
 from kentron.engine.vectors.cpu import TILE
 from kentron.engine.vectors.lanes import (
     Lanes,
-    append,
-    bits,
     counting,
     element,
     fma,
     greater,
     lesser,
     load,
-    lowest,
     spread,
     sqrt,
     store,

@@ -16,20 +16,9 @@ from kentron.engine.frame import Frame
 from kentron.engine.source import Source
 from kentron.engine.sums import Ledger, move_row
 from kentron.engine.threads import over_ranges
+from kentron.engine.vectors.across import append, bits, count_bits, first_bit
 from kentron.engine.vectors.cpu import TILE
-from kentron.engine.vectors.lanes import (
-    append,
-    bits,
-    count_bits,
-    counting,
-    element,
-    first_bit,
-    greater,
-    lesser,
-    load,
-    store,
-    store_one,
-)
+from kentron.engine.vectors.lanes import counting, element, greater, lesser, load, store, store_one
 from kentron.engine.vectors.layout import aligned
 
 _BLOCK = 4096

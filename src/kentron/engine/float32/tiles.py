@@ -11,7 +11,7 @@ from kentron.engine.compiling import inlined
 from kentron.engine.frame import Frame
 from kentron.engine.source import ELEMENTS, Reader, Source
 from kentron.engine.vectors.cpu import TILE
-from kentron.engine.vectors.emitter import INT64, Emitter, Vector, instruction
+from kentron.engine.vectors.emitter import INT64, ROW_ORDER, Emitter, Vector, instruction
 from kentron.engine.vectors.lanes import as_longs, element, load, prefetch, spread, store
 from kentron.engine.vectors.layout import CACHE_LINE
 
@@ -74,8 +74,7 @@ def _read_strip(call: Emitter) -> Any:
     strip = _Strip(call)
     roomy = call.builder.icmp_signed("<", strip.row(_STRIP - 1), strip.source.roomy_rows)
     values = strip.either(roomy, strip.row_by_row, strip.column_by_column)
-    columns = [call.shuffle(values, range(step * _STRIP, (step + 1) * _STRIP)) for step in range(4)]
-    return call.context.make_tuple(call.builder, call.result, columns)
+    return call.context.make_tuple(call.builder, call.result, call.quarters(values))
 
 
 class _Strip(Reader):
@@ -87,21 +86,12 @@ class _Strip(Reader):
         return self.builder.zext(self._listed(1, lane), INT64)
 
     def row_by_row(self) -> Any:
-        # In this order, rows turn into columns by shuffles within 128 bits, which are the cheapest.
-        lanes = [first + step for first in range(4) for step in range(0, _STRIP, 4)]
-
         def read(element: Any) -> Any:
             return self.call.join(
-                [self.at(ir.VectorType(element, 4), self._listed(3, lane), self.column) for lane in lanes]
+                [self.at(ir.VectorType(element, 4), self._listed(3, lane), self.column) for lane in ROW_ORDER]
             )
 
-        def mixed(left: Any, right: Any, picks: tuple[int, ...]) -> Any:
-            return self.call.shuffle(left, [first + pick for first in range(0, _STRIP, 4) for pick in picks], right)
-
-        values = self._framed(read, [(lane, step) for lane in lanes for step in range(4)])
-        a, b, c, d = (self.call.shuffle(values, range(first, first + _STRIP)) for first in range(0, 4 * _STRIP, _STRIP))
-        pairs = [(mixed(a, b, picks), mixed(c, d, picks)) for picks in ((0, 16, 1, 17), (2, 18, 3, 19))]
-        return self.call.join([mixed(*pair, picks) for pair in pairs for picks in ((0, 1, 16, 17), (2, 3, 18, 19))])
+        return self.call.as_columns(self._framed(read, [(lane, step) for lane in ROW_ORDER for step in range(4)]))
 
     def column_by_column(self) -> Any:
         builder, columns = self.builder, [self.clamped(self.column, step) for step in range(4)]

@@ -11,6 +11,7 @@ from kentron.arrays import Labels, Singles
 from kentron.engine.compiling import helper, inlined
 from kentron.engine.frame import Frame
 from kentron.engine.source import Source, prefetch_cell, read_octet
+from kentron.engine.vectors.across import highest_of_each, total_of_each
 from kentron.engine.vectors.cpu import has
 from kentron.engine.vectors.emitter import INT32, Emitter, Vector, instruction
 from kentron.engine.vectors.lanes import (
@@ -18,14 +19,12 @@ from kentron.engine.vectors.lanes import (
     element,
     fma,
     greater,
-    highest_of_each,
     load,
     magnitude,
     prefetch,
     spread,
     sqrt,
     store,
-    total_of_each,
 )
 from kentron.engine.vectors.layout import CACHE_LINE, OCTET, aligned, padded
 

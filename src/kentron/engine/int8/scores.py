@@ -13,6 +13,7 @@ from kentron.engine.compiling import inlined
 from kentron.engine.frame import FAR, TINY, Frame
 from kentron.engine.int8.centers import FOLD, ByteCenters
 from kentron.engine.int8.quantizing import Codes, add_byte_products, prefetch_codes
+from kentron.engine.vectors.across import totals_of_runs, two_lowest_of_each
 from kentron.engine.vectors.cpu import PANEL
 from kentron.engine.vectors.lanes import (
     Lanes,
@@ -28,8 +29,6 @@ from kentron.engine.vectors.lanes import (
     spread,
     sqrt,
     store,
-    totals_of_runs,
-    two_lowest_of_each,
     where,
 )
 from kentron.engine.vectors.layout import aligned

@@ -15,21 +15,8 @@ from kentron.engine.int8.quantizing import Codes, Quantizer, new_codes, new_quan
 from kentron.engine.int8.scores import UNSCORED, Scores, floors_of, leaders, new_scores, score_group, set_terms
 from kentron.engine.source import Source, rows_ahead
 from kentron.engine.sums import Ledger
-from kentron.engine.vectors.lanes import (
-    append,
-    bits,
-    count_bits,
-    counting,
-    gather,
-    greater,
-    lesser,
-    load,
-    lowest,
-    spread,
-    sqrt,
-    store,
-    where,
-)
+from kentron.engine.vectors.across import append, bits, count_bits, lowest
+from kentron.engine.vectors.lanes import counting, gather, greater, lesser, load, spread, sqrt, store, where
 from kentron.engine.vectors.layout import aligned, padded
 
 NARROW = 64

@@ -10,7 +10,8 @@ from kentron.engine.compiling import helper, kernel
 from kentron.engine.sparse.matrix import Matrix, cell, span
 from kentron.engine.sums import add_to_pair
 from kentron.engine.threads import over_ranges
-from kentron.engine.vectors.lanes import bits, element, load, spread, store, total
+from kentron.engine.vectors.across import bits, total
+from kentron.engine.vectors.lanes import element, load, spread, store
 from kentron.engine.vectors.layout import OCTET
 
 COST_ERROR = 2.0**-30

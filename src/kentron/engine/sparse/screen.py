@@ -13,19 +13,8 @@ from kentron.engine.frame import FAR, TINY
 from kentron.engine.sparse.distances import Centers, Unpacked, defining_sum, estimate, room_to_unpack, surveyed, unpack
 from kentron.engine.sparse.matrix import Matrix, cell, span
 from kentron.engine.threads import over_ranges
-from kentron.engine.vectors.lanes import (
-    append,
-    as_doubles,
-    counting,
-    element,
-    fma,
-    lesser,
-    load,
-    lowest,
-    spread,
-    store,
-    where,
-)
+from kentron.engine.vectors.across import append, lowest
+from kentron.engine.vectors.lanes import as_doubles, counting, element, fma, lesser, load, spread, store, where
 from kentron.engine.vectors.layout import aligned, padded
 
 _BAND = 32  # Centers that are scored at a time.

@@ -11,6 +11,8 @@ from numba.extending import lower_builtin, models, register_model
 
 INT32 = ir.IntType(32)
 INT64 = ir.IntType(64)
+ROW_ORDER = [first + step for first in range(4) for step in range(0, 16, 4)]
+"""In this order, 16 rows turn into columns by shuffles within 128 bits, which are the cheapest."""
 
 
 class Vector(types.Type):
@@ -54,6 +56,20 @@ class Emitter:
             return vectors[0]
         low, high = self.join(vectors[: len(vectors) // 2]), self.join(vectors[len(vectors) // 2 :])
         return self.shuffle(low, range(2 * low.type.count), high)
+
+    def as_columns(self, runs: Any) -> Any:
+        """From runs of four values of 16 rows, in ROW_ORDER, to four runs of 16 values, one for each column."""
+
+        def mixed(left: Any, right: Any, picks: tuple[int, ...]) -> Any:
+            return self.shuffle(left, [first + pick for first in range(0, 16, 4) for pick in picks], right)
+
+        a, b, c, d = self.quarters(runs)
+        pairs = [(mixed(a, b, picks), mixed(c, d, picks)) for picks in ((0, 16, 1, 17), (2, 18, 3, 19))]
+        return self.join([mixed(*pair, picks) for pair in pairs for picks in ((0, 1, 16, 17), (2, 3, 18, 19))])
+
+    def quarters(self, vector: Any) -> list[Any]:
+        length = vector.type.count // 4
+        return [self.shuffle(vector, range(first, first + length)) for first in range(0, 4 * length, length)]
 
     def start(self, position: int) -> Any:
         """The address of an array argument."""
