@@ -18,6 +18,7 @@ from kneed import KneeLocator
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
+from benchmarks.datasets import PUBLIC_DATA
 from benchmarks.simulated_groups import NOISES, SHAPES, with_groups, without_groups
 from kentron import choose_k
 from kentron.arrays import Floats
@@ -112,7 +113,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", help="simulated, noise, public or time; all by default")
     parser.add_argument("--sets", type=int, default=50, help="simulated sets of each kind")
-    parser.add_argument("--labelled", type=Path, default=Path("../shared/data/labelled"), help="the public sets")
+    parser.add_argument("--labelled", type=Path, default=PUBLIC_DATA / "labelled", help="the public sets")
     parser.add_argument("--rows", type=int, nargs="+", default=[3000, 100_000, 1_000_000], help="sizes to time")
     args = parser.parse_args()
     seeds = range(FIRST_SEED, FIRST_SEED + args.sets)

@@ -18,7 +18,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-PITCHES = Path(__file__).resolve().parents[2] / "shared/data/examples/scherzer_2019.csv"
+from benchmarks.datasets import PUBLIC_DATA
+
+PITCHES = PUBLIC_DATA / "examples" / "scherzer_2019.csv"
 SCRIPT = """
 import json, sys
 import pandas as pd

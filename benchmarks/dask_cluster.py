@@ -19,7 +19,8 @@ from benchmarks.datasets import Shape
 from benchmarks.speed import cost
 from kentron import KMeans
 from kentron.engine.threads import available_threads
-from kentron.rows import as_rows, block_tasks
+from kentron.rows import as_rows
+from kentron.rows.blockwise import tasks as block_tasks
 
 SHAPES = [Shape("flights", 20), Shape("retina pixels", 16), Shape("blobs", 100, "float32", 4_000_000, 32)]
 BLOCKS_FOR_EACH_WORKER = 4

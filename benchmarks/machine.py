@@ -38,7 +38,7 @@ def multiply_floats(values: np.ndarray) -> None:
 def multiply_bytes(words: np.ndarray) -> None:
     sums, centers = load(words, 0, FOUR_PANELS), load(words, 1, FOUR_PANELS)
     for turn in range(TURNS):
-        sums = add_byte_products(sums, centers, element(words, turn & 7))
+        sums = add_byte_products(sums, centers, load(words, turn & 7, 1))
     store(words, 0, sums)
 
 
