@@ -1,6 +1,5 @@
 import multiprocessing
 import os
-import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -54,7 +53,7 @@ def test_ctrl_c_stops_the_work_that_has_not_started():
         started.append(item)
         if threading.current_thread() is threading.main_thread():
             interrupted.set()
-            signal.raise_signal(signal.SIGINT)
+            raise KeyboardInterrupt  # Not the signal itself, which a background job ignores.
         interrupted.wait(5)
         threading.Event().wait(0.05)
 
