@@ -60,11 +60,11 @@ FORMS = {
 
 
 @st.composite
-def hard_cases(draw, most_rows=200, most_columns=40, most_centers=70):
+def hard_cases(draw, most_rows=200, most_columns=40, most_centers=70, least_columns=1):
     """Rows and centers with ties, near ties, offsets, outliers, and any type and layout."""
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     n, d, k = (int(rng.integers(1, most + 1)) for most in (most_rows, most_columns, most_centers))
-    d = int(rng.choice([d, 1 + d % 5]))
+    d = int(rng.choice([d, 1 + d % 5])) + least_columns - 1
     dtype = rng.choice([np.float64, np.float64, np.float64, np.float32, np.float16, np.uint8])
     rows = [
         rng.normal(size=(n + k, d)),

@@ -1,4 +1,4 @@
-"""Prints the Arm assembly of both screens, on a CPU that cannot run it."""
+"""Prints the Arm assembly of the screens, on a CPU that cannot run it."""
 
 from contextlib import suppress
 
@@ -6,6 +6,7 @@ import llvmlite.binding as llvm
 import numpy as np
 
 from kentron.engine import pipeline
+from kentron.engine.float32.row_screen import RowScreen
 from kentron.engine.float32.screen import FloatScreen
 from kentron.engine.int8.screen import ByteScreen
 from kentron.engine.passes import no_labels
@@ -33,8 +34,8 @@ if __name__ == "__main__":
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     pipeline._KernelLibrary._optimize_final_module = print_in_place_of_compiling
-    rows, centers, labels = as_rows(np.zeros((16, 8))), np.zeros((2, 8)), no_labels(16)
+    rows, centers, labels = as_rows(np.zeros((16, 16))), np.zeros((2, 16)), no_labels(16)
     arguments = rows.source, rows.frame, centers, labels, False, 1
-    for screen in FloatScreen(*arguments), ByteScreen(*arguments):
+    for screen in FloatScreen(*arguments), RowScreen(*arguments), ByteScreen(*arguments):
         with suppress(Printed):
             screen.assign(screen.scratch(), NO_LEDGER, 0, 16)

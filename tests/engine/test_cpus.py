@@ -46,7 +46,7 @@ def test_the_other_byte_products_of_x86(name, features):
 
 
 @pytest.mark.skipif(not X86, reason="on Arm, the other tests run this code")
-def test_both_screens_compile_for_arm():
+def test_the_screens_compile_for_arm():
     assembly = run(["-m", "tests.engine.arm_assembly"], "generic", "+neon,+dotprod")
     assert assembly.count("sdot\t") >= 24
     assert assembly.count("fmla\t") >= 16

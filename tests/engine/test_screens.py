@@ -5,6 +5,7 @@ from numpy.testing import assert_array_equal
 
 from kentron.engine import passes
 from kentron.engine.float32 import screen as float_screen
+from kentron.engine.float32.row_screen import RowScreen
 from kentron.engine.float32.screen import FloatScreen
 from kentron.engine.int8 import screen as byte_screen
 from kentron.engine.int8.quantizing import HAS_BYTE_PRODUCT
@@ -13,11 +14,12 @@ from kentron.rows import as_rows
 from tests import naive
 
 
-@pytest.fixture(params=[FloatScreen, ByteScreen][: 1 + HAS_BYTE_PRODUCT], autouse=True, scope="module")
+@pytest.fixture(params=[FloatScreen, RowScreen, ByteScreen][: 2 + HAS_BYTE_PRODUCT], autouse=True, scope="module")
 def screen(request):
-    """Every test runs on each screen, whatever the size of its rows."""
+    """Every test runs on each screen, whatever the size of its rows, where the screen can take them."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(passes, "prefers_bytes", lambda *args, **options: request.param is ByteScreen)
+        patch.setattr(passes, "prefers_rows", lambda *args: request.param is RowScreen)
         patch.setattr(passes.Labeller, "_loses_to_floats", lambda *args: False)
         patch.setattr(byte_screen, "_WORTH_GROUPING", 1)
         yield request.param
@@ -51,6 +53,39 @@ def test_every_remainder_of_a_tile(n_columns):
         assert_array_equal(as_rows(rows).nearest(centers), naive.nearest(rows, centers))
 
 
+@settings(max_examples=200)
+@given(naive.hard_cases(most_rows=300, most_columns=100, most_centers=16, least_columns=16))
+def test_few_centers_on_many_columns(case):
+    rows, centers = case
+    assert_array_equal(as_rows(rows).nearest(centers), naive.nearest(rows, centers))
+    partition = as_rows(rows).partition(len(centers), threads=1)
+    for _ in range(4):
+        tally = partition.assign(centers)
+        assert_array_equal(partition.labels(), naive.nearest(rows, centers))
+        centers = tally.means
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.float16, np.uint8])
+def test_every_remainder_of_a_run_of_columns(screen, dtype):
+    rng = np.random.default_rng(0)
+    for n_columns in range(16, 50):
+        rows = rng.uniform(0, 255, (100 + n_columns, n_columns + 3)).astype(dtype)[:, 1:-2]
+        centers = rng.uniform(100, 150, (1 + n_columns % 16, n_columns))
+        partition = as_rows(rows).partition(len(centers), threads=1)
+        partition.assign(centers)
+        assert type(partition._labeller._screen) is screen
+        assert_array_equal(partition.labels(), naive.nearest(rows, centers))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_rows_that_count_at_unit_length(dtype):
+    rng = np.random.default_rng(0)
+    rows = (rng.normal(size=(500, 37)) * 10.0 ** rng.uniform(-5, 5, (500, 1))).astype(dtype)
+    units = rows / np.linalg.norm(rows.astype(np.float64), axis=1, keepdims=True)
+    centers = units[:7] * rng.uniform(0.5, 1, (7, 1))
+    assert_array_equal(as_rows(rows).directions().nearest(centers), naive.nearest(units, centers))
+
+
 def test_rows_a_hair_from_the_border():
     rng = np.random.default_rng(0)
     for n_columns in 2, 16, 100, 700:
@@ -65,15 +100,15 @@ def test_rows_a_hair_from_the_border():
 @pytest.mark.parametrize("width", [1e-2, 1e-4, 1e-6, 1e-8])
 def test_tight_groups_far_from_each_other(width):
     rng = np.random.default_rng(0)
-    for n_columns in 1, 3, 20:
+    for n_columns, k in (1, 20), (3, 20), (20, 20), (40, 9):
         rows = naive.blobs(rng.normal(size=(3, n_columns)), 3000, width)[0]
-        assert_array_equal(as_rows(rows).nearest(rows[:20]), naive.nearest(rows, rows[:20]))
+        assert_array_equal(as_rows(rows).nearest(rows[:k]), naive.nearest(rows, rows[:k]))
 
 
 @pytest.mark.parametrize("exponent", [-1000, -600, -500, 500, 600, 1000])
 def test_a_power_of_two_changes_no_label_where_squares_leave_the_range(exponent):
     rng = np.random.default_rng(0)
-    rows, centers = rng.normal(size=(300, 5)), rng.normal(size=(9, 5))
+    rows, centers = rng.normal(size=(300, 21)), rng.normal(size=(9, 21))
     assert_array_equal(as_rows(rows * 2.0**exponent).nearest(centers * 2.0**exponent), naive.nearest(rows, centers))
 
 

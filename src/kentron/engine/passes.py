@@ -8,7 +8,8 @@ import numpy as np
 
 from kentron.arrays import Floats, Labels
 from kentron.engine.exact import NO_LABEL
-from kentron.engine.float32.screen import FloatScreen, float_work
+from kentron.engine.float32.row_screen import RowScreen, can_measure_rows, worth_measuring_rows
+from kentron.engine.float32.screen import FloatScreen
 from kentron.engine.frame import Frame
 from kentron.engine.int8.quantizing import HAS_BYTE_PRODUCT, MOST_COLUMNS
 from kentron.engine.int8.screen import NARROW, ByteScreen, byte_work
@@ -19,6 +20,8 @@ from kentron.engine.vectors.cpu import TILE
 from kentron.engine.vectors.layout import aligned, padded
 
 _TRIAL_ROWS = 96
+_CHECKING = 120  # The work, for each row, that eight bits leave to float64.
+_WORTH_COMPILING = 2_000_000  # The work of a pass, below which a second screen is not worth the wait.
 _ENOUGH_PARTS = 4  # For each thread.
 
 
@@ -96,7 +99,7 @@ class Labeller:
         elif self._screen is not None and not self._loses_to_floats(self._work / source.n_rows, len(centers)):
             self._screen.aim(centers, self._work)
             return self._screen
-        return self._use(FloatScreen, centers)
+        return self._use(float_screen(source, len(centers)), centers)
 
     def _use(self, kind: Callable[..., Screen], centers: Floats) -> Screen:
         screen = kind(self._source, self._frame, centers, self.labels, self._one_pass, self._threads)
@@ -109,14 +112,25 @@ class Labeller:
         return isinstance(self._screen, ByteScreen) and work_per_row > 1.5 * float_work(k, self._source)
 
 
+def float_screen(source: Source, k: int) -> type[FloatScreen]:
+    return RowScreen if can_measure_rows(k, source) and prefers_rows(source, k) else FloatScreen
+
+
+def prefers_rows(source: Source, k: int) -> bool:
+    return worth_measuring_rows(k, source) and FloatScreen.work(k, source) * source.n_rows > _WORTH_COMPILING
+
+
+def float_work(k: int, source: Source) -> float:
+    return float_screen(source, k).work(k, source)
+
+
 def prefers_bytes(source: Source, k: int, one_pass: bool) -> bool:
     if not HAS_BYTE_PRODUCT or source.blanks or source.n_columns > MOST_COLUMNS:
         return False
     coding = 3 * source.n_columns if one_pass or source.n_columns <= NARROW else 0
-    floats, in_bytes = float_work(k, source), byte_work(k, source.n_columns) + coding + source.n_columns / 2
-    return (
-        in_bytes < floats and floats * source.n_rows > 2_000_000
-    )  # A small job is not worth compiling a second screen.
+    floats = float_work(k, source)
+    in_bytes = byte_work(k, source.n_columns) + coding + _CHECKING + source.n_columns / 2
+    return in_bytes < floats and floats * source.n_rows > _WORTH_COMPILING
 
 
 def enter_moves(source: Source, ledger: Ledger, before: Labels, after: Labels, expected: int, threads: int) -> int:

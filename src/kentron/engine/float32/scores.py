@@ -51,8 +51,17 @@ def new_tile(k: int, n_columns: int) -> Tile:
     return Tile(room[4:], room[0].view(np.int32), room[1], room[2], room[3], floors, shortlist)
 
 
+Leaders = tuple[Lanes, Lanes, Lanes]
+"""For each row of a tile, the lowest score so far, the second lowest, and the center with the lowest."""
+
+
 @inlined
-def _keep_two_lowest(state: tuple[Lanes, Lanes, Lanes], scores: Lanes, center: int) -> tuple[Lanes, Lanes, Lanes]:
+def no_leaders() -> Leaders:
+    return spread(np.float32(math.inf), TILE), spread(np.float32(math.inf), TILE), spread(np.int32(0), TILE)
+
+
+@inlined
+def _keep_two_lowest(state: Leaders, scores: Lanes, center: int) -> Leaders:
     best, second, winners = state
     return lesser(scores, best), lesser(greater(scores, best), second), where(scores < best, center, winners)
 
@@ -61,7 +70,7 @@ def _keep_two_lowest(state: tuple[Lanes, Lanes, Lanes], scores: Lanes, center: i
 def screen_tile(packed: FloatCenters, frame: Frame, tile: Tile, n_columns: int, filled: int) -> int:
     """Find each row's likely center and its slack. Returns a bit for each row where rounding leaves a doubt."""
     factors, norms = packed.factors, packed.norms
-    state = spread(np.float32(math.inf), TILE), spread(np.float32(math.inf), TILE), spread(np.int32(0), TILE)
+    state = no_leaders()
     for center in range(0, len(packed.exact), 4):
         a, b = spread(element(norms, center), TILE), spread(element(norms, center + 1), TILE)
         c, d = spread(element(norms, center + 2), TILE), spread(element(norms, center + 3), TILE)
@@ -91,7 +100,7 @@ def screen_tile(packed: FloatCenters, frame: Frame, tile: Tile, n_columns: int, 
 @inlined
 def screen_by_differences(packed: FloatCenters, frame: Frame, tile: Tile, n_columns: int, filled: int) -> int:
     """As `screen_tile`, at twice the work, but sharp within tight groups that lie far from the origin."""
-    state = spread(np.float32(math.inf), TILE), spread(np.float32(math.inf), TILE), spread(np.int32(0), TILE)
+    state = no_leaders()
     for center in range(len(packed.exact)):
         squares, place = spread(np.float32(0), TILE), place_of(center, n_columns)
         for column in range(n_columns):
@@ -99,9 +108,20 @@ def screen_by_differences(packed: FloatCenters, frame: Frame, tile: Tile, n_colu
                 0.5
             )
             squares = fma(gaps, gaps, squares)
-        state = _keep_two_lowest(
-            state, squares if element(packed.norms, center) < FAR else spread(np.float32(FAR), TILE), center
-        )
+        state = keep_square(packed, state, squares, center)
+    return judge_squares(frame, tile, state, filled)
+
+
+@inlined
+def keep_square(packed: FloatCenters, state: Leaders, squares: Lanes, center: int) -> Leaders:
+    """Take in a center's squared distances, found by direct differences."""
+    trusted = element(packed.norms, center) < FAR
+    return _keep_two_lowest(state, squares if trusted else spread(np.float32(FAR), TILE), center)
+
+
+@inlined
+def judge_squares(frame: Frame, tile: Tile, state: Leaders, filled: int) -> int:
+    """From the two lowest squared distances and the tile's lengths, what `screen_tile` finds."""
     best, second, winners = state
     lengths = load(tile.lengths, 0, TILE)
     blur = fma(sqrt(lengths), 3 * 2.0**-24, 2.0**-49)
@@ -124,10 +144,17 @@ def check_row(source: Source, frame: Frame, packed: FloatCenters, tile: Tile, ro
             scores = fma(factors, element(tile.values, column * TILE + lane), scores)
         bound = lesser(scores + (length * (1 - frame.rounding) - TINY), FAR)
         store(floors, band, bound if length < FAR else spread(np.float32(0), BAND))
+    reach = (floors[tile.winners[lane]] + length * 7 * frame.rounding + 4 * TINY) / max(1 - 6 * frame.rounding, 0.0)
+    settle_row(source, frame, packed, tile, row, lane, reach)
 
-    count, likely = 1, tile.winners[lane]
+
+@inlined
+def settle_row(
+    source: Source, frame: Frame, packed: FloatCenters, tile: Tile, row: int, lane: int, reach: float
+) -> None:
+    """Decide in float64 among the centers whose floors are within reach."""
+    floors, k, count, likely = tile.floors, len(packed.exact), 1, tile.winners[lane]
     tile.shortlist.places[0] = likely
-    reach = (floors[likely] + length * 7 * frame.rounding + 4 * TINY) / max(1 - 6 * frame.rounding, 0.0)
     for band in range(0, k, BAND):
         centers = counting(band, BAND)
         close = ~(load(floors, band, BAND) > reach) & (centers < k) & (centers != likely)

@@ -1,45 +1,31 @@
-"""The float32 screen, with Hamerly's bound: only the rows whose slack has run out are scored again."""
+"""The float32 screen, which scores tiles of rows that lie across the lanes."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from kentron.arrays import Counts, Floats, Labels, Singles
-from kentron.engine.compiling import inlined, kernel
-from kentron.engine.drift import SHRINK, look_up
+from kentron.arrays import Counts, Floats, Labels
+from kentron.engine.compiling import kernel
+from kentron.engine.float32.bounds import BLOCK, Bounds, Due, list_due_rows, new_bounds, new_due, record
 from kentron.engine.float32.centers import FloatCenters, float_centers, pack
 from kentron.engine.float32.neighborhoods import spare_far_drift, widen_radii, worth_neighborhoods
 from kentron.engine.float32.scores import Tile, check_row, new_tile, screen_by_differences, screen_tile
-from kentron.engine.float32.tiles import AHEAD, fill_last_tile, load_tile
+from kentron.engine.float32.tiles import AHEAD, load_tile
 from kentron.engine.frame import Frame
 from kentron.engine.source import Source
-from kentron.engine.sums import Ledger, move_row
+from kentron.engine.sums import Ledger
 from kentron.engine.threads import over_ranges
-from kentron.engine.vectors.across import append, bits, count_bits, first_bit
+from kentron.engine.vectors.across import count_bits, first_bit
 from kentron.engine.vectors.cpu import TILE
-from kentron.engine.vectors.lanes import counting, element, greater, lesser, load, store, store_one
-from kentron.engine.vectors.layout import aligned
 
-_BLOCK = 4096
 _PASSES_BETWEEN_RADII = 4
 
 
-class Bounds(NamedTuple):
-    labels: Labels
-    slack: Singles  # At most how much farther a row is from any other center than from its own. Empty for one pass.
-
-
 class Scratch(NamedTuple):
-    due: Labels  # The rows of a block that must be scored.
-    former: Labels  # Their labels before this pass.
+    due: Due
     addresses: Counts
     tile: Tile
-
-
-def float_work(k: int, source: Source) -> float:
-    """The vector instructions that screening one row takes."""
-    return k * (source.n_columns + 5) / 16 + source.n_columns * (1 + source.item_size / 4) + 12
 
 
 class FloatScreen:
@@ -49,9 +35,14 @@ class FloatScreen:
         self, source: Source, frame: Frame, centers: Floats, labels: Labels, one_pass: bool, threads: int
     ) -> None:
         self._source, self._frame, self._k, self._threads = source, frame, len(centers), threads
-        self._bounds = Bounds(labels, aligned(0 if one_pass else len(labels), np.float32))
+        self._bounds = new_bounds(labels, one_pass)
         self._packed, self._passes = float_centers(centers, source.n_columns), 0
-        self.work_per_row = float_work(self._k, source)
+        self.work_per_row = self.work(self._k, source)
+
+    @staticmethod
+    def work(k: int, source: Source) -> float:
+        """The vector instructions that screening one row takes."""
+        return k * (source.n_columns + 5) / 16 + source.n_columns * (1 + source.item_size / 4) + 12
 
     def aim(self, centers: Floats, last_work: float) -> None:
         source, before, packed = self._source, self._packed.exact, self._packed._replace(exact=centers)
@@ -67,13 +58,17 @@ class FloatScreen:
             over_ranges(task, self._k, 2 * self._k * self.work_per_row, self._threads)
         self._packed, self._passes = packed, self._passes + 1
 
-    def scratch(self) -> Scratch:
-        due, former = np.empty((2, min(_BLOCK, self._source.n_rows) + TILE + AHEAD), np.int32)
-        return Scratch(due, former, np.empty(TILE + AHEAD, np.int64), new_tile(self._k, self._source.n_columns))
+    def scratch(self) -> Any:
+        tile = new_tile(self._k, self._source.n_columns)
+        return Scratch(new_due(self._source), np.empty(TILE + AHEAD, np.int64), tile)
 
-    def assign(self, scratch: Scratch, ledger: Ledger, start: int, stop: int) -> tuple[int, int]:
-        screened, moved = _assign(self._source, self._frame, self._packed, self._bounds, scratch, ledger, start, stop)
+    def assign(self, scratch: Any, ledger: Ledger, start: int, stop: int) -> tuple[int, int]:
+        screened, moved = self._screen(scratch, ledger, start, stop)
         return int(screened * self.work_per_row) + 4 * (stop - start), moved
+
+    def _screen(self, scratch: Any, ledger: Ledger, start: int, stop: int) -> tuple[int, int]:
+        """Returns how many rows it screened, and how many moved."""
+        return _assign(self._source, self._frame, self._packed, self._bounds, scratch, ledger, start, stop)
 
 
 @kernel
@@ -87,15 +82,14 @@ def _assign(
     start: int,
     stop: int,
 ) -> tuple[int, int]:
-    screened, moved, k, tile = 0, 0, len(packed.exact), scratch.tile
+    screened, moved, k, due, tile = 0, 0, len(packed.exact), scratch.due, scratch.tile
     # So many checks cost more than a second screen of their tile.
     many = 1 + 4 * k * (2 * source.n_columns + 5) // (350 + k * (source.n_columns + 6) // 8)
-    for block in range(start, stop, _BLOCK):
-        count = _list_due_rows(source, packed, bounds, scratch, block, min(block + _BLOCK, stop))
-        fill_last_tile(scratch.due, count)
+    for block in range(start, stop, BLOCK):
+        count = list_due_rows(source, packed, bounds, due, block, min(block + BLOCK, stop))
         screened += count
         for first in range(0, count, TILE):
-            load_tile(source, frame, scratch.due, first, count, scratch.addresses, tile.values)
+            load_tile(source, frame, due.rows, first, count, scratch.addresses, tile.values)
             filled = min(TILE, count - first)
             doubtful = screen_tile(packed, frame, tile, source.n_columns, filled)
             if count_bits(doubtful) >= many:
@@ -103,64 +97,6 @@ def _assign(
             while doubtful:
                 lane = first_bit(doubtful)
                 doubtful &= doubtful - 1
-                check_row(source, frame, packed, tile, scratch.due[first + lane], lane)
-            if len(bounds.slack):
-                _record_slack(packed, bounds, scratch, first, filled)
-                moved += _record_moves(source, bounds, scratch, ledger, first, filled)
-            else:
-                store(bounds.labels, block + first, load(tile.winners, 0, TILE))
+                check_row(source, frame, packed, tile, due.rows[first + lane], lane)
+            moved += record(source, packed, bounds, due, tile, ledger, first, filled)
     return screened, moved
-
-
-@inlined
-def _list_due_rows(
-    source: Source, packed: FloatCenters, bounds: Bounds, scratch: Scratch, start: int, stop: int
-) -> int:
-    """List the rows whose slack has run out. The arrays are padded to whole tiles."""
-    count, crowd = 0, 17
-    if source.row_stride == source.item_size:
-        # Stored column by column, a run of 16 rows is read as fast as two lone ones, so a few due rows take all along.
-        screening = len(packed.exact) * (source.n_columns + 5) / 40 + 4
-        crowd = int(16 * (0.4 * source.n_columns + screening) / (3 * source.n_columns + screening)) + 1
-    for first in range(start, stop, 16):
-        rows = counting(first, 16)
-        wanted = rows < stop
-        if len(bounds.slack):
-            labels = load(bounds.labels, first, 16)
-            slack = (load(bounds.slack, first, 16) - look_up(packed.losses, greater(labels, 0))) * SHRINK
-            store(bounds.slack, first, slack)
-            if count_bits(bits(slack > 0)) > 16 - crowd:
-                wanted &= ~(slack > 0)
-            append(scratch.former, count, labels, wanted)
-        count = append(scratch.due, count, rows, wanted)
-    return count
-
-
-@inlined
-def _record_slack(packed: FloatCenters, bounds: Bounds, scratch: Scratch, first: int, filled: int) -> None:
-    tile, start = scratch.tile, element(scratch.due, first)
-    for lane in range(0, TILE if len(packed.radii) else 0, 16):
-        radii = look_up(packed.radii, greater(load(tile.winners, lane, 16), 0))
-        room = radii * SHRINK - load(tile.uppers, lane, 16) * 2
-        store(tile.slack, lane, lesser(room, load(tile.slack, lane, 16)))
-    if filled == TILE and element(scratch.due, first + TILE - 1) == start + TILE - 1:
-        store(bounds.slack, start, load(tile.slack, 0, TILE))
-        return
-    for lane in range(filled):
-        store_one(bounds.slack, element(scratch.due, first + lane), element(tile.slack, lane))
-
-
-@inlined
-def _record_moves(source: Source, bounds: Bounds, scratch: Scratch, ledger: Ledger, first: int, filled: int) -> int:
-    """Write the labels that change, and enter those rows in the ledger while they are still in the cache."""
-    winners = scratch.tile.winners
-    moving = bits((load(winners, 0, TILE) != load(scratch.former, first, TILE)) & (counting(0, TILE) < filled))
-    count = count_bits(moving)
-    while moving:
-        lane = first_bit(moving)
-        moving &= moving - 1
-        row, new = element(scratch.due, first + lane), element(winners, lane)
-        store_one(bounds.labels, row, new)
-        if len(ledger.sums.counts):
-            move_row(source, ledger, row, element(scratch.former, first + lane), new, row)
-    return count

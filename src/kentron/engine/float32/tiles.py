@@ -8,8 +8,9 @@ from numba import types
 
 from kentron.arrays import Counts, Labels, Singles
 from kentron.engine.compiling import inlined
+from kentron.engine.float32.framing import FramedReader
 from kentron.engine.frame import Frame
-from kentron.engine.source import ELEMENTS, Reader, Source
+from kentron.engine.source import Source
 from kentron.engine.vectors.cpu import TILE
 from kentron.engine.vectors.emitter import INT64, ROW_ORDER, Emitter, Vector, instruction
 from kentron.engine.vectors.lanes import as_longs, element, load, prefetch, spread, store
@@ -77,11 +78,7 @@ def _read_strip(call: Emitter) -> Any:
     return call.context.make_tuple(call.builder, call.result, call.quarters(values))
 
 
-class _Strip(Reader):
-    def __init__(self, call: Emitter) -> None:
-        super().__init__(call)
-        self.column = call.scalar(5, types.int64)
-
+class _Strip(FramedReader):
     def row(self, lane: int) -> Any:
         return self.builder.zext(self._listed(1, lane), INT64)
 
@@ -134,41 +131,10 @@ class _Strip(Reader):
         return self.builder.load_atomic(entry, "monotonic", self.call.types[array].dtype.bitwidth // 8)
 
     def _framed(self, read: Callable[[Any], Any], cells: list[tuple[int, int]]) -> Any:
-        """What `read` gives for an element type, as float32 in the frame. `cells` has each lane's row and column."""
-        call, builder = self.call, self.builder
-
-        def shifted(values: Any, origin: int, dtype: Any) -> Any:
-            four = ir.VectorType(values.type.element, 4)
-            origins = builder.load(
-                builder.bitcast(builder.gep(call.start(origin), [self.column]), four.as_pointer()), align=1
-            )
-            scale = call.scalar(8, dtype)
-            # The scale is a power of two, so this rounds as (value - origin) x scale does.
-            offsets = call.shuffle(
-                builder.fmul(origins, call.repeat(builder.fneg(scale), 4)), [step for _, step in cells]
-            )
-            scaled = call.call_on_lanes("fmuladd", [values, call.repeat(scale, len(cells)), offsets])
-            return builder.fptrunc(scaled, ir.VectorType(ir.FloatType(), len(cells)))
+        """`cells` has each lane's row and column."""
 
         def factors() -> Any:
-            return call.shuffle(
-                self.vector([self.factor(self.row(lane)) for lane in range(_STRIP)]), [lane for lane, _ in cells]
-            )
+            of_rows = self.vector([self.factor(self.row(lane)) for lane in range(_STRIP)])
+            return self.call.shuffle(of_rows, [lane for lane, _ in cells])
 
-        def from_doubles(values: Any) -> Any:
-            return shifted(self.with_factors(values, factors), 6, types.float64)
-
-        def from_singles() -> Any:
-            # Where float32 holds the origin too, its subtraction rounds once, as the way through float64 does.
-            values = self.widened(read, ir.FloatType(), tuple(ELEMENTS)[1:])
-            direct = builder.and_(
-                builder.icmp_signed("==", self.source.factors, INT64(0)),
-                builder.icmp_signed("!=", call.length(7), INT64(0)),
-            )
-            doubles = ir.VectorType(ir.DoubleType(), len(cells))
-            return self.either(
-                direct, lambda: shifted(values, 7, types.float32), lambda: from_doubles(builder.fpext(values, doubles))
-            )
-
-        holds_doubles = builder.icmp_signed("==", self.source.item_size, INT64(8))
-        return self.either(holds_doubles, lambda: from_doubles(read(ir.DoubleType())), from_singles)
+        return self.framed(read, [step for _, step in cells], factors)
