@@ -1,5 +1,7 @@
 """The lists of shapes that `benchmarks.speed` can run."""
 
+import numpy as np
+
 from benchmarks.datasets import Shape
 
 NARROW = [
@@ -40,8 +42,7 @@ WIDE = [
     Shape("mixed", 10_000, "float32", 50_000, 96),
 ]
 
-# Kept out of all tuning.
-ASIDE = [
+ASSORTED = [
     Shape("retina pixels", 8, "float32"),
     Shape("places", 1000),
     Shape("flights", 50, "float32 Fortran"),
@@ -74,4 +75,17 @@ SIZES = [
 # A quick cross-section.
 FEW = [*(NARROW[index] for index in (0, 3, 5, 11, 14)), *(WIDE[index] for index in (0, 3))]
 
-LISTS = {"few": FEW, "narrow": NARROW, "wide": WIDE, "aside": ASIDE, "all": NARROW + WIDE + ASIDE, "sizes": SIZES}
+LISTS = {"few": FEW, "narrow": NARROW, "wide": WIDE, "all": NARROW + WIDE + ASSORTED, "sizes": SIZES}
+
+
+def drawn(seed: int, count: int = 30) -> list[Shape]:
+    """Simulated shapes that nobody chose, small enough for the peers to take seconds."""
+    rng = np.random.default_rng(seed)
+    shapes: list[Shape] = []
+    while len(shapes) < count:
+        n_rows, n_columns, k = np.exp(rng.uniform(np.log([20_000, 2, 2]), np.log([2_000_000, 1024, 1000]))).round()
+        kind = rng.choice(["blobs", "mixed", "noise"])
+        form = rng.choice(["float32", "float64", "float64 DataFrame"], p=[0.45, 0.35, 0.2])
+        if n_rows * n_columns <= 6e7 and n_rows * (n_columns + 16) * k <= 6e9:
+            shapes.append(Shape(str(kind), int(k), str(form), int(round(n_rows, -3)), int(n_columns)))
+    return sorted(shapes, key=lambda shape: (shape.n_columns, shape.k))

@@ -1,6 +1,6 @@
 """Kentron's speed beside its peers', each in a process of its own, taking turns.
 
-python -m benchmarks.speed [--task iterations] [--shapes all] [--peers scikit-learn,faiss] [--avx2] [--json FILE]
+python -m benchmarks.speed [--task iterations] [--shapes all | --drawn SEED] [--peers faiss,R] [--avx2] [--json FILE]
 """
 
 import argparse
@@ -19,7 +19,7 @@ import numpy as np
 
 from benchmarks import peers
 from benchmarks.datasets import Shape
-from benchmarks.shapes import LISTS
+from benchmarks.shapes import LISTS, drawn
 
 TASKS = ("iterations", "convergence", "default", "seeding", "predict", "predict-one", "transform")
 AVX2_ONLY = {
@@ -156,6 +156,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--task", choices=TASKS, default="iterations")
     parser.add_argument("--shapes", choices=LISTS, help="by default all for iterations, and else sizes")
+    parser.add_argument("--drawn", type=int, metavar="SEED", help="random shapes, in place of a list")
     parser.add_argument("--only", default="", help="just the shapes whose data has this in its name")
     parser.add_argument("--peers", help="by default all for iterations, and else scikit-learn")
     parser.add_argument("--rounds", type=int, default=3)
@@ -175,7 +176,8 @@ def main() -> None:
     print("Milliseconds, with a peer's cost against Kentron's in brackets where it differs.\n")
     print(f"| data | k | {' | '.join(names)} | speed-up |\n|---|{'--:|' * (len(names) + 2)}")
     results = []
-    for shape in LISTS[options.shapes or ("all" if everything else "sizes")]:
+    listed = LISTS[options.shapes or ("all" if everything else "sizes")]
+    for shape in listed if options.drawn is None else drawn(options.drawn):
         if options.only not in shape.data:
             continue
         try:
