@@ -7,6 +7,7 @@ from kentron.engine import passes
 from kentron.engine.float32 import screen as float_screen
 from kentron.engine.float32.row_screen import RowScreen
 from kentron.engine.float32.screen import FloatScreen
+from kentron.engine.frame import frame_around, plain_frame, recentered
 from kentron.engine.int8 import screen as byte_screen
 from kentron.engine.int8.quantizing import HAS_BYTE_PRODUCT
 from kentron.engine.int8.screen import ByteScreen
@@ -86,15 +87,38 @@ def test_rows_that_count_at_unit_length(dtype):
     assert_array_equal(as_rows(rows).directions().nearest(centers), naive.nearest(units, centers))
 
 
-def test_rows_a_hair_from_the_border():
+@pytest.mark.parametrize(("apart", "offset"), [(1, 30), (0.05, 0), (1e-3, 0)])
+def test_rows_a_hair_from_the_border(apart, offset):
     rng = np.random.default_rng(0)
     for n_columns in 2, 16, 100, 700:
-        centers = rng.normal(size=(2, n_columns)) + 30
+        centers = rng.normal(size=(2, n_columns)) * apart + offset
         across, along = centers[1] - centers[0], rng.normal(size=(2000, n_columns)) * 5
         along -= np.outer(along @ across / (across @ across), across)
         sides = rng.choice([-1, 1], 2000)
-        rows = centers.mean(axis=0) + along + np.outer(sides * 10.0 ** rng.uniform(-10, -1, 2000), across)
+        hairs = 10.0 ** rng.uniform(-10, -1, 2000) / apart**2
+        rows = centers.mean(axis=0) + along + np.outer(sides * hairs, across)
         assert_array_equal(as_rows(rows).nearest(centers), sides > 0)
+
+
+@pytest.mark.parametrize("n_columns", [3, 40, 600])
+def test_centers_much_nearer_to_the_origin_than_the_rows(n_columns):
+    rng = np.random.default_rng(n_columns)
+    half = rng.normal(size=(1000, n_columns))
+    rows = as_rows(np.concatenate([half, -half]))
+    rows.frame = plain_frame(n_columns)
+    for nearness in 1e-1, 1e-3, 1e-7:
+        partition, centers = rows.partition(9, threads=1), rng.normal(size=(9, n_columns)) * nearness
+        for step in 1e-9, 1e-6, 1e-4, 1e-3, 1e-2:
+            partition.assign(centers)
+            assert_array_equal(partition.labels(), naive.nearest(rows.values, centers))
+            centers = centers + rng.normal(size=centers.shape) * nearness * step
+
+
+def test_an_outlier_does_not_pull_the_origin_to_the_mean():
+    rows = np.random.default_rng(0).exponential(size=(200, 3))
+    rows[0, 1] = 1e12
+    origin = recentered(frame_around(rows), rows, rows.mean(axis=0)).origin
+    assert_array_equal(origin[:3], [rows.mean(axis=0)[0], np.sort(rows[:, 1])[100], rows.mean(axis=0)[2]])
 
 
 @pytest.mark.parametrize("width", [1e-2, 1e-4, 1e-6, 1e-8])

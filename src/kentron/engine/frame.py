@@ -43,7 +43,26 @@ def frame_around(sample: Floats) -> Frame:
     reaches = np.sort(np.abs(sample - origin[:n_columns]).max(axis=1))
     exponent = math.frexp(reaches[3 * (n_rows - 1) // 4] or reaches[-1])[1]
     scale = 2.0 ** -max(-_WIDEST_EXPONENT, min(exponent, _WIDEST_EXPONENT))
-    rounding = (2.5 * n_columns + 20) * 2.0**-24
-    single = np.minimum(np.maximum(origin, -1e38), 1e38).astype(np.float32)
-    fits = abs(exponent) < 100 and (single == origin).all() and np.abs(origin).max() < 2.0**100 / scale
+    return _frame_at(origin, scale, (2.5 * n_columns + 20) * 2.0**-24)
+
+
+def recentered(frame: Frame, sample: Floats, mean: Floats) -> Frame:
+    """The frame moved to the rows' mean, in the columns where no outlier has pulled that away from the sample's middle.
+
+    The int8 screen's doubt grows with the centers' distance from the origin, and so with a sample's noise.
+    """
+    if len(frame.single_origin):
+        mean = _as_singles(mean)
+    below, origin = np.count_nonzero(sample < mean, axis=0) / len(sample), frame.origin.copy()
+    np.copyto(origin[: len(mean)], mean, where=np.abs(below - 0.5) < 0.3)
+    return _frame_at(origin, frame.scale, frame.rounding)
+
+
+def _frame_at(origin: Floats, scale: float, rounding: float) -> Frame:
+    single = _as_singles(origin)
+    fits = 2.0**-100 < scale < 2.0**100 and (single == origin).all() and np.abs(origin).max() < 2.0**100 / scale
     return Frame(origin, single if fits else single[:0], scale, rounding)
+
+
+def _as_singles(values: Floats) -> Singles:
+    return np.minimum(np.maximum(values, -1e38), 1e38).astype(np.float32)

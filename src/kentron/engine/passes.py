@@ -109,7 +109,7 @@ class Labeller:
         return screen
 
     def _loses_to_floats(self, work_per_row: float, k: int) -> bool:
-        return isinstance(self._screen, ByteScreen) and work_per_row > 1.5 * float_work(k, self._source)
+        return isinstance(self._screen, ByteScreen) and work_per_row > 1.2 * float_work(k, self._source)
 
 
 def float_screen(source: Source, k: int) -> type[FloatScreen]:

@@ -12,9 +12,9 @@ from numpy.typing import DTypeLike, NDArray
 from kentron.arrays import Floats, Labels
 from kentron.engine.distance_table import distance_table
 from kentron.engine.exact import NO_LABEL, nearest_unscreened
-from kentron.engine.frame import Frame, frame_around, plain_frame
+from kentron.engine.frame import Frame, frame_around, plain_frame, recentered
 from kentron.engine.measures import cluster_costs, moments, row_costs
-from kentron.engine.passes import Labeller, enter_moves, no_labels
+from kentron.engine.passes import Labeller, enter_moves, no_labels, prefers_bytes
 from kentron.engine.source import source_of
 from kentron.engine.sums import Ledger, new_ledger
 from kentron.engine.threads import over_ranges
@@ -31,6 +31,7 @@ from kentron.rows.tally import Tally, lengths_of
 _BLOCK_ROWS = 1 << 17
 _MOST_SCATTERED_COLUMNS = 64  # Beyond this, a copy costs less than fetching single rows cell by cell.
 _FEW_ROWS = 4  # Measuring these costs less than getting the centers ready for a screen.
+_WORTH_RECENTERING = 10_000  # Rows. Batches are shorter, and are seen once.
 _TINY_JOB = 100_000
 _UNWEIGHTED = np.empty(0)
 
@@ -55,8 +56,11 @@ class DenseRows(Rows):
 
     @once
     def frame(self) -> Frame:
+        return frame_around(self._spaced_values())
+
+    def _spaced_values(self) -> Floats:
         step = self.n_rows // min(max(self.n_rows // 128, 9), 31 if self.n_columns < 16 else 255) + 1
-        return frame_around(self.take(slice(None, None, step)).values)
+        return self.take(slice(None, None, step)).values
 
     @once
     def spread(self) -> Spread:
@@ -88,7 +92,10 @@ class DenseRows(Rows):
 
     def partition(self, k: int, threads: int) -> "DensePartition":
         rows = self._row_by_row if self.n_columns > _MOST_SCATTERED_COLUMNS else self
-        return DensePartition(rows, k, Labeller(rows.source, rows.frame, threads), threads)
+        frame = self.frame
+        if self.n_rows >= _WORTH_RECENTERING and prefers_bytes(rows.source, k, one_pass=False):
+            frame = recentered(frame, self._spaced_values(), self.spread.mean)
+        return DensePartition(rows, k, Labeller(rows.source, frame, threads), threads)
 
     @once
     def _row_by_row(self) -> "DenseRows":

@@ -1,5 +1,6 @@
 """The centers as the float32 screen wants them, with how much of a row's slack their moves have used up."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ class FloatCenters(NamedTuple):
     exact: Floats  # The centers themselves, in octets.
     factors: Singles  # -2 x center, by band, column and center.
     norms: Singles
+    longest: Floats  # One number: the largest length of a center.
     drifts: Singles
     radii: Singles  # Empty until neighborhoods.py takes over the losses.
     losses: Singles  # How much of its slack a row of each cluster has lost since the last pass.
@@ -28,12 +30,12 @@ def float_centers(centers: Floats, n_columns: int) -> FloatCenters:
     width = padded(len(centers), BAND)
     factors, norms = np.zeros(width * n_columns, np.float32), np.full(width, np.inf, np.float32)
     drifts, losses = np.zeros((2, width), np.float32)
-    return FloatCenters(centers, factors, norms, drifts, drifts[:0], losses)
+    return FloatCenters(centers, factors, norms, np.zeros(1), drifts, drifts[:0], losses)
 
 
 @kernel
 def pack(packed: FloatCenters, before: Floats, frame: Frame, n_columns: int) -> None:
-    fastest, largest, second = 0, 0.0, 0.0
+    fastest, largest, second, packed.longest[0] = 0, 0.0, 0.0, 0.0
     for center in range(len(packed.exact)):
         norm = 0.0
         for column in range(n_columns):
@@ -42,6 +44,7 @@ def pack(packed: FloatCenters, before: Floats, frame: Frame, n_columns: int) -> 
         # A center too far for float32 gets a score that bounds its distance from every trusted row.
         trusted = norm < 16 * FAR
         packed.norms[center] = norm * (1 - frame.rounding) if trusted else 4 * FAR
+        packed.longest[0] = max(packed.longest[0], math.sqrt(norm)) if trusted else math.inf
         for column in range(n_columns):
             value = (packed.exact[center, column] - frame.origin[column]) * frame.scale
             packed.factors[place_of(center, n_columns) + column * BAND] = -2 * value if trusted else 0.0

@@ -90,6 +90,12 @@ def screen_tile(packed: FloatCenters, frame: Frame, tile: Tile, n_columns: int, 
     ceiling = (best + fma(lengths, 1 + 6 * frame.rounding, TINY)) * (1 / max(1 - 5 * frame.rounding, 0.0))
     floor = lesser(second + fma(lengths, 1 - frame.rounding, -TINY), FAR)
     slack = sqrt(greater(floor, 0)) * SHRINK - sqrt(ceiling)
+    if bits(~(slack > 0)):
+        # Where the centers are much nearer to the origin than the rows, the scores' differences are much sharper.
+        longest = packed.longest[0]
+        blur = fma(sqrt(lengths) + longest, 2.5 * frame.rounding * longest, fma(ceiling, frame.rounding / 2**16, TINY))
+        lead = lesser(second, FAR) - best - blur
+        slack = greater(lead * 0.499 / sqrt(ceiling + lead), slack)
     store(tile.winners, 0, winners)
     store(tile.slack, 0, slack)
     store(tile.uppers, 0, sqrt(ceiling))
