@@ -52,7 +52,7 @@ def recentered(frame: Frame, sample: Floats, mean: Floats) -> Frame:
     The int8 screen's doubt grows with the centers' distance from the origin, and so with a sample's noise.
     """
     if len(frame.single_origin):
-        mean = _as_singles(mean)
+        mean = _as_singles(mean).astype(np.float64)
     below, origin = np.count_nonzero(sample < mean, axis=0) / len(sample), frame.origin.copy()
     np.copyto(origin[: len(mean)], mean, where=np.abs(below - 0.5) < 0.3)
     return _frame_at(origin, frame.scale, frame.rounding)
