@@ -1,7 +1,7 @@
 """Passes over the rows: choosing a screen, and sharing screening and summing out among threads."""
 
-import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -74,17 +74,20 @@ class Labeller:
         return self._moved
 
     def _pass(self, screen: Screen, ledger: Ledger, step: int) -> int:
-        def task(start: int, stop: int) -> tuple[int, int]:
-            return screen.assign(self._scratch(screen), ledger, start, stop)
-
+        task = partial(self._assign, screen, ledger)
         work, moved = zip(*over_ranges(task, self._source.n_rows, self._work, self._threads, step), strict=True)
         self._work = sum(work)
         return sum(moved)
 
-    def _scratch(self, screen: Screen) -> Any:
-        if (scratch := self._scratches.get(threading.get_ident())) is None:
-            scratch = self._scratches[threading.get_ident()] = screen.scratch()
-        return scratch
+    def _assign(self, screen: Screen, ledger: Ledger, start: int, stop: int) -> tuple[int, int]:
+        """Scratch is lent to a task, and not kept by a thread: the pool may have many more threads than are at work."""
+        try:
+            scratch = self._idle_scratches.pop()
+        except IndexError:
+            scratch = screen.scratch()
+        outcome = screen.assign(scratch, ledger, start, stop)
+        self._idle_scratches.append(scratch)
+        return outcome
 
     def _aimed_at(self, centers: Floats) -> Screen:
         source = self._source
@@ -92,7 +95,7 @@ class Labeller:
             screen = self._use(ByteScreen, centers)
             # Where one column dwarfs the others, eight bits rule out too little.
             tried = min(_TRIAL_ROWS, source.n_rows)
-            work, _ = screen.assign(self._scratch(screen), NO_LEDGER, 0, tried)
+            work, _ = self._assign(screen, NO_LEDGER, 0, tried)
             self.labels[:tried] = NO_LABEL
             if not self._loses_to_floats(work / tried, len(centers)):
                 return screen
@@ -104,7 +107,7 @@ class Labeller:
     def _use(self, kind: Callable[..., Screen], centers: Floats) -> Screen:
         screen = kind(self._source, self._frame, centers, self.labels, self._one_pass, self._threads)
         self._screen, self._work = screen, screen.work_per_row * self._source.n_rows
-        self._scratches: dict[int, Any] = {}
+        self._idle_scratches: list[Any] = []
         screen.aim(centers, self._work)
         return screen
 

@@ -3,6 +3,7 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
@@ -216,3 +217,16 @@ def test_a_fit_makes_neither_a_copy_nor_a_table_of_distances():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 32 * len(rows)
+
+
+@pytest.mark.parametrize("frame_of", [pd.DataFrame, pl.DataFrame])
+def test_a_few_rows_of_a_dataframe_are_checked_like_many(frame_of):
+    model = KMeans(2, init=[[0, 0], [9, 1]]).fit(frame_of({"a": [0, 1, 8, 9], "b": [0.0, 0.5, 0.5, 1.0]}))
+    assert model.predict(frame_of({"a": [7, 2], "b": [0.0, 1.0]})).tolist() == [1, 0]
+    assert model.predict(frame_of({"a": [7], "b": [True]})).tolist() == [1]
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(frame_of({"b": [0.0], "a": [7]}))
+    with pytest.raises(ValueError, match="NaN"):
+        model.predict(frame_of({"a": [7, 2], "b": [0.0, None]}))
+    with pytest.raises(ValueError, match="string"):
+        model.predict(frame_of({"a": [7], "b": ["high"]}))

@@ -9,6 +9,8 @@ from kentron.errors import InputError
 from kentron.rows.accepting import is_dask, is_sparse
 from kentron.rows.blockwise.blocks import is_mapped
 
+_SMALL_FRAME = 100_000  # Cells. A larger one may be sparse, and its checks no longer matter.
+
 
 def checked_input(model: Any, X: Any, reset: bool) -> Any:
     """X as `as_rows` takes it. With `reset` the model takes on its width and names; without, they must match."""
@@ -17,6 +19,8 @@ def checked_input(model: Any, X: Any, reset: bool) -> Any:
     if _passes_at_sight(model, X, reset):
         model.n_features_in_ = X.shape[1]
         return X
+    if not reset and _is_small_frame_of(model, X) and (values := X.to_numpy()).dtype.kind in "fiu":
+        return values
     if np.ma.is_masked(X):
         raise InputError("X has masked values. Pass X.filled(np.nan) to KMeans(missing='ignore'), or fill them in.")
     if is_dask(X):
@@ -42,3 +46,10 @@ def _passes_at_sight(model: Any, X: Any, reset: bool) -> bool:
     if type(X) is not np.ndarray or X.ndim != 2 or not X.size or X.dtype.kind not in "fiu":
         return False
     return not hasattr(model, "feature_names_in_") and (reset or X.shape[1] == getattr(model, "n_features_in_", None))
+
+
+def _is_small_frame_of(model: Any, X: Any) -> bool:
+    """Whether X is a few rows of a DataFrame, with just the columns that the model was fitted on."""
+    if not (hasattr(X, "to_numpy") and hasattr(X, "columns") and 0 < len(X) * len(X.columns) <= _SMALL_FRAME):
+        return False
+    return list(X.columns) == list(getattr(model, "feature_names_in_", range(getattr(model, "n_features_in_", 0))))
