@@ -58,6 +58,10 @@ class DenseRows(Rows):
     def frame(self) -> Frame:
         return frame_around(self._spaced_values())
 
+    @once
+    def _frame_at_mean(self) -> Frame:
+        return recentered(self.frame, self._spaced_values(), self.spread.mean)
+
     def _spaced_values(self) -> Floats:
         step = self.n_rows // min(max(self.n_rows // 128, 9), 31 if self.n_columns < 16 else 255) + 1
         return self.take(slice(None, None, step)).values
@@ -92,9 +96,8 @@ class DenseRows(Rows):
 
     def partition(self, k: int, threads: int) -> "DensePartition":
         rows = self._row_by_row if self.n_columns > _MOST_SCATTERED_COLUMNS else self
-        frame = self.frame
-        if self.n_rows >= _WORTH_RECENTERING and prefers_bytes(rows.source, k, one_pass=False):
-            frame = recentered(frame, self._spaced_values(), self.spread.mean)
+        recenter = self.n_rows >= _WORTH_RECENTERING and prefers_bytes(rows.source, k, one_pass=False)
+        frame = self._frame_at_mean if recenter else self.frame
         return DensePartition(rows, k, Labeller(rows.source, frame, threads), threads)
 
     @once

@@ -50,9 +50,7 @@ def add_byte_products(call: Emitter) -> Any:
     """
     width = 4 if _ARM else 16 if _VNNI_512 or (has("avx512bw") and not _VNNI_256) else 8
     as_bytes = ir.VectorType(ir.IntType(8), 4 * width)
-    word = call.builder.bitcast(
-        call.shuffle(call.values[2], [lane % call.types[2].count for lane in range(width)]), as_bytes
-    )
+    word = call.builder.bitcast(call.cycle(call.values[2], width), as_bytes)
     pieces = []
     for first in range(0, call.result.count, width):
         sums, centers = (call.shuffle(vector, range(first, first + width)) for vector in call.values[:2])

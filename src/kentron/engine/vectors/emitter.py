@@ -45,7 +45,11 @@ class Emitter:
 
     def repeat(self, value: Any, count: int) -> Any:
         single = self.builder.insert_element(ir.VectorType(value.type, 1)(ir.Undefined), value, INT32(0))
-        return self.shuffle(single, [0] * count)
+        return self.cycle(single, count)
+
+    def cycle(self, vector: Any, count: int) -> Any:
+        """Its lanes over and over."""
+        return self.shuffle(vector, [lane % vector.type.count for lane in range(count)])
 
     def shuffle(self, vector: Any, order: Sequence[int], second: Any = None) -> Any:
         picks = ir.VectorType(INT32, len(order))(list(order))

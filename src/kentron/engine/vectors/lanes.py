@@ -136,7 +136,7 @@ def spread(call: Emitter) -> Any:
 @instruction(lambda vector, count: Vector(vector.dtype, count.literal_value))
 def repeated(call: Emitter) -> Any:
     """repeated(vector, count): its lanes over and over."""
-    return call.shuffle(call.values[0], [lane % call.types[0].count for lane in range(call.result.count)])
+    return call.cycle(call.values[0], call.result.count)
 
 
 @instruction(lambda first, count: Vector(types.int32, count.literal_value))
