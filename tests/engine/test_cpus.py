@@ -49,4 +49,4 @@ def test_the_other_byte_products_of_x86(name, features):
 def test_the_screens_compile_for_arm():
     assembly = run(["-m", "tests.engine.arm_assembly"], "generic", "+neon,+dotprod")
     assert assembly.count("sdot\t") >= 24
-    assert assembly.count("fmla\t") >= 16
+    assert assembly.count("fmla\t") >= 2 * 16

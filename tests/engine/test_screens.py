@@ -130,9 +130,10 @@ def test_tight_groups_far_from_each_other(width):
 
 
 @pytest.mark.parametrize("exponent", [-1000, -600, -500, 500, 600, 1000])
-def test_a_power_of_two_changes_no_label_where_squares_leave_the_range(exponent):
+@pytest.mark.parametrize("n_columns", [5, 21])
+def test_a_power_of_two_changes_no_label_where_squares_leave_the_range(exponent, n_columns):
     rng = np.random.default_rng(0)
-    rows, centers = rng.normal(size=(300, 21)), rng.normal(size=(9, 21))
+    rows, centers = rng.normal(size=(300, n_columns)), rng.normal(size=(9, n_columns))
     assert_array_equal(as_rows(rows * 2.0**exponent).nearest(centers * 2.0**exponent), naive.nearest(rows, centers))
 
 

@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -46,14 +47,16 @@ def test_a_forked_child_has_threads_of_its_own():
         assert pool.apply_async(bits_of_a_fit, [2]).get(60) == in_parent
 
 
-def test_ctrl_c_stops_the_work_that_has_not_started():
+def test_ctrl_c_stops_the_work_that_has_not_started(request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores the signal.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     started, interrupted = [], threading.Event()
 
     def task(item):
         started.append(item)
         if threading.current_thread() is threading.main_thread():
             interrupted.set()
-            raise KeyboardInterrupt  # Not the signal itself, which a background job ignores.
+            signal.raise_signal(signal.SIGINT)
         interrupted.wait(5)
         threading.Event().wait(0.05)
 
