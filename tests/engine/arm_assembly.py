@@ -1,19 +1,14 @@
-"""Prints the Arm assembly of the screens, on a CPU that cannot run it."""
+"""Prints the assembly of the screens for an Arm system, on a CPU that cannot run it."""
 
+import sys
 from contextlib import suppress
 
 import llvmlite.binding as llvm
 import numpy as np
 
-from kentron.engine import pipeline
-from kentron.engine.float32.row_screen import RowScreen
-from kentron.engine.float32.screen import FloatScreen
-from kentron.engine.int8.screen import ByteScreen
-from kentron.engine.passes import no_labels
-from kentron.engine.sums import NO_LEDGER
-from kentron.rows import as_rows
+from tests.engine.arm_reports import REPORTS, cpu_of
 
-TRIPLE = "aarch64-unknown-linux-gnu"
+TRIPLE, FEATURES, _ = REPORTS[sys.argv[1]]
 
 
 class Printed(BaseException):
@@ -21,7 +16,7 @@ class Printed(BaseException):
 
 
 def print_in_place_of_compiling(library):
-    machine = llvm.Target.from_triple(TRIPLE).create_target_machine(features="+neon,+dotprod")
+    machine = llvm.Target.from_triple(TRIPLE).create_target_machine(features=FEATURES)  # As Numba would.
     module = library._final_module.clone()
     module.triple, module.data_layout = TRIPLE, str(machine.target_data)
     builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=1))
@@ -31,6 +26,15 @@ def print_in_place_of_compiling(library):
 
 
 if __name__ == "__main__":
+    sys.modules["kentron.engine.vectors.cpu"] = cpu_of(sys.argv[1])
+    from kentron.engine import pipeline
+    from kentron.engine.float32.row_screen import RowScreen
+    from kentron.engine.float32.screen import FloatScreen
+    from kentron.engine.int8.screen import ByteScreen
+    from kentron.engine.passes import no_labels
+    from kentron.engine.sums import NO_LEDGER
+    from kentron.rows import as_rows
+
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     pipeline._KernelLibrary._optimize_final_module = print_in_place_of_compiling

@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 KERNEL = """
 from kentron.engine.compiling import kernel, on_compiling
 from part import answer
@@ -46,3 +48,26 @@ def test_an_install_that_cannot_be_written_to_still_caches(tmp_path):
     home = {"XDG_CACHE_HOME": str(tmp_path / "home"), "HOME": str(tmp_path / "home")}
     assert output(start(tmp_path, **home)) == ["compiling", "1"]
     assert output(start(tmp_path, **home)) == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("files", "damage"),
+    [
+        ("*.nb?", lambda data: b""),
+        ("*.nbi", lambda data: data[: len(data) // 2]),
+        ("*.nbc", lambda data: data[:300] + bytes(500) + data[800:]),
+    ],
+)
+def test_a_damaged_cache_is_made_afresh(tmp_path, files, damage):
+    write_program(tmp_path, 1)
+    output(start(tmp_path))
+    for file in tmp_path.rglob(files):
+        file.write_bytes(damage(file.read_bytes()))
+    assert output(start(tmp_path)) == ["compiling", "1"]
+    assert output(start(tmp_path)) == ["1"]
+
+
+def test_without_the_compiler_the_error_names_the_variable():
+    command, environment = [sys.executable, "-c", "from kentron import KMeans"], os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert "InputError: NUMBA_DISABLE_JIT is set" in done.stderr.splitlines()[-1]

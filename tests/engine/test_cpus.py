@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from kentron.engine.vectors.cpu import has
+from tests.engine.arm_reports import REPORTS, cpu_of
 
 ROOT = Path(__file__).parents[2]
 AVX2 = "+avx2,+fma,+f16c"
@@ -45,8 +46,16 @@ def test_the_other_byte_products_of_x86(name, features):
     run(["-m", "tests.engine.byte_products"], name, features)
 
 
+@pytest.mark.parametrize("system", REPORTS)
+def test_the_features_of_arm_systems_are_found(system):
+    cpu = cpu_of(system)
+    assert cpu.READS_HALF_FLOATS
+    assert cpu.has("dotprod") == (system != "Raspberry Pi 4")
+
+
+@pytest.mark.parametrize("system", ["Graviton 2", "Mac"])
 @pytest.mark.skipif(not X86, reason="on Arm, the other tests run this code")
-def test_the_screens_compile_for_arm():
-    assembly = run(["-m", "tests.engine.arm_assembly"], "generic", "+neon,+dotprod")
-    assert assembly.count("sdot\t") >= 24
-    assert assembly.count("fmla\t") >= 2 * 16
+def test_the_screens_compile_for_arm(system):
+    assembly = run(["-m", "tests.engine.arm_assembly", system], "generic", "")
+    assert assembly.count("\tsdot") >= 24
+    assert assembly.count("\tfmla") >= 2 * 16

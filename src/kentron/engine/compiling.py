@@ -1,18 +1,28 @@
 """How kernels are compiled and cached."""
 
 import hashlib
+import pickle
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba import njit
+from numba import config, njit
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.serialize import dumps
 from numba.core.types import unliteral
 
 from kentron.engine.pipeline import HelperPipeline, KernelPipeline
 from kentron.engine.vectors.cpu import TARGET
+from kentron.errors import InputError
+
+if config.DISABLE_JIT:
+    raise InputError(
+        "NUMBA_DISABLE_JIT is set, but Kentron's kernels are vector code that runs only when compiled."
+        " Unset the variable, or set it to 0."
+    )
 
 # Kernels allocate nothing, so they need no reference counts, which would cost more than their inner loops.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "no_rewrites": True}
@@ -74,19 +84,29 @@ class _FingerprintedFiles(CompileResultCacheImpl):
     def get_filename_base(self, fullname: str, abiflags: str) -> str:
         return f"{super().get_filename_base(fullname, abiflags)}.{self._fingerprint}"
 
+    def reduce(self, compiled: Any) -> bytes:
+        """At level 0 zlib only adds a checksum, without which damaged machine code would be run."""
+        return zlib.compress(dumps(super().reduce(compiled)), 0)
+
+    def rebuild(self, context: Any, payload: bytes) -> Any:
+        return super().rebuild(context, pickle.loads(zlib.decompress(payload)))
+
 
 class _KernelCache(FunctionCache):
     _impl_class = _FingerprintedFiles
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Numba would first load its whole compiler, and SciPy with it, which cached kernels do not need.
-        with self._guard_against_spurious_io_errors():
+        try:
             if (loaded := self._load_overload(signature, context)) is not None:
                 return loaded
+        except Exception:  # A damaged pickle can raise anything. An empty index lets the kernel be saved afresh.
+            with suppress(OSError):
+                self.flush()
         for listener in _listeners:
             listener()
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):  # A full disk costs the cache, not the result.
+        with suppress(Exception):  # A full disk or a damaged index costs the cache, not the result.
             super().save_overload(signature, compiled)

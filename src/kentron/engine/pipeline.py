@@ -9,8 +9,17 @@ from typing import Any
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
+from kentron.engine.vectors.cpu import FEATURES
+
 
 class _KernelLibrary(JITCodeLibrary):
+    def add_ir_module(self, module: Any) -> None:
+        # Numba's own target lacks the features that LLVM does not report, and LLVM aborts at their instructions.
+        for function in module.functions:
+            if not function.is_declaration:
+                set.add(function.attributes, f'"target-features"="{FEATURES}"')  # llvmlite's `add` knows no such name.
+        super().add_ir_module(module)
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
