@@ -6,6 +6,9 @@ choose_k                  how many groups there are, and whether they are clear
 steps, explore            watch the algorithm, in Python or in a browser
 """
 
+# Python refuses to import these once the main thread has ended, and a name's first use may come later than that.
+import concurrent.futures.process
+import concurrent.futures.thread  # noqa: F401
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 

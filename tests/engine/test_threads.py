@@ -1,13 +1,17 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from kentron.engine.threads import available_threads, map_on_threads, over_ranges
+from kentron.engine.source import source_of
+from kentron.engine.threads import map_on_threads, over_ranges
 from kentron.rows import as_rows
 from kentron.search import Settings, fit
 
@@ -71,6 +75,23 @@ def test_long_work_is_cut_into_ranges_even_on_one_thread():
     assert [row for start, stop in ranges for row in range(start, stop)] == list(range(1000))
 
 
-def test_omp_num_threads_limits_the_threads(monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    assert available_threads() == 1
+def test_a_kernel_that_outlives_its_interrupted_caller_still_has_its_arrays():
+    values, factors = np.zeros((3, 2)), np.ones(3)
+    source, references = source_of(values, factors=factors), [weakref.ref(values), weakref.ref(factors)]
+    del values, factors
+    assert all(reference() is not None for reference in references)
+    del source
+    assert all(reference() is None for reference in references)
+
+
+@pytest.mark.parametrize("before", ["", "fit()"])
+def test_a_fit_in_a_thread_outlives_the_main_thread(before):
+    program = f"""
+import threading, numpy, kentron
+def fit():
+    return kentron.KMeans(20, n_threads=2).fit(numpy.random.default_rng(0).random((50_000, 8))).labels_
+{before}
+threading.Thread(target=lambda: (threading.main_thread().join(), print(len(fit())))).start()
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout.strip() == "50000", done.stderr

@@ -26,9 +26,7 @@ if READS_HALF_FLOATS:
 READABLE = frozenset(ELEMENTS)
 
 
-class Source(NamedTuple):
-    """An array as kernels see it. Whoever holds it must keep the array alive."""
-
+class _Addresses(NamedTuple):
     address: int
     n_rows: int
     n_columns: int
@@ -41,6 +39,12 @@ class Source(NamedTuple):
     blanks: int  # 1 where NaN is a missing value, which distances and sums pass over.
 
 
+class Source(_Addresses):
+    """An array as kernels see it. It keeps the array alive, because after Ctrl-C a kernel may outlive its caller."""
+
+    arrays: tuple[Any, ...]
+
+
 def source_of(values: NDArray[Any], *, blanks: bool = False, factors: Floats | None = None) -> Source:
     n_rows, n_columns = values.shape
     row_stride, column_stride = values.strides
@@ -50,7 +54,7 @@ def source_of(values: NDArray[Any], *, blanks: bool = False, factors: Floats | N
         roomy_rows = max(0, n_rows - padded(overrun, row_stride) // row_stride)
     factors_address = 0 if factors is None else factors.ctypes.data
     plain_columns = n_columns & -OCTET if roomy_rows and factors is None else 0
-    return Source(
+    source = Source(
         address,
         n_rows,
         n_columns,
@@ -62,6 +66,8 @@ def source_of(values: NDArray[Any], *, blanks: bool = False, factors: Floats | N
         factors_address,
         int(blanks),
     )
+    source.arrays = values, factors
+    return source
 
 
 @instruction(Vector(types.float64, OCTET))

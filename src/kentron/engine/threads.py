@@ -3,8 +3,11 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import pairwise
 from typing import TypeVar
+
+from kentron.engine.thread_limits import available_threads as available_threads
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -14,13 +17,6 @@ _WORTH_A_THREAD = 600_000
 _WAKING = 400_000  # What the caller gets done while another thread wakes.
 _LONGEST_TASK = 200_000_000
 _MOST_THREADS = 256
-
-
-def available_threads() -> int:
-    """The CPUs that this process may use, or fewer where OMP_NUM_THREADS says so, as joblib and Dask do."""
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return min(cpus, int(limit)) if limit.isdecimal() and int(limit) > 0 else cpus
 
 
 def _new_pool() -> None:
@@ -49,11 +45,13 @@ def map_on_threads(task: Callable[[Item], Result], items: Sequence[Item], thread
             for _ in waiting:  # After an error or Ctrl-C, leave the others nothing to start.
                 pass
 
-    helpers = [_pool.submit(work) for _ in range(min(threads, len(items)) - 1)]
+    helpers = []
     try:
+        with suppress(RuntimeError):  # Once the main thread has ended, Python lends no threads: the caller does it all.
+            for _ in range(min(threads, len(items)) - 1):
+                helpers.append(_pool.submit(work))
         work()
     finally:
-        # Kernels hold bare addresses, so none may outlive this call.
         errors = [helper.exception() for helper in helpers if not helper.cancel()]
     for error in filter(None, errors):
         raise error
