@@ -10,10 +10,8 @@ from kentron.rows.protocol import Rows
 from kentron.rows.taken import Taken
 from kentron.search.gaps import Closing
 from kentron.search.hartigan import Descent
-from kentron.search.points import framed, points_of
-from kentron.search.seeding import greedy_seeds
-
-_BLURRED = 1e-4  # Rows this near their seeds, against the farthest row, are blurred in float32.
+from kentron.search.points import framed, unclipped_points
+from kentron.search.seeding import float64_seeds, greedy_seeds
 
 
 class Ground:
@@ -27,9 +25,9 @@ class Ground:
             values = np.where(np.isnan(values), rows.spread.mean, values)
         self.values, self.weights, self._spherical = values, weights, rows.spherical
         self.rows = DenseRows(values, np.array(weights), blanks=False, threads=1)
-        self._frame, self._seeded = self.rows.frame, False
+        self._seeded = False
         self._closing: Closing | None = None
-        self.points = points_of(values, weights, self._frame)
+        self.points, self._frame, self._least_sharp = unclipped_points(values, weights, self.rows.frame)
 
     def descent_from(self, centers: Floats) -> Descent:
         closed = self._closing.applied_to(centers) if self._closing else centers
@@ -39,6 +37,12 @@ class Ground:
         """The centers at the end of a descent."""
         descent.settle(budget=budget)
         return self.means_of(descent.grouping.own, seeds)
+
+    def claim(self, descent: Descent, centers: Floats) -> float:
+        """What the descent believes that its centers cost, in the rows' units; 0 where float32 cannot tell."""
+        if not (cost := descent.cost()) > self._least_sharp:
+            return 0.0
+        return cost / self._frame.scale / self._frame.scale * float(self.weights.sum()) / len(self.weights)
 
     def settled(self, centers: Floats) -> Floats:
         """The centers at which no single row gains by moving."""
@@ -64,13 +68,12 @@ class Ground:
 
     def _seed_rows(self, k: int, method: str, rng: np.random.Generator) -> Counts:
         if method == "k-means++":
-            chosen, mean_square = greedy_seeds(self.points, k, rng)
-            for _ in range(0 if self._seeded else 3):
-                sharp = mean_square > (_BLURRED * float(np.abs(self.points.tiles).max())) ** 2
-                if sharp or not self._close_gaps(chosen):
-                    break
-                chosen, mean_square = greedy_seeds(self.points, k, rng)
-            self._seeded = True
+            first, self._seeded = not self._seeded, True
+            chosen, cost = greedy_seeds(self.points, k, rng)
+            if not cost > self._least_sharp:
+                chosen = float64_seeds(self.rows, k, rng)
+                if first:
+                    self._close_gaps(chosen)
             return chosen
         # Sorting by exponential clocks draws without replacement, in proportion to weight.
         distinct: dict[bytes, int] = {}
@@ -80,17 +83,13 @@ class Ground:
                 break
         return np.resize(list(distinct.values()), k)
 
-    def _close_gaps(self, seed_rows: Counts) -> bool:
-        """Narrow the gaps that would cost a cluster more than these seeds cost in all. Returns whether that is new."""
-        width = math.sqrt(2 * self.rows.cost_at(self.values[seed_rows]) / self.weights.min())
-        if not 0 < width < (self._closing.width / 100 if self._closing else math.inf):
-            return False
-        if (closing := Closing.of(self.values, width)) is None:
-            return False
-        closed = closing.applied_to(self.values)
-        self._closing, self._frame = closing, DenseRows(closed, None, blanks=False, threads=1).frame
-        self.points = points_of(closed, self.weights, self._frame)
-        return True
+    def _close_gaps(self, seed_rows: Counts) -> None:
+        """Narrow the gaps that would cost a cluster more than these seeds cost in all."""
+        width = math.sqrt(2 * self.rows.cost_at(self.values[seed_rows]) / float(self.weights.min()))
+        if 0 < width < math.inf and (closing := Closing.of(self.values, width)):
+            self._closing, closed = closing, closing.applied_to(self.values)
+            frame = DenseRows(closed, None, blanks=False, threads=1).frame
+            self.points, self._frame, self._least_sharp = unclipped_points(closed, self.weights, frame)
 
 
 def usable_means(means: Floats, seeds: Floats, spherical: bool) -> Floats:

@@ -47,6 +47,7 @@ class Descent:
         self.grouping.centers[:k] = centers
         _adopt(points, self.grouping, self.space)
         self._look, self.is_settled = self.space.work[0], False
+        self._first_cost = float((self.grouping.far * points.weights).sum(dtype=np.float64))
 
     def settle(self, tolerance: float = 0.0, budget: float = math.inf) -> None:
         """Move rows until a look at all of them gains no more than `tolerance` times the cost of a cluster.
@@ -61,7 +62,8 @@ class Descent:
             self.is_settled = _settle(self.points, self.grouping, self.space, tolerance, limit)
 
     def cost(self) -> float:
-        return float((self.grouping.near * self.points.weights).sum(dtype=np.float64))
+        """The cost by the distances last scanned, and never more than at the start."""
+        return min(self._first_cost, float((self.grouping.near * self.points.weights).sum(dtype=np.float64)))
 
 
 @inlined

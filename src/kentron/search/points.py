@@ -1,8 +1,9 @@
 """The search's own float32 copy of the rows, and distances on it.
 
-The search only proposes centers, so it needs no proof of its rounding: the exact Lloyd loop has the last word.
+The search only proposes centers. Their cost in float64 has to confirm what it believed of them.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,9 @@ from kentron.engine.vectors.layout import OCTET, aligned, padded
 WIDTH = min(TILE, 32)
 """Rows to a tile."""
 _LARGEST = 2.0**40  # Sums of weighted squares stay within float32.
+# float32 moves a squared length by 2^-48 of itself, so a cost above this share of them is right to three digits.
+_BLURRED = 1e-9
+_LIGHTEST = 2.0**-60
 
 
 class Points(NamedTuple):
@@ -41,8 +45,19 @@ def points_of(values: Floats, weights: Floats, frame: Frame) -> Points:
     tiles = aligned(room * n_columns, np.float32)
     tiles.reshape(-1, n_columns, WIDTH)[:] = rows[:, :n_columns].reshape(-1, WIDTH, n_columns).transpose(0, 2, 1)
     shares = np.zeros(room, np.float32)
-    shares[:n_rows] = np.maximum(weights / (weights.sum() / n_rows), 2.0**-60)
+    shares[:n_rows] = np.maximum(weights / (weights.sum() / n_rows), _LIGHTEST)
     return Points(n_rows, n_columns, rows, tiles, shares)
+
+
+def unclipped_points(values: Floats, weights: Floats, frame: Frame) -> tuple[Points, Frame, float]:
+    """The points, the frame scaled down as far as the farthest row needs, and the least cost that they show sharply."""
+    points = points_of(values, weights, frame)
+    squares = np.einsum("ij,ij->i", points.rows, points.rows)
+    if squares.max() >= _LARGEST**2:
+        exponent = math.frexp(np.abs(values - frame.origin[: points.n_columns]).max())[1]
+        return unclipped_points(values, weights, frame._replace(scale=2.0 ** (20 - exponent)))
+    # The second term is for rows that count as heavier than they are.
+    return points, frame, float(np.einsum("i,i->", squares, points.weights * _BLURRED + 1000 * _LIGHTEST))
 
 
 def framed(values: Floats, frame: Frame, room: int) -> Singles:

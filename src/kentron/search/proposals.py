@@ -1,23 +1,36 @@
 """The centers that a fit starts its Lloyd loop from: seeds, improved by the algorithm that was asked for."""
 
+import math
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from kentron.arrays import Floats
 from kentron.engine.threads import map_on_threads
 from kentron.errors import InputError
+from kentron.rows.dense import DenseRows
 from kentron.rows.protocol import Rows
+from kentron.rows.sparse import SparseRows
 from kentron.search.ground import Ground
 from kentron.search.lloyd import checked_centers
 from kentron.search.optimum import optimal_centers
 from kentron.search.sampling import ground_of, hartigan_size, search_size, seeding_size
+from kentron.search.seeding import float64_seeds
 from kentron.search.settings import Progress, Settings, is_given
 from kentron.search.swap_search import swap_search
 
 _STARTS_WITHOUT_SEARCH = 10
 _WORK_OF_DEAR_STARTS = 25_000_000  # Rows x centers x starts.
 _COLUMN_SAMPLE = 2**18
+_ROUNDING = 1.01  # A claim may be off by this factor.
+_SAMPLING = 1.05  # And by this one if it was made on a sample,
+_OVERFITTING = 8  # whose cost is also too low by up to this many rows for each center.
+
+
+class Proposals(NamedTuple):
+    starts: list[Floats]
+    ceiling: float = math.inf  # A fit from them that costs more shows that float32 or the sample misled the search.
 
 
 def is_solved_exactly(rows: Rows, settings: Settings) -> bool:
@@ -28,30 +41,43 @@ def _is_one_column(rows: Rows, settings: Settings) -> bool:
     return rows.n_columns == 1 and settings.algorithm == "auto" and not rows.special and not is_given(settings.init)
 
 
-def proposals(rows: Rows, settings: Settings, factor: float, progress: Progress) -> list[Floats]:
+def proposals(rows: Rows, settings: Settings, factor: float, progress: Progress) -> Proposals:
     """`factor` is what the rows were multiplied by, and so what centers from outside must be."""
     k, algorithm = settings.k, settings.algorithm
     if algorithm == "hartigan" and rows.special:
         raise InputError(f"Hartigan's algorithm does not combine with {rows.special}. Use the algorithm auto or lloyd.")
     if is_given(settings.init) and algorithm != "hartigan":
-        return [_from_outside(rows, settings, factor)]
+        return Proposals([_from_outside(rows, settings, factor)])
     rng = np.random.default_rng(settings.seed)
     if _is_one_column(rows, settings):
         whole = is_solved_exactly(rows, settings)
         column = rows.spaced(rows.n_rows) if whole else ground_of(rows, k, max(_COLUMN_SAMPLE, 16 * k), rng)
-        return [optimal_centers(column.values[:, 0], column.weights, k)[:, np.newaxis]]
+        return Proposals([optimal_centers(column.values[:, 0], column.weights, k)[:, np.newaxis]])
 
     progress("Seeding", 0, 1)
     sizes = {"auto": search_size(rows, k, settings.effort), "hartigan": hartigan_size(rows, k)}
     ground = ground_of(rows, k, sizes.get(algorithm, seeding_size(rows, k)), rng)
     starts = _seeds(rows, ground, settings, factor, rng)
     if algorithm == "lloyd":
-        return starts
+        return Proposals(starts)
     if algorithm == "hartigan":
-        return map_on_threads(ground.settled, starts, rows.threads)
+        return Proposals(map_on_threads(ground.settled, starts, rows.threads))
     # Where the search only approximates the cost, its centers are one start among the others.
     searched, plain = (starts, ground.rivals(starts)) if rows.searchable else (starts[:1], starts[1:])
-    return [swap_search(ground, list(map(ground.placed, searched)), rows, settings.effort, rng, progress), *plain]
+    found, claim = swap_search(ground, list(map(ground.placed, searched)), rows, settings.effort, rng, progress)
+    if not rows.searchable or callable(settings.init):  # The claim is of another cost, or the caller chose the start.
+        return Proposals([found, *plain])
+    sampled = rows.n_rows > sizes["auto"]
+    margin = _SAMPLING + _OVERFITTING * k / len(ground.values) if sampled else _ROUNDING
+    return Proposals([found, *plain], claim * margin)
+
+
+def plain_start(rows: Rows, k: int, seed: int) -> Floats:
+    """Seeds by k-means++ in float64: on all rows, or on a large sample of those that are not in memory."""
+    rng, plain = np.random.default_rng([seed, 1]), rows.plain
+    if not isinstance(plain, DenseRows | SparseRows):
+        plain = ground_of(rows, k, hartigan_size(rows, k), rng).rows
+    return plain.take(float64_seeds(plain, k, rng)).values
 
 
 def _seeds(rows: Rows, ground: Ground, settings: Settings, factor: float, rng: np.random.Generator) -> list[Floats]:

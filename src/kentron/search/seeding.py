@@ -10,6 +10,8 @@ from kentron.engine.compiling import inlined, kernel
 from kentron.engine.vectors.across import total
 from kentron.engine.vectors.lanes import Lanes, element, fma, lesser, load, spread, store
 from kentron.engine.vectors.layout import OCTET, padded
+from kentron.rows.dense import DenseRows
+from kentron.rows.sparse import SparseRows
 from kentron.search.points import WIDTH, Points, add_up_odds, draw_row, to_four
 
 _WORK_BETWEEN_SIGNALS = 2_000_000_000
@@ -27,8 +29,8 @@ class _Seeding(NamedTuple):
 
 
 def greedy_seeds(points: Points, k: int, rng: np.random.Generator) -> tuple[Counts, float]:
-    """The numbers of k rows, and the mean squared distance to them."""
-    room, tries = len(points.weights), padded(2 + int(math.log(k)), 4)  # Four cost no more than one.
+    """The numbers of k rows, and the points' cost with those as centers."""
+    room, tries = len(points.weights), _tries(k)
     state = _Seeding(
         np.empty(k, np.int64),
         rng.random((k, tries)),
@@ -43,7 +45,27 @@ def greedy_seeds(points: Points, k: int, rng: np.random.Generator) -> tuple[Coun
     step = max(1, _WORK_BETWEEN_SIGNALS // (points.rows.size * tries))
     for first in range(0, k, step):
         _seed(points, state, first, min(first + step, k))
-    return state.chosen, float(state.costs.sum(axis=1).min()) / points.n_rows
+    return state.chosen, float(state.costs.sum(axis=1).min())
+
+
+def float64_seeds(rows: DenseRows | SparseRows, k: int, rng: np.random.Generator) -> Counts:
+    """The numbers of k rows, by the same method on the rows themselves. It is slower, and blurs nothing."""
+    weights = rows.weights / rows.weights.max() if len(rows.weights) else np.ones(rows.n_rows)
+    chosen, nearest, odds = np.empty(k, np.int64), np.full(rows.n_rows, np.inf), weights
+    for center in range(k):
+        running = np.cumsum(odds if odds.any() else weights)
+        drawn = np.searchsorted(running, (1 - rng.random(_tries(k) if center else 1)) * running[-1])
+        outcomes = rows.squared_distances(rows.take(drawn).values)
+        np.minimum(outcomes, nearest[:, np.newaxis], out=outcomes)
+        outcomes[weights == 0] = 0  # Such a row may lie infinitely far away.
+        best = np.einsum("i,ij->j", weights, outcomes).argmin()
+        chosen[center], nearest = drawn[best], outcomes[:, best].copy()
+        odds = nearest * weights
+    return chosen
+
+
+def _tries(k: int) -> int:
+    return padded(2 + int(math.log(k)), 4)  # Four cost no more than one.
 
 
 @inlined

@@ -1,5 +1,7 @@
 """The ground for wide sparse rows."""
 
+import math
+
 import numpy as np
 
 from kentron.arrays import Floats, Labels
@@ -10,11 +12,13 @@ from kentron.rows.sparse import SparseRows
 from kentron.rows.taken import Taken
 from kentron.search import sparse_hartigan
 from kentron.search.ground import Ground, usable_means
+from kentron.search.hartigan import Descent
 from kentron.search.sketch import sketch_of
 
 MOST_AXES = 128
 _SETTLED = 0.01  # Hartigan passes end when one gains no more than this share of what all have.
 _MOST_PASSES = 30
+_OVERLOOKED = 0.02  # The share of the cost that the k dearest rows may hold, beyond what k average rows do.
 
 
 class SketchGround(Ground):
@@ -35,6 +39,14 @@ class SketchGround(Ground):
 
     def placed(self, centers: Floats) -> Floats:
         return self._sketch.of_centers(centers)
+
+    def claim(self, descent: Descent, centers: Floats) -> float:
+        """The sketch cannot tell the cost, and is blind to far rows off its axes. It is trusted if none is left."""
+        sparse, k = self._sparse, len(centers)
+        centers = self._all.as_centers(centers)
+        costs = sparse.weighted(sparse.distances_to_own(centers, sparse.nearest(centers)))
+        excess = np.partition(costs, -k)[-k:].sum() - k * costs.mean()
+        return math.inf if super().claim(descent, centers) and excess <= _OVERLOOKED * costs.sum() else 0.0
 
     def rivals(self, starts: list[Floats]) -> list[Floats]:
         """With more clusters than topics, the best cuts follow single columns, which the sketch blurs."""

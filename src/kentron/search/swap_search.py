@@ -17,8 +17,11 @@ _MIDDLE_TABLE = 4000
 
 def swap_search(
     ground: Ground, starts: list[Floats], rows: Rows, effort: float, rng: np.random.Generator, progress: Progress
-) -> Floats:
-    """The best centers that the budget finds. Several starts share half of it, and the best one gets the rest."""
+) -> tuple[Floats, float]:
+    """The best centers that the budget finds, and the cost that it claims for them.
+
+    Several starts share half of the budget, and the best one gets the rest.
+    """
     budget = _budget(rows, ground, len(starts[0]), effort)
 
     def settled(seeds: Floats) -> Descent:
@@ -37,7 +40,8 @@ def swap_search(
         contenders = in_turns(contender, list(zip(starts, rng.spawn(len(starts)), strict=True)), rows.threads)
         (best, seeds), budget = min(contenders, key=lambda each: each[0].cost()), budget.share(0.5)
     swap(best, budget, rng, progress)
-    return ground.finished(best, seeds, budget.work)
+    centers = ground.finished(best, seeds, budget.work)
+    return centers, ground.claim(best, centers)
 
 
 def _budget(rows: Rows, ground: Ground, k: int, effort: float) -> Budget:
