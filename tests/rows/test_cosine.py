@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
 
 from kentron import KMeans
 from tests import naive
@@ -52,3 +53,25 @@ def test_rows_that_cancel_out_keep_a_center_of_unit_length():
 def test_refusals(rows, options, message):
     with pytest.raises(ValueError, match=message):
         KMeans(1, metric="cosine", **options).fit(rows)
+
+
+@pytest.mark.filterwarnings("ignore:Number of distinct clusters")
+@pytest.mark.parametrize("tol", [0, 1e-4])
+@pytest.mark.parametrize("seed", range(8))
+def test_more_clusters_than_directions_end_at_once(seed, tol):
+    rng = np.random.default_rng(seed)
+    rows = rng.normal(size=(4, 3 + 20 * seed))[np.arange(300) % 4] * (rng.uniform(1, 9, (300, 1)) if seed % 2 else 1)
+    model = KMeans(9, metric="cosine", tol=tol, random_state=0).fit(rows, sample_weight=rng.uniform(1, 2, 300))
+    assert model.n_iter_ <= 3
+    assert model.inertia_ < 1e-20
+
+
+def test_assigned_centers_count_by_their_direction():
+    rng = np.random.default_rng(0)
+    rows, centers = rng.normal(size=(50, 3)), rng.normal(size=(4, 3)) * [[1], [30], [0.01], [5]]
+    model = KMeans(4, metric="cosine").fit(rows)
+    model.cluster_centers_ = centers
+    costs = cdist(rows, centers, "cosine")
+    assert model.predict(rows).tolist() == costs.argmin(axis=1).tolist()
+    assert model.transform(rows) == pytest.approx(costs)
+    assert model.score(rows) == pytest.approx(-costs.min(axis=1).sum())

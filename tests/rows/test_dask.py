@@ -85,7 +85,7 @@ def test_results_by_row_wait_until_they_are_asked_for():
 
 def test_a_model_knows_the_columns_and_pickles():
     model = pickle.loads(pickle.dumps(KMeans(3, random_state=0).fit(FORMS["DataFrame"]())))
-    assert_array_equal(model.labels_.compute(), KMeans(3, random_state=0).fit(FRAME).labels_)
+    assert_array_equal(model.predict(FRAME), KMeans(3, random_state=0).fit(FRAME).labels_)
     with pytest.raises(ValueError, match="feature names"):
         model.predict(FORMS["DataFrame"]()[["b", "a", "c"]])
 
@@ -165,3 +165,13 @@ def test_a_missing_extra_names_its_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InputError, match=r'pip install "\.\[dask\]"'), on_cluster("unused", []):
         pass
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_a_pickle_holds_none_of_the_rows(method):
+    rows = np.random.default_rng(0).normal(size=(2000, 4))
+    table = da.from_array(rows, chunks=(500, 4))
+    model = getattr(KMeans(3, init=table[:3]), method)(table)
+    saved = pickle.dumps(model)
+    assert not any(row.tobytes() in saved for row in rows[3:])
+    assert pickle.loads(saved).predict(rows).tolist() == model.labels_.compute().tolist()

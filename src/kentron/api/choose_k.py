@@ -8,6 +8,7 @@ import numpy as np
 
 from kentron.arrays import Floats
 from kentron.errors import InputError
+from kentron.rows.checks import plain_array, with_masks
 from kentron.selection import Choice, choose
 from kentron.views.elbow_plot import plot_elbow
 from kentron.views.elbow_table import elbow_text
@@ -75,10 +76,11 @@ def _numbers(X: Any) -> Floats:
     if hasattr(X, "toarray"):
         raise InputError("choose_k needs dense rows. Pass X.toarray(), or reduce the columns first.")
     try:
-        values = np.asanyarray(X)
-        if values.dtype.kind in "cmM":
-            raise TypeError(f"its type is {values.dtype}")
+        values = with_masks(X)
+        plain_array(np.ma.getdata(values), "The data")
         return np.asarray(np.ma.filled(values.astype(np.float64, copy=False), np.nan))
+    except InputError:
+        raise
     except (TypeError, ValueError) as error:
         raise InputError(f"X is not a table of numbers ({error}). For files and text, use kentron.cluster.") from error
 

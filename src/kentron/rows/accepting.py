@@ -3,7 +3,6 @@
 import sys
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from kentron.arrays import Floats
@@ -60,7 +59,7 @@ def as_rows(
         loaders, lengths = slices_of(values, weights)
         plain = BlockRows(LocalBlocks(loaders, threads), lengths, values.shape[1], threads=threads)
     else:
-        array = readable(np.asarray(values))
+        array = readable(values)
         plain = DenseRows(array, _weights_for(array.shape, weights), blanks=blanks, threads=threads)
     rows = CosineRows(plain.directions()) if metric == "cosine" else plain
     if not limited:

@@ -1,6 +1,7 @@
 """Checks of the values, weights and centers that a caller passes, whole or a block at a time."""
 
 import math
+from datetime import date, time, timedelta
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,37 @@ from kentron.rows.faults import RowError
 
 NO_WEIGHT = "Every sample weight is zero. At least one weight must be above zero."
 _MOST_ROWS = 2**31 - 2**16  # Kernels count rows in 32 bits.
+_TIMES = (np.datetime64, np.timedelta64, date, time, timedelta)
 
 
-def readable(array: NDArray[Any]) -> NDArray[Any]:
-    """The array, or a copy where kernels cannot read its type."""
+def plain_array(given: Any, name: str, unmasking: str = "Fill them in.") -> NDArray[Any]:
+    """`np.asarray`, which refuses what would pass for real numbers in a cast: masked values, dates, complex numbers."""
+    if type(given) is np.ndarray and given.dtype.kind in "fiub":
+        return given
+    if np.ma.is_masked(array := with_masks(given)):
+        raise InputError(f"{name} must be real numbers, but some values are masked. {unmasking}")
+    array = np.asarray(array)
+    kinds = set(map(type, array.flat)) if array.dtype.kind == "O" else {array.dtype.type}
+    if any(issubclass(kind, _TIMES) for kind in kinds):
+        raise InputError(f"{name} must be real numbers, not dates or durations. Convert them, to days for example.")
+    if any(issubclass(kind, complex | np.complexfloating) for kind in kinds):
+        raise InputError(f"Complex data not supported: {name.lower()} must be real numbers. Split the complex ones.")
+    return array
+
+
+def with_masks(given: Any) -> NDArray[Any]:
+    """`np.asanyarray`, which also keeps the masks of a list's rows."""
+    kinds = set(map(type, given)) if isinstance(given, list | tuple) else ()
+    return np.ma.stack(given) if any(issubclass(kind, np.ma.MaskedArray) for kind in kinds) else np.asanyarray(given)
+
+
+def plain_weights(weights: Any) -> NDArray[Any]:
+    return plain_array(weights, "The weights", "Give 0 to a row that is not to count.")
+
+
+def readable(values: Any) -> NDArray[Any]:
+    """The values as an array, copied only where kernels cannot read their type."""
+    array = plain_array(values, "The data")
     if array.ndim == 2 and len(array) > _MOST_ROWS:
         raise InputError(f"The data has {len(array):,} rows, and one array may have at most {_MOST_ROWS:,}.")
     if array.dtype in READABLE:
@@ -58,11 +86,7 @@ def one_for_each_row(weights: Any, n_rows: int) -> Any:
 
 
 def checked_weights(weights: ArrayLike, n_rows: int) -> Floats:
-    if np.asarray(weights).dtype.kind == "c" or np.ma.is_masked(weights):
-        raise InputError(
-            "The weights must be real numbers, and none may be masked. Give 0 to a row that is not to count."
-        )
-    result = np.array(one_for_each_row(np.asarray(weights), n_rows), dtype=np.float64)
+    result = np.array(one_for_each_row(plain_weights(weights), n_rows), dtype=np.float64)
     if n_rows and not (result.min() >= 0 and result.max() < np.inf):
         row = int(np.argmin((result >= 0) & (result < np.inf)))
         raise RowError("The weight of row", row, f" is {result[row]}. Weights must be finite and not negative.")
@@ -73,10 +97,10 @@ def weights_in_range(weights: Any) -> tuple[Any, int]:
     """Weights whose products with the rows stay within float64, and the exponent of two that restores them."""
     if weights is None or hasattr(weights, "dask"):
         return weights, 0
-    array = np.asarray(weights)
+    array = plain_weights(weights)
     if array.dtype != np.float64 or not array.size or not 0 < (largest := array.max()) < np.inf:
         return weights, 0
-    if 2.0**-100 < largest < 2.0**100 or np.ma.is_masked(weights) or array.min() < 0:
+    if 2.0**-100 < largest < 2.0**100 or array.min() < 0:
         return weights, 0
     # No positive weight may round to zero.
     exponent = min(math.frexp(largest)[1], math.frexp(array.min(where=array > 0, initial=np.inf))[1] + 800)

@@ -10,7 +10,7 @@ from kentron.errors import InputError
 from kentron.rows.protocol import Cost, Partition
 from kentron.rows.spread import Spread
 from kentron.rows.taken import Taken
-from kentron.rows.tally import Tally, unit_rows
+from kentron.rows.tally import SAME_DIRECTION, Tally, unit_rows
 from kentron.rows.wrapping import WrappingRows
 
 
@@ -26,12 +26,7 @@ class CosineRows(WrappingRows):
         return Spread(plain.mean, plain.total_ss / (1 + float(np.sqrt((plain.mean**2).sum()))), plain.variance)
 
     def as_centers(self, centers: Floats) -> Floats:
-        zero = ~centers.any(axis=1)
-        if zero.any():
-            raise InputError(
-                f"Center {zero.argmax()} (counting from 0) is all zeros, so it has no direction for cosine distance."
-            )
-        return unit_rows(centers, centers)
+        return as_directions(centers)
 
     def partition(self, k: int, threads: int) -> "CosinePartition":
         return CosinePartition(self.inner.partition(k, threads))
@@ -66,4 +61,21 @@ class CosinePartition:
         return Cost(plain.sizes, plain.within_ss / 2)
 
     def farthest(self, centers: Floats, count: int) -> Taken:
-        return self._directions.farthest(centers, count)
+        far = self._directions.farthest(centers, count)
+        assert far.labels is not None
+        # Twice the step that a center does not take, or equal rows would be passed to empty clusters for ever.
+        off = np.linalg.norm(far.values - centers[far.labels], axis=1) > 2 * SAME_DIRECTION
+        return Taken(far.values[off], far.weights[off], far.labels[off])
+
+
+def as_directions(centers: Floats) -> Floats:
+    """Centers of unit length keep their bits, so that a fitted model predicts its own labels."""
+    is_unit = np.abs(np.einsum("ij,ij->i", centers, centers) - 1) <= SAME_DIRECTION
+    if is_unit.all():
+        return centers
+    zero = ~centers.any(axis=1)
+    if zero.any():
+        raise InputError(
+            f"Center {zero.argmax()} (counting from 0) is all zeros, so it has no direction for cosine distance."
+        )
+    return np.where(is_unit[:, np.newaxis], centers, unit_rows(centers, centers))

@@ -77,7 +77,7 @@ class SparseRows(Rows):
     def sample(self, count: int, centers: Floats, importance: Importance, rng: np.random.Generator) -> Taken:
         labels = self.nearest(centers)
         drawn = self.drawn(count, importance(labels, self.distances_to_own(centers, labels)), rng)
-        return drawn.spaced(drawn.n_rows)
+        return drawn.take(np.arange(drawn.n_rows))
 
     def drawn(self, count: int, importance: Floats, rng: np.random.Generator) -> "SparseRows":
         """A priority sample that stays sparse: all rows of positive weight, if there are no more than `count`."""

@@ -17,6 +17,9 @@ from kentron.engine.vectors.layout import OCTET, in_octets, padded
 from kentron.errors import InputError
 from kentron.rows.taken import Taken
 
+SAME_DIRECTION = 2.0**-44
+"""Unit vectors this close differ only by the rounding of their lengths."""
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -70,10 +73,13 @@ class Tally:
         return np.maximum(totals[:, :width], 0.0) * (self.counts > 0)[:, np.newaxis]
 
     def on_sphere(self, centers: Floats) -> "Tally":
-        """The tally with means of unit length. Where rows cancel out, their center stays."""
+        """The tally with means of unit length. A center stays where its rows cancel out, or only rounding moves it."""
         means = unit_rows(self.means, centers)
         steps = means - centers
-        return replace(self, means=means, shift=float(np.einsum("ij,ij->", steps, steps)), spherical=True)
+        shifts = np.einsum("ij,ij->i", steps, steps)
+        still = shifts <= SAME_DIRECTION**2
+        means[still], shifts[still] = centers[still], 0
+        return replace(self, means=means, shift=float(shifts.sum()), spherical=True)
 
     def with_rows_moved(self, rows: Taken, targets: Labels, centers: Floats) -> "Tally":
         """The tally if these rows were in the target clusters."""

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.errors import InputError
+from kentron.rows.checks import plain_array
 from kentron.rows.protocol import Partition, Rows
 from kentron.rows.taken import Taken
 from kentron.rows.tally import Tally
@@ -74,7 +75,7 @@ def steps(rows: Rows, centers: Floats) -> Iterator[Step]:
 
 def checked_centers(given: ArrayLike, n_columns: int, k: int | None = None, factor: float = 1.0) -> Floats:
     """A copy of the centers, multiplied by the `factor` that the rows were."""
-    centers = np.array(given, dtype=np.float64)
+    centers = np.array(plain_array(given, "The centers"), dtype=np.float64)
     described = f"The shape of the initial centers {centers.shape} does not match the number of"
     if k is not None and centers.shape[:1] != (k,):
         raise InputError(f"{described} clusters {k}.")

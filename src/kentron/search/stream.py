@@ -1,17 +1,19 @@
 """Centers that learn from one batch of rows after another. Each is the mean of all the rows it was ever given."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kentron.arrays import Floats, Labels
+from kentron.arrays import Counts, Floats, Labels
 from kentron.rows.cosine import CosineRows
 from kentron.rows.dense import DenseRows
 from kentron.rows.protocol import Partition, Rows
 from kentron.rows.tally import Tally, lengths_of, unit_rows
-from kentron.search.fitting import fit
+from kentron.search.fitting import Fit, fit
 from kentron.search.sampling import ground_of, search_size
 from kentron.search.settings import Settings
+from kentron.search.strays import FEWEST_IN_A_GROUP, NO_STRAYS, Strays
 
 _ROWS_BETWEEN_REVIEWS = 10  # For each center.
 _BATCHES_BETWEEN_REVIEWS = 5  # A review can cost as much as two batches.
@@ -30,6 +32,7 @@ class Stream:
     masses: Floats  # As `Tally.masses` has them.
     cost: float = 0.0  # Of all rows so far, each when it came.
     unreviewed: int = 0  # Rows since the starving centers were last looked at.
+    strays: Strays = NO_STRAYS
 
     @classmethod
     def starting_at(cls, centers: Floats) -> "Stream":
@@ -40,13 +43,48 @@ class Stream:
         return self.masses.max(axis=1)
 
 
+Without = Callable[[Counts], Rows]
+"""Gives the batch with a weight of zero for the rows of these numbers."""
+
+
+def begin(batch: Rows, settings: Settings, without: Without | None = None) -> Stream:
+    """The stream that a fit of the first batch starts. With `without`, strays get no center."""
+    found = fit(batch, settings)
+    stream = stream_of(found)
+    groups = (found.sizes >= min(FEWEST_IN_A_GROUP, np.median(found.sizes) / 2)) & (stream.weights > 0)
+    if not without or groups.all() or not groups.any():
+        return stream
+    centers, cost = found.centers[groups], found.within_ss[groups].sum()
+    if not batch.cost_at(centers) > _SURPRISE * cost:
+        return stream
+    numbers, strays = NO_STRAYS.joined_by(batch, centers, stream.weights[groups].sum(), cost)
+    return replace(stream_of(fit(without(numbers), settings)), strays=strays) if len(numbers) else stream
+
+
+def stream_of(found: Fit) -> Stream:
+    return Stream(found.centers, found.masses, found.wcss)
+
+
 def learn(
-    stream: Stream, batch: Rows, partition: Partition, rules: Rules, rng: np.random.Generator
+    stream: Stream,
+    batch: Rows,
+    partition: Partition,
+    rules: Rules,
+    rng: np.random.Generator,
+    without: Without | None = None,
 ) -> tuple[Stream, float]:
-    """The stream after the batch, and the batch's cost before it."""
+    """The stream after the batch, and the batch's cost before it. With `without`, strays are set aside."""
     tally, cost = _assess(partition, stream.centers)
-    paid = cost
-    if rules.regroup and _surprises(stream, tally, cost):
+    paid, strays = cost, stream.strays
+    if without and _surprises(stream, tally, cost):
+        numbers, strays = strays.joined_by(batch, stream.centers, stream.weights.sum(), stream.cost)
+        if len(numbers) == tally.counts.sum():
+            return replace(stream, strays=strays), cost
+        if len(numbers):
+            batch = without(numbers)
+            partition = batch.partition(len(stream.centers), batch.threads)
+            tally, paid = _assess(partition, stream.centers)
+    if rules.regroup and _surprises(stream, tally, paid):
         centers = _regrouped_centers(stream, batch, rng)
         past, moving = _assess(_like(batch, stream.centers, stream.weights).partition(len(centers), 1), centers)
         stream = _absorbed(Stream.starting_at(centers), past, stream.cost + moving, 0)
@@ -54,7 +92,7 @@ def learn(
     stream = _absorbed(stream, tally, paid, batch.n_rows)
     if rules.starving is not None and _is_due(stream, batch):
         stream = _reviewed(replace(stream, unreviewed=0), batch, rules.starving, rng)
-    return stream, cost
+    return replace(stream, strays=strays), cost
 
 
 def _assess(partition: Partition, centers: Floats) -> tuple[Tally, float]:

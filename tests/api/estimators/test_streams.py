@@ -142,3 +142,47 @@ def test_without_labels_the_cost_is_an_estimate():
     model = MiniBatchKMeans(4, compute_labels=False, random_state=0).fit(ROWS, sample_weight=2)
     assert not hasattr(model, "labels_")
     assert model.inertia_ == pytest.approx(-2 * model.score(ROWS), rel=0.1)
+
+
+@both
+@pytest.mark.parametrize(("size", "distance", "first"), [(1000, 3e3, 9), (100, 1e9, 0), (4000, 1e5, 0)])
+def test_stray_rows_neither_take_a_center_nor_drag_one(make, size, distance, first):
+    rng = np.random.default_rng(0)
+    centers = np.array([[20 * i, 20 * j, 0] for i in range(4) for j in range(4)])
+    values, truth = naive.blobs(centers, 1250)
+    strays = first * size + 37 + 1000 * np.arange(10)
+    values[strays] = rng.normal(0, distance, (10, 3))
+    model = fed(make(16, random_state=0), values, batches=len(values) // size)
+    means = naive.means(np.delete(values, strays, axis=0), np.delete(truth, strays), centers)
+    assert_allclose(model.cluster_centers_[model.predict(centers)], means, atol=0.01)
+
+
+@both
+def test_a_far_group_that_comes_one_row_at_a_time_gets_a_center(make):
+    values = ROWS.copy()
+    values[150::100] += 50_000
+    model = fed(make(5, random_state=0), values, batches=20)
+    assert model.cluster_centers_.max() > 50_000
+    assert len(set(model.predict(CENTERS))) == 4
+
+
+@both
+def test_a_stream_follows_data_that_scatter_for_good(make):
+    rng = np.random.default_rng(0)
+    model = make(4, random_state=0).partial_fit(rng.normal(size=(2000, 30)))
+    assert np.abs(fed(model, rng.normal(0, 1e4, (200, 30))).cluster_centers_).max() > 1000
+
+
+@both
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_sparse_batches_with_fewer_distinct_rows_than_centers(make, metric):
+    values = sparse.csr_array(np.eye(3)[np.arange(4000) % 3])
+    assert fed(make(random_state=0, metric=metric), values).inertia_ == 0
+    assert MiniBatchKMeans(random_state=0, metric=metric).fit(values).inertia_ == 0
+
+
+def test_mini_batches_name_a_bad_row_by_its_number_in_the_whole():
+    values = ROWS.copy()
+    values[1500:, 1] = np.nan
+    with pytest.raises(InputError, match="Row 1500, column 1"):
+        MiniBatchKMeans(4, batch_size=100, random_state=0).fit(values)

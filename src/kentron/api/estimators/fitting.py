@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -16,15 +17,16 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from kentron.api.estimators.checking import checked_input
 from kentron.api.estimators.predicting import Predictor
 from kentron.api.estimators.starting import dense, init_for, seed_of, warn_of_idle_starts
-from kentron.arrays import Labels
+from kentron.arrays import Counts, Labels
 from kentron.errors import InputError
 from kentron.rows import Rows
 from kentron.rows.accepting import is_dask
+from kentron.rows.checks import checked_weights
 from kentron.rows.protocol import Cost, Partition
-from kentron.search import Settings, fit
+from kentron.search import Settings
 from kentron.search.lloyd import checked_centers
 from kentron.search.settings import is_given
-from kentron.search.stream import Rules, Stream, learn
+from kentron.search.stream import Rules, Stream, begin, learn
 
 
 @dataclass(frozen=True)
@@ -90,19 +92,27 @@ class Fitter(Predictor, ABC):
             values, rules = checked_input(self, X, reset=first), self._rules()
             batch = self._rows(values, sample_weight)
             _check_batch(batch, is_weighted=sample_weight is not None)
+            without = partial(self._rows_without, values, sample_weight, batch.n_rows) if rules.regroup else None
             # Labelling the batch afterwards is cheap for the partition that learned from it.
             partition = batch.partition(int(self.n_clusters) if first else len(self.cluster_centers_), batch.threads)
             if first and not is_given(self.init):
                 seed = seed_of(self.random_state)
-                found = fit(batch, self._settings(values, seed))
-                self._keep(Stream(found.centers, found.masses, found.wcss), seed, 1)
+                self._keep(begin(batch, self._settings(values, seed), without), seed, 1)
             else:
                 past = self._afresh(self._given_stream(values, batch)) if first else self._resumed()
-                stream, _ = learn(past.stream, batch, partition, rules, np.random.default_rng([past.seed, past.steps]))
+                rng = np.random.default_rng([past.seed, past.steps])
+                stream, _ = learn(past.stream, batch, partition, rules, rng, without)
                 self._keep(stream, past.seed, past.steps + 1)
             self.n_steps_ = self._bookmark.steps
             self._describe_batch(X, batch, partition)
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A lazy Dask array carries the rows that it is made from, and they must not travel with the model."""
+        state = dict(super().__getstate__())
+        if is_dask(state.get("labels_")):
+            del state["labels_"]
+        return {name: value.compute() if is_dask(value) else value for name, value in state.items()}
 
     @abstractmethod
     def _settings(self, values: Any, seed: int) -> Settings:
@@ -115,6 +125,11 @@ class Fitter(Predictor, ABC):
     @abstractmethod
     def _describe_batch(self, X: Any, batch: Rows, partition: Partition) -> None:
         """Set the attributes that tell how the centers suit this batch."""
+
+    def _rows_without(self, values: Any, weights: ArrayLike | None, n_rows: int, numbers: Counts) -> Rows:
+        weights = checked_weights(1.0 if weights is None else weights, n_rows)
+        weights[numbers] = 0
+        return self._rows(values, weights)
 
     def _given_stream(self, values: Any, rows: Rows) -> Stream:
         centers = checked_centers(init_for(self, values), rows.n_columns, self.n_clusters)

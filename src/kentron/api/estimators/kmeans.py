@@ -23,7 +23,7 @@ from kentron.rows.checks import weights_in_range
 from kentron.rows.protocol import Partition
 from kentron.search import Fit, Settings, fit
 from kentron.search.settings import is_given
-from kentron.search.stream import Rules, Stream
+from kentron.search.stream import Rules, stream_of
 from kentron.views.progress import progress_bar
 
 
@@ -150,7 +150,7 @@ class KMeans(Fitter):
             settings = self._settings(values, seed_of(self.random_state))
             with progress_bar() if self.verbose else nullcontext() as progress:
                 result = _reweighted(fit(rows, settings, progress), exponent)
-        self._keep(Stream(result.centers, result.masses, result.wcss), settings.seed, 0)
+        self._keep(stream_of(result), settings.seed, 0)
         self.labels_, self.inertia_ = self.predict(X) if is_dask(values) else result.labels, result.wcss
         self._forget("n_steps_")
         self.cluster_sizes_, self.within_ss_ = result.sizes, result.within_ss

@@ -137,13 +137,14 @@ class MiniBatchKMeans(Fitter):
             rows, seed = self._rows(values, weights), seed_of(self.random_state)
             rows.check_k(int(self.n_clusters))
             rng, size = np.random.default_rng(seed), min(int(self.batch_size), rows.n_rows)
+            stopping = self._stopping(rows, size)  # Its pass over all rows refuses a bad one by its number in X.
             weights = None if weights is None else one_for_each_row(np.asarray(weights), rows.n_rows)
             urn = Urn(rows.n_rows, weights, rng)
             start = self._start(values, rows, weights, urn, seed)
             rules = Rules(self._rules().starving)  # Random batches hold no surprises to regroup for.
             batches = (self._batch(values, rows, urn.draw(size)) for _ in count())
             with progress_bar() if self.verbose else nullcontext() as progress:
-                descent = descend(start, batches, rules, self._stopping(rows, size), rng, progress)
+                descent = descend(start, batches, rules, stopping, rng, progress)
         self._keep(descent.stream, seed, descent.steps)
         self.n_steps_, self.n_iter_ = descent.steps, math.ceil(descent.steps * size / rows.n_rows)
         if self.compute_labels:

@@ -19,6 +19,8 @@ from kentron.arrays import Floats, Labels
 from kentron.engine.threads import available_threads
 from kentron.rows import Rows, as_rows
 from kentron.rows.accepting import is_dask
+from kentron.rows.checks import plain_array
+from kentron.rows.cosine import as_directions
 
 
 class Predictor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -65,7 +67,8 @@ class Predictor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     def _centers(self) -> Floats:
         """Users may have assigned their own."""
-        return np.asarray(self.cluster_centers_, dtype=np.float64)
+        centers = np.asarray(plain_array(self.cluster_centers_, "The centers"), dtype=np.float64)
+        return as_directions(centers) if self.metric == "cosine" and centers.ndim == 2 else centers
 
     def _like_fitted(self, X: Any) -> Any:
         """X, checked against the table that the centers came from."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
+from kentron.api.estimators.checking import refuse_times
 from kentron.rows.accepting import is_sparse
 from kentron.rows.blockwise.blocks import is_mapped
 from kentron.search.settings import is_given
@@ -40,6 +41,7 @@ def init_for(model: Any, values: Any) -> Any:
         return lambda: dense(init(view, model.n_clusters, random_state=state))
     names = list(getattr(model, "feature_names_in_", ()))
     has_same_names = names and set(getattr(init, "columns", ())) == set(names)
+    refuse_times(init)
     return init[names] if has_same_names else dense(init)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kentron.engine.threads import available_threads, map_on_threads
-from kentron.rows.checks import one_for_each_row
+from kentron.rows.checks import one_for_each_row, plain_weights
 
 Result = TypeVar("Result")
 
@@ -86,7 +86,7 @@ def slices_of(values: NDArray[Any], weights: ArrayLike | None = None) -> tuple[l
     n_rows, n_columns = values.shape
     # Long enough to outweigh the handling of centers and sums, and short enough to convert to another type.
     length = max(1, min(max(2**20 // n_columns, 8192), 2**23 // n_columns, 2**17))
-    arrays = [np.asarray(values)] + ([] if weights is None else [one_for_each_row(np.asarray(weights), n_rows)])
+    arrays = [np.asarray(values)] + ([] if weights is None else [one_for_each_row(plain_weights(weights), n_rows)])
     firsts = range(0, n_rows, length)
     loaders: list[Loader] = [partial(_slice, arrays, slice(first, first + length)) for first in firsts]
     return loaders, [min(length, n_rows - first) for first in firsts]

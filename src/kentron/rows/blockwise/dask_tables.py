@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 from kentron.errors import InputError
 from kentron.rows.blockwise.dask_blocks import DaskBlocks, client_behind
 from kentron.rows.blockwise.rows import BlockRows
-from kentron.rows.checks import check_shape, one_for_each_row
+from kentron.rows.checks import check_shape, one_for_each_row, plain_weights
 from kentron.rows.faults import RowError
 from kentron.rows.protocol import Rows
 
@@ -90,7 +90,7 @@ def _measured(array: Any) -> Any:
 
 def _aligned(table: Any, weights: Any) -> tuple[Any, Any]:
     """The table and the weights, in blocks of the same lengths."""
-    weights = _array_of(weights) if dask.is_dask_collection(weights) else np.asarray(weights)
+    weights = _array_of(weights) if dask.is_dask_collection(weights) else plain_weights(weights)
     if not weights.ndim:
         return table, da.asarray(weights)
     table, weights = _measured(table), _measured(weights)

@@ -14,7 +14,7 @@ from kentron.engine.sums import ONE_PART, Ledger, Sums, add_to_pair, empty_sums
 from kentron.engine.vectors.layout import OCTET
 from kentron.errors import InputError
 from kentron.rows.blockwise.blocks import Block
-from kentron.rows.checks import checked_weights, readable
+from kentron.rows.checks import checked_weights, plain_array, readable
 from kentron.rows.dense import DenseRows
 from kentron.rows.faults import RowError
 from kentron.rows.protocol import Cost, Importance
@@ -45,7 +45,7 @@ class Outcome(NamedTuple):
 
 def outcome_of(task: Callable[[DenseRows], Any], reading: Reading, block: Block) -> Outcome:
     values, weights = block if isinstance(block, tuple) else (block, None)
-    values = np.asarray(values)
+    values = plain_array(values, "The data")
     if not len(values):
         return Outcome((0,))
     if values.ndim != 2 or not values.shape[1]:
