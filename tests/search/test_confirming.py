@@ -69,3 +69,17 @@ def test_ordinary_rows_need_no_second_start(n, k, metric):
     rows = as_rows(rng.normal(size=(n, 3)), rng.uniform(1, 9, n), metric=metric)
     ceiling = proposals.proposals(rows, Settings(k), 1.0, lambda *_: None).ceiling
     assert ceiling / 3 < fit(rows, Settings(k)).wcss <= ceiling
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_one_column_with_weights_beyond_the_reach_of_its_sums(seed):
+    rng = np.random.default_rng(seed)
+    rows, weights = awkward_rows(rng, 300, 1, 10), rng.lognormal(0, 20, 300)
+    assert_no_dearer(fit(as_rows(rows, weights), Settings(10)), rows, 10, weights)
+
+
+def test_directions_that_plain_k_means_would_group_otherwise():
+    """Most rows lie near an axis. Plain k-means leaves the rest in one loose cluster, and cosine distance does not."""
+    rows = as_rows(np.random.default_rng(0).standard_t(1, (2000, 40)) ** 3, metric="cosine")
+    plain = np.mean([fit(rows, Settings(11, algorithm="lloyd", seed=seed)).wcss for seed in range(5)])
+    assert fit(rows, Settings(11)).wcss < 1.02 * plain

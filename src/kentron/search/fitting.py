@@ -12,7 +12,7 @@ from kentron.engine.threads import in_turns
 from kentron.errors import InputError
 from kentron.rows.protocol import Rows
 from kentron.search.lloyd import lloyd
-from kentron.search.proposals import is_solved_exactly, plain_start, proposals
+from kentron.search.proposals import plain_start, proposals
 from kentron.search.settings import Progress, Settings
 
 StopReason = Literal["stable", "tolerance", "max_iter", "optimal"]
@@ -39,14 +39,14 @@ def fit(rows: Rows, settings: Settings, progress: Progress | None = None) -> Fit
     rows.check_k(settings.k)
     rows, factor = rows.in_range()
     progress = progress or (lambda stage, done, most: None)
-    starts, ceiling = proposals(rows, settings, factor, progress)
+    starts, ceiling, is_optimal = proposals(rows, settings, factor, progress)
     best = _best_run(rows, starts, settings, progress)
     if not best.wcss <= ceiling:
         plain = _run(rows, plain_start(rows, settings.k, settings.seed), settings, rows.threads, progress)
         best = min(best, plain, key=lambda each: each.wcss)
     if factor < 1 and best.wcss < _UNDERFLOWS:
         _refuse_lost_detail(rows, best)
-    if is_solved_exactly(rows, settings):
+    if is_optimal:
         best = replace(best, stop_reason="optimal")
     if factor == 1:
         return best

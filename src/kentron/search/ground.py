@@ -42,7 +42,12 @@ class Ground:
         """What the descent believes that its centers cost, in the rows' units; 0 where float32 cannot tell."""
         if not (cost := descent.cost()) > self._least_sharp:
             return 0.0
-        return cost / self._frame.scale / self._frame.scale * float(self.weights.sum()) / len(self.weights)
+        mean = cost / self._frame.scale / self._frame.scale / len(self.weights)
+        if self._spherical:
+            # For means of length r, the search lowers the mean of 1 - r^2, and cosine distance costs the mean of 1 - r.
+            # That is at least 1 - sqrt(mean of r^2), so a fit that comes near this bound has nothing to gain.
+            mean /= 1 + math.sqrt(max(1 - mean, 0))
+        return mean * float(self.weights.sum())
 
     def settled(self, centers: Floats) -> Floats:
         """The centers at which no single row gains by moving."""

@@ -15,6 +15,7 @@ from kentron.arrays import Counts, Floats
 from kentron.search.cuts import KNOT, STRIDE, cheapest_paths, fill_knots
 
 _PIECES = 6  # That a cell is split into, once by count and once by width.
+_BLURRED = 2.0**-80  # Sums have 106 bits, so a cost below this share of weight x span^2 is too rough.
 
 
 class _Cutting(NamedTuple):
@@ -26,8 +27,11 @@ class _Cutting(NamedTuple):
         return len(self.cuts) - 1
 
 
-def optimal_centers(values: Floats, weights: Floats, k: int) -> Floats:
-    """The centers in rising order. With fewer than k distinct values, the last one repeats."""
+def optimal_centers(values: Floats, weights: Floats, k: int) -> Floats | None:
+    """The centers in rising order. With fewer than k distinct values, the last one repeats.
+
+    None where the weights differ so much that the sums cannot tell the cuttings apart.
+    """
     values, weights = _distinct(values, weights)
     if len(values) <= k:
         return np.pad(values, (0, k - len(values)), mode="edge")
@@ -35,6 +39,8 @@ def optimal_centers(values: Floats, weights: Floats, k: int) -> Floats:
     cutting, penalty = _with_k_runs(line, line.coarse, k, 2 * line.whole.cost / k**3)
     if len(line.first_cuts) <= len(values):
         cutting, _ = _with_k_runs(line, line.exact, k, penalty)
+    if not cutting.cost > _BLURRED * weights.sum() * line.values[-1] ** 2:
+        return None
     starts, stops = cutting.cuts[:-1], cutting.cuts[1:]
     gaps = values - np.repeat(values[starts], stops - starts)
     return values[starts] + np.add.reduceat(gaps * weights, starts) / np.add.reduceat(weights, starts)

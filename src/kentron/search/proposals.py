@@ -23,18 +23,16 @@ from kentron.search.swap_search import swap_search
 _STARTS_WITHOUT_SEARCH = 10
 _WORK_OF_DEAR_STARTS = 25_000_000  # Rows x centers x starts.
 _COLUMN_SAMPLE = 2**18
-_ROUNDING = 1.01  # A claim may be off by this factor.
-_SAMPLING = 1.05  # And by this one if it was made on a sample,
-_OVERFITTING = 8  # whose cost is also too low by up to this many rows for each center.
+_LEEWAY = 1.03  # A fit may cost this many times the search's claim.
+# A sample's cost is off by chance, and too low by that of a few rows for each center.
+_SAMPLING = 0.02
+_OVERFITTING = 8
 
 
 class Proposals(NamedTuple):
     starts: list[Floats]
     ceiling: float = math.inf  # A fit from them that costs more shows that float32 or the sample misled the search.
-
-
-def is_solved_exactly(rows: Rows, settings: Settings) -> bool:
-    return _is_one_column(rows, settings) and rows.in_memory
+    is_optimal: bool = False
 
 
 def _is_one_column(rows: Rows, settings: Settings) -> bool:
@@ -50,9 +48,10 @@ def proposals(rows: Rows, settings: Settings, factor: float, progress: Progress)
         return Proposals([_from_outside(rows, settings, factor)])
     rng = np.random.default_rng(settings.seed)
     if _is_one_column(rows, settings):
-        whole = is_solved_exactly(rows, settings)
+        whole = rows.in_memory
         column = rows.spaced(rows.n_rows) if whole else ground_of(rows, k, max(_COLUMN_SAMPLE, 16 * k), rng)
-        return Proposals([optimal_centers(column.values[:, 0], column.weights, k)[:, np.newaxis]])
+        if (centers := optimal_centers(column.values[:, 0], column.weights, k)) is not None:
+            return Proposals([centers[:, np.newaxis]], is_optimal=whole)
 
     progress("Seeding", 0, 1)
     sizes = {"auto": search_size(rows, k, settings.effort), "hartigan": hartigan_size(rows, k)}
@@ -68,7 +67,7 @@ def proposals(rows: Rows, settings: Settings, factor: float, progress: Progress)
     if not rows.searchable or callable(settings.init):  # The claim is of another cost, or the caller chose the start.
         return Proposals([found, *plain])
     sampled = rows.n_rows > sizes["auto"]
-    margin = _SAMPLING + _OVERFITTING * k / len(ground.values) if sampled else _ROUNDING
+    margin = _LEEWAY + (_SAMPLING + _OVERFITTING * k / len(ground.values) if sampled else 0)
     return Proposals([found, *plain], claim * margin)
 
 

@@ -25,7 +25,7 @@ class SketchGround(Ground):
     """For wide sparse rows: a dense sketch of a sample. What the search finds there is settled on all rows."""
 
     def __init__(self, rows: Rows, sparse: SparseRows, k: int, rng: np.random.Generator) -> None:
-        self._all, self._sparse, self._spherical = rows, sparse, rows.spherical
+        self._all, self._sparse = rows, sparse
         mean, labels = sparse.spread.mean[np.newaxis], np.zeros(sparse.n_rows, np.int32)
         typical = sparse.spread.total_ss / sparse.weights.sum() or 1.0
         distances = np.minimum(sparse.distances_to_own(mean, labels), 1e30 * typical)
@@ -33,6 +33,7 @@ class SketchGround(Ground):
         self._sample = sample = sparse.drawn(size, distances / typical + 1, rng)
         self._sketch = sketch_of(sample.as_scipy(slice(None)), sample.weights, width, rng)
         super().__init__(sparse, Taken(self._sketch.values, sample.weights))
+        self._spherical = rows.spherical
 
     def seeds(self, k: int, method: str, rng: np.random.Generator) -> Floats:
         return self._sample.take(self._seed_rows(k, method, rng)).values

@@ -83,7 +83,8 @@ class Fitter(Predictor, ABC):
         """Learn from one more batch. `labels_` and `inertia_` are then those of this batch.
 
         The first batch is fitted, unless `init` is an array. After that each center is the mean of all the rows that
-        it has been given, those of an earlier `fit` included. A batch that is refused leaves the model as it was.
+        it has been given, those of an earlier `fit` included. Lone rows far outside the stream are given to no
+        center. A batch that is refused leaves the model as it was.
         """
         if first := not self.__sklearn_is_fitted__():
             self._validate_params()

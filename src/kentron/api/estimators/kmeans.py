@@ -59,7 +59,8 @@ class KMeans(Fitter):
         The fewest and the most rows, whatever their weight, that `fit` gives each cluster. `predict` has no limits,
         so it may then differ from `labels_`.
     n_threads : int or None, default=None
-        None or -1 is every CPU that the process may use, up to OMP_NUM_THREADS; -2 is one fewer. It changes no result.
+        None or -1 is every CPU that the process may use, within a container's quota, OMP_NUM_THREADS and
+        `threadpool_limits`; -2 is one fewer. It changes no result.
     verbose : int, default=0
         Above 0, show a progress bar.
     copy_x : bool, default=True
@@ -69,7 +70,8 @@ class KMeans(Fitter):
     ----------
     cluster_centers_ : float64 array of shape (n_clusters, n_features)
     labels_ : int32 array of shape (n_samples,)
-        Equal to ``predict(X)``, unless there are size limits. For Dask input it is a lazy Dask array.
+        Equal to ``predict(X)``, unless there are size limits. For Dask input it is a lazy Dask array, which a
+        pickle leaves out.
     inertia_ : float
         The weighted sum of the rows' squared distances to their centers.
     cluster_sizes_, within_ss_ : arrays of shape (n_clusters,)
