@@ -41,11 +41,17 @@ class Screen(Protocol):
         """Label a range of rows. Returns the work that it took and, if it reads rows, how many moved."""
 
 
-def no_labels(n_rows: int) -> Labels:
+def no_labels(n_rows: int, threads: int = 1) -> Labels:
     """Labels of rows that are not assigned yet, padded as kernels need them."""
     labels = aligned(padded(n_rows, TILE), np.int32)
-    labels.fill(NO_LABEL)
+    over_ranges(lambda start, stop: labels[start:stop].fill(NO_LABEL), len(labels), len(labels), threads)
     return labels
+
+
+def _copy_of(labels: Labels, threads: int) -> Labels:
+    copy = np.empty_like(labels)
+    over_ranges(lambda start, stop: np.copyto(copy[start:stop], labels[start:stop]), len(copy), len(copy), threads)
+    return copy
 
 
 class Labeller:
@@ -53,7 +59,7 @@ class Labeller:
 
     def __init__(self, source: Source, frame: Frame, threads: int, one_pass: bool = False) -> None:
         self._source, self._frame, self._threads, self._one_pass = source, frame, threads, one_pass
-        self.labels = no_labels(source.n_rows)
+        self.labels = no_labels(source.n_rows, threads)
         self._screen: Screen | None = None
         self._work, self._moved = 0.0, source.n_rows
 
@@ -68,7 +74,7 @@ class Labeller:
         if screen.reads_rows and _has_parts_for(ledger, self._threads):
             self._moved = self._pass(screen, ledger, 1 << ledger.part_shift if self._threads > 1 else TILE)
         else:
-            before = self.labels.copy()
+            before = _copy_of(self.labels, self._threads)
             self._pass(screen, NO_LEDGER, TILE)
             self._moved = enter_moves(self._source, ledger, before, self.labels, self._moved, self._threads)
         return self._moved
@@ -150,7 +156,7 @@ def enter_moves(source: Source, ledger: Ledger, before: Labels, after: Labels, e
     if _has_parts_for(ledger, threads):
         return sum(over_ranges(for_rows, source.n_rows, work, threads, 1 << ledger.part_shift))
     # One range a thread, because each scans all labels.
-    return sum(over_ranges(for_clusters, len(all_clusters), min(work, 10_000_000), threads))
+    return sum(over_ranges(for_clusters, len(all_clusters), work, threads, one_each=True))
 
 
 def _has_parts_for(ledger: Ledger, threads: int) -> bool:

@@ -65,15 +65,16 @@ def in_turns(task: Callable[[Item], Result], items: Sequence[Item], threads: int
 
 
 def over_ranges(
-    task: Callable[[int, int], Result], count: int, work: float, threads: int, step: int = 1
+    task: Callable[[int, int], Result], count: int, work: float, threads: int, step: int = 1, one_each: bool = False
 ) -> list[Result]:
     """Call `task(start, stop)` on ranges that cover 0..count, each but the last a multiple of `step` long.
 
-    The ranges depend on the thread count, so no result may depend on them.
+    The ranges depend on the thread count, so no result may depend on them. A task that has much to do however short
+    its range is asks for `one_each`: a single range for each thread.
     """
     threads = int(min(threads, max(1, work // _WORTH_A_THREAD)))
     pieces = threads * int(min(8, 1 + work // (10 * _WORTH_A_THREAD * threads))) if threads > 1 else 1
-    pieces = max(pieces, int(work // _LONGEST_TASK))
+    pieces = threads if one_each else max(pieces, int(work // _LONGEST_TASK))
     if pieces == 1:
         return [task(0, count)]
     # The first range is the caller's. It is longer, so that the caller finishes last and need not be woken in turn.

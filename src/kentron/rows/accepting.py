@@ -1,6 +1,7 @@
 """From what a caller passes to rows of the right kind."""
 
 import sys
+from importlib.util import find_spec
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -28,6 +29,7 @@ def as_rows(
     threads: int | None = None,
     size_min: Any = None,
     size_max: Any = None,
+    device: str = "cpu",
 ) -> Rows:
     """Rows over `values`, which are never written to, and copied only where kernels cannot read their type.
 
@@ -43,7 +45,15 @@ def as_rows(
         )
     threads = threads or available_threads()
     plain: Any
-    if is_sparse(values):
+    if device == "cuda":
+        _refuse_on_gpu(values, blanks, limited)
+        check_gpu()
+        from kentron.rows.gpu.rows import GpuRows
+        from kentron.rows.gpu.storage import Storage
+
+        storage = Storage(values, threads)
+        plain = GpuRows(storage, _weights_for((storage.n_rows, storage.n_columns), weights), threads)
+    elif is_sparse(values):
         from kentron.rows.sparse import sparse_rows
 
         _refuse_options("sparse input", "Pass X.toarray()", blanks, limited)
@@ -77,6 +87,29 @@ def is_sparse(values: Any) -> bool:
 
 def is_dask(values: Any) -> bool:
     return type(values).__module__.startswith("dask.")
+
+
+def check_gpu() -> None:
+    """Refuse the device cuda where the extra or the GPU is missing."""
+    if not all(sys.modules.get(name) or find_spec(name) for name in ("torch", "triton")):
+        raise InputError(
+            "The device cuda needs PyTorch and Triton, on Linux. In the folder of Kentron's source, run:"
+            ' python -m pip install ".[gpu]"'
+        )
+    from kentron.engine.gpu.device import usable_gpu
+
+    usable_gpu()
+
+
+def _refuse_on_gpu(values: Any, blanks: bool, limited: bool) -> None:
+    for subject, is_asked_for in (
+        ("Blanks (missing='ignore') do", blanks),
+        ("Size limits (size_min, size_max) do", limited),
+        ("Sparse input does", is_sparse(values)),
+        ("Dask input does", is_dask(values)),
+    ):
+        if is_asked_for:
+            raise InputError(f"{subject} not combine with the device cuda. Use the device cpu.")
 
 
 def _refuse_options(kind: str, remedy: str, blanks: bool, limited: bool) -> None:

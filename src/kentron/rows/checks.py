@@ -11,8 +11,10 @@ from kentron.arrays import Floats, Labels
 from kentron.engine.source import READABLE
 from kentron.errors import InputError
 from kentron.rows.faults import RowError
+from kentron.rows.gpu.arrays import on_host
 
 NO_WEIGHT = "Every sample weight is zero. At least one weight must be above zero."
+NO_NEAREST = "The centers hold NaN or infinity, so no row has a nearest one. Centers must be finite."
 _MOST_ROWS = 2**31 - 2**16  # Kernels count rows in 32 bits.
 _TIMES = (np.datetime64, np.timedelta64, date, time, timedelta)
 
@@ -21,7 +23,7 @@ def plain_array(given: Any, name: str, unmasking: str = "Fill them in.") -> NDAr
     """`np.asarray`, which refuses what would pass for real numbers in a cast: masked values, dates, complex numbers."""
     if type(given) is np.ndarray and given.dtype.kind in "fiub":
         return given
-    if np.ma.is_masked(array := with_masks(given)):
+    if np.ma.is_masked(array := with_masks(on_host(given))):
         raise InputError(f"{name} must be real numbers, but some values are masked. {unmasking}")
     array = np.asarray(array)
     kinds = set(map(type, array.flat)) if array.dtype.kind == "O" else {array.dtype.type}
@@ -45,8 +47,7 @@ def plain_weights(weights: Any) -> NDArray[Any]:
 def readable(values: Any) -> NDArray[Any]:
     """The values as an array, copied only where kernels cannot read their type."""
     array = plain_array(values, "The data")
-    if array.ndim == 2 and len(array) > _MOST_ROWS:
-        raise InputError(f"The data has {len(array):,} rows, and one array may have at most {_MOST_ROWS:,}.")
+    check_row_count(array.shape)
     if array.dtype in READABLE:
         return array
     if array.dtype.kind == "b":
@@ -57,6 +58,11 @@ def readable(values: Any) -> NDArray[Any]:
         return array.astype(np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"The data must be real numbers: {error}.") from error
+
+
+def check_row_count(shape: tuple[int, ...]) -> None:
+    if len(shape) == 2 and shape[0] > _MOST_ROWS:
+        raise InputError(f"The data has {shape[0]:,} rows, and one array may have at most {_MOST_ROWS:,}.")
 
 
 def check_shape(shape: tuple[int, ...]) -> None:
@@ -97,7 +103,7 @@ def weights_in_range(weights: Any) -> tuple[Any, int]:
     """Weights whose products with the rows stay within float64, and the exponent of two that restores them."""
     if weights is None or hasattr(weights, "dask"):
         return weights, 0
-    array = plain_weights(weights)
+    array = plain_weights(weights := on_host(weights))
     if array.dtype != np.float64 or not array.size or not 0 < (largest := array.max()) < np.inf:
         return weights, 0
     if 2.0**-100 < largest < 2.0**100 or array.min() < 0:

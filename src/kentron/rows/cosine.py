@@ -29,7 +29,7 @@ class CosineRows(WrappingRows):
         return as_directions(centers)
 
     def partition(self, k: int, threads: int) -> "CosinePartition":
-        return CosinePartition(self.inner.partition(k, threads))
+        return CosinePartition(self.inner.partition(k, threads), threads)
 
     def cost_at(self, centers: Floats) -> float:
         return self.inner.cost_at(centers) / 2
@@ -47,11 +47,11 @@ class CosineRows(WrappingRows):
 
 
 class CosinePartition:
-    def __init__(self, directions: Partition) -> None:
-        self._directions = directions
+    def __init__(self, directions: Partition, threads: int) -> None:
+        self._directions, self._threads = directions, threads
 
     def assign(self, centers: Floats) -> Tally:
-        return self._directions.assign(centers).on_sphere(centers)
+        return self._directions.assign(centers).on_sphere(centers, self._threads)
 
     def labels(self) -> Labels:
         return self._directions.labels()

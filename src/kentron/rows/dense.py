@@ -20,7 +20,7 @@ from kentron.engine.sums import Ledger, new_ledger
 from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.layout import in_octets
 from kentron.errors import InputError
-from kentron.rows.checks import check_centers, checked_labels
+from kentron.rows.checks import NO_NEAREST, check_centers, checked_labels
 from kentron.rows.faults import unusable_cell, without_direction
 from kentron.rows.once import once
 from kentron.rows.protocol import Cost, Importance, Rows
@@ -29,6 +29,7 @@ from kentron.rows.taken import Leaders, Taken, rows_at, skipped
 from kentron.rows.tally import Tally, lengths_of
 
 _BLOCK_ROWS = 1 << 17
+_SAMPLED_AT_ONCE = 1 << 16  # Rows, for each thread.
 _MOST_SCATTERED_COLUMNS = 64  # Beyond this, a copy costs less than fetching single rows cell by cell.
 _FEW_ROWS = 4  # Measuring these costs less than getting the centers ready for a screen.
 _WORTH_RECENTERING = 10_000  # Rows. Batches are shorter, and are seen once.
@@ -124,12 +125,15 @@ class DenseRows(Rows):
             labels = Labeller(self.source, frame, self.threads, one_pass=True).label(centers)
         if labels.min() == NO_LABEL:
             self._refuse_unusable_values()
-            raise InputError("The centers hold NaN or infinity, so no row has a nearest one. Centers must be finite.")
+            raise InputError(NO_NEAREST)
         return labels
 
     def cost_at(self, centers: Floats) -> float:
-        costs = cluster_costs(self.source, self.weights, self.in_octets(centers), self.nearest(centers), self.threads)
-        return float(costs[1].sum())
+        return float(self.cost_of(centers).within_ss.sum())
+
+    def cost_of(self, centers: Floats) -> Cost:
+        labels = self.nearest(centers)
+        return Cost(*cluster_costs(self.source, self.weights, self.in_octets(centers), labels, self.threads))
 
     def distance_table(self, centers: Floats, dtype: DTypeLike, squared: bool) -> NDArray[Any]:
         check_centers(centers, self.n_columns)
@@ -154,9 +158,11 @@ class DenseRows(Rows):
                 centers, importance, rng, first + start
             )
 
-        for first, block in self.blocks():
-            work = block.n_rows * (len(centers) * (self.n_columns + 5) / 16 + 2 * self.n_columns + 30)
-            keys = over_ranges(partial(priorities, first), block.n_rows, min(work, 10_000_000), self.threads)
+        span = _SAMPLED_AT_ONCE * self.threads
+        for first in range(0, self.n_rows, span):
+            length = min(span, self.n_rows - first)
+            work = length * (len(centers) * (self.n_columns + 5) / 16 + 2 * self.n_columns + 30)
+            keys = over_ranges(partial(priorities, first), length, work, self.threads, one_each=True)
             leaders = leaders.joined_by(np.concatenate(keys), first)
         skipped(rng, self.n_rows)
         return leaders.sample(self.take, lambda taken: DenseRows.of(taken, self.threads).odds(centers, importance))

@@ -55,6 +55,8 @@ class Rows(ABC):
     spherical = False
     """Whether rows and centers count by their direction alone."""
     in_memory = True
+    on_gpu = False
+    """If so, what there is one of for each row comes as the kind of array that the values came as."""
     dear_assignments = False
     """Whether an assignment costs so much more than finding the nearest centers that starts must be few."""
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,16 @@ from kentron.rows.taken import Taken
 
 SAME_DIRECTION = 2.0**-44
 """Unit vectors this close differ only by the rounding of their lengths."""
+SUM_OVERFLOWS = "The weighted sum of a cluster's rows overflows. Divide the weights or the data down."
+_CACHED_CELLS = 2**15
+
+
+class ClusterSums(Protocol):
+    """What a tally's means were taken from, wherever that lies."""
+
+    def masses(self, tally: "Tally") -> Floats: ...
+
+    def with_rows_moved(self, rows: Taken, targets: Labels, centers: Floats) -> "Tally": ...
 
 
 @dataclass(frozen=True)
@@ -27,8 +37,12 @@ class Tally:
     counts: Counts  # Rows of positive weight.
     shift: float  # The sum of the squared distances from the centers to the means.
     changed: int  # Rows that changed cluster.
-    sums: Sums
+    sums: ClusterSums
     spherical: bool = False
+
+    def __post_init__(self) -> None:
+        if not math.isfinite(self.shift) and not np.isfinite(self.means).all():  # No kernel may get such centers.
+            raise InputError(SUM_OVERFLOWS)
 
     @classmethod
     def of(
@@ -47,42 +61,59 @@ class Tally:
         def task(low: int, high: int) -> bool:
             return take_means(sums, centers, means, counts, shifts, low, high)
 
-        worn = any(over_ranges(task, k, 2 * sums.values.size, threads))
+        worn = any(over_ranges(task, k, 4 * sums.values.size, threads))
         if worn and add_up:
             for array in sums:
                 array.fill(0)
             add_up()
             return cls.of(sums, centers, n_columns, changed, threads)
-        shift = float(shifts.sum())
-        if not math.isfinite(shift) and not np.isfinite(means).all():  # Kernels must never be given such centers.
-            raise InputError("The weighted sum of a cluster's rows overflows. Divide the weights or the data down.")
-        return cls(means[:, :n_columns], counts, shift, changed, sums)
+        return cls(means[:, :n_columns], counts, float(shifts.sum()), changed, _HostSums(sums))
 
     def masses(self) -> Floats:
         """How much each mean counts: a column of weights, or with blanks a weight for each cell.
 
         On the sphere it is the length of the sum of the rows, so that mean x mass is that sum all the same.
         """
-        if not self.spherical and not self.sums.masses.size:
-            return self.counts[:, np.newaxis].astype(np.float64)
-        pairs = self.sums.values if self.spherical else self.sums.masses
-        totals = pairs.sum(axis=0).reshape(len(self.counts), -1, 2, OCTET).sum(axis=2).reshape(len(self.counts), -1)
-        if self.spherical:
-            totals = np.sqrt((totals * totals).sum(axis=1, keepdims=True))
-        width = self.means.shape[1] if has_column_masses(self.sums) else 1
-        return np.maximum(totals[:, :width], 0.0) * (self.counts > 0)[:, np.newaxis]
+        return self.sums.masses(self)
 
-    def on_sphere(self, centers: Floats) -> "Tally":
+    def on_sphere(self, centers: Floats, threads: int = 1) -> "Tally":
         """The tally with means of unit length. A center stays where its rows cancel out, or only rounding moves it."""
-        means = unit_rows(self.means, centers)
-        steps = means - centers
-        shifts = np.einsum("ij,ij->i", steps, steps)
-        still = shifts <= SAME_DIRECTION**2
-        means[still], shifts[still] = centers[still], 0
+        means, shifts = np.empty(centers.shape), np.empty(len(centers))
+        step = max(1, _CACHED_CELLS // centers.shape[1])
+
+        def task(low: int, high: int) -> None:
+            for part in (slice(first, first + step) for first in range(low, high, step)):
+                units = unit_rows(self.means[part], centers[part])
+                steps = units - centers[part]
+                squares = np.einsum("ij,ij->i", steps, steps)
+                still = squares <= SAME_DIRECTION**2
+                units[still], squares[still] = centers[part][still], 0
+                means[part], shifts[part] = units, squares
+
+        over_ranges(task, len(centers), 4 * centers.size, threads, step)
         return replace(self, means=means, shift=float(shifts.sum()), spherical=True)
 
     def with_rows_moved(self, rows: Taken, targets: Labels, centers: Floats) -> "Tally":
         """The tally if these rows were in the target clusters."""
+        moved = replace(self.sums.with_rows_moved(rows, targets, centers), changed=self.changed)
+        return moved.on_sphere(centers) if self.spherical else moved
+
+
+@dataclass(frozen=True)
+class _HostSums:
+    sums: Sums
+
+    def masses(self, tally: Tally) -> Floats:
+        if not tally.spherical and not self.sums.masses.size:
+            return tally.counts[:, np.newaxis].astype(np.float64)
+        pairs, k = self.sums.values if tally.spherical else self.sums.masses, len(tally.counts)
+        totals = pairs.sum(axis=0).reshape(k, -1, 2, OCTET).sum(axis=2).reshape(k, -1)
+        if tally.spherical:
+            totals = np.sqrt((totals * totals).sum(axis=1, keepdims=True))
+        width = tally.means.shape[1] if has_column_masses(self.sums) else 1
+        return np.maximum(totals[:, :width], 0.0) * (tally.counts > 0)[:, np.newaxis]
+
+    def with_rows_moved(self, rows: Taken, targets: Labels, centers: Floats) -> Tally:
         count, n_columns = rows.values.shape
         labels = np.zeros((2, padded(count, 16)), np.int32)
         assert rows.labels is not None
@@ -91,8 +122,7 @@ class Tally:
         source = source_of(rows.values, blanks=has_column_masses(sums))
         ledger = Ledger(sums, np.array(rows.weights), ONE_PART)
         enter_changes(source, ledger, labels[0], labels[1], range(count), range(len(centers)))
-        moved = Tally.of(sums, in_octets(centers), n_columns, self.changed, 1)
-        return moved.on_sphere(centers) if self.spherical else moved
+        return Tally.of(sums, in_octets(centers), n_columns, count, 1)
 
 
 def unit_rows(values: Floats, fallback: Floats) -> Floats:

@@ -13,7 +13,7 @@ from kentron.rows.taken import Taken
 
 class WrappingRows(Rows):
     def __init__(self, inner: Rows) -> None:
-        self.inner, self.in_memory = inner, inner.in_memory
+        self.inner, self.in_memory, self.on_gpu = inner, inner.in_memory, inner.on_gpu
         self.n_rows, self.n_columns, self.threads = inner.n_rows, inner.n_columns, inner.threads
 
     @property

@@ -70,7 +70,7 @@ def _refuse_lost_detail(rows: Rows, best: Fit) -> None:
 def _best_run(rows: Rows, starts: list[Floats], settings: Settings, progress: Progress) -> Fit:
     if len(starts) == 1:
         return _run(rows, starts[0], settings, rows.threads, progress)
-    together = rows.threads if rows.n_rows * rows.n_columns < _SMALL else 1
+    together = rows.threads if rows.n_rows * rows.n_columns < _SMALL and not rows.on_gpu else 1
     run = partial(_run, rows, settings=settings, threads=rows.threads // together)
 
     def finished(runs: Iterator[Fit]) -> Iterator[Fit]:

@@ -29,13 +29,13 @@ class Ground:
         self._closing: Closing | None = None
         self.points, self._frame, self._least_sharp = unclipped_points(values, weights, self.rows.frame)
 
-    def descent_from(self, centers: Floats) -> Descent:
+    def descent_from(self, centers: Floats, threads: int = 1) -> Descent:
         closed = self._closing.applied_to(centers) if self._closing else centers
-        return Descent(self.points, framed(closed, self._frame, len(centers)))
+        return Descent(self.points, framed(closed, self._frame, len(centers)), threads)
 
-    def finished(self, descent: Descent, seeds: Floats, budget: float = math.inf) -> Floats:
+    def finished(self, descent: Descent, seeds: Floats, budget: float = math.inf, threads: int = 1) -> Floats:
         """The centers at the end of a descent."""
-        descent.settle(budget=budget)
+        descent.settle(budget=budget, threads=threads)
         return self.means_of(descent.grouping.own, seeds)
 
     def claim(self, descent: Descent, centers: Floats) -> float:
@@ -49,15 +49,15 @@ class Ground:
             mean /= 1 + math.sqrt(max(1 - mean, 0))
         return mean * float(self.weights.sum())
 
-    def settled(self, centers: Floats) -> Floats:
+    def settled(self, centers: Floats, threads: int = 1) -> Floats:
         """The centers at which no single row gains by moving."""
-        return self.finished(self.descent_from(centers), centers)
+        return self.finished(self.descent_from(centers, threads), centers, threads=threads)
 
     def means_of(self, labels: Labels, seeds: Floats) -> Floats:
         return usable_means(self.rows.means_of(labels, seeds), seeds, self._spherical)
 
-    def seeds(self, k: int, method: str, rng: np.random.Generator) -> Floats:
-        return self.values[self._seed_rows(k, method, rng)]
+    def seeds(self, k: int, method: str, rng: np.random.Generator, threads: int = 1) -> Floats:
+        return self.values[self._seed_rows(k, method, rng, threads)]
 
     def placed(self, centers: Floats) -> Floats:
         """Centers in the columns that the search works on."""
@@ -71,10 +71,10 @@ class Ground:
         """Weighted rows, in the data's own columns, that stand for all in a search for k centers."""
         return Taken(self.values, self.weights)
 
-    def _seed_rows(self, k: int, method: str, rng: np.random.Generator) -> Counts:
+    def _seed_rows(self, k: int, method: str, rng: np.random.Generator, threads: int = 1) -> Counts:
         if method == "k-means++":
             first, self._seeded = not self._seeded, True
-            chosen, cost = greedy_seeds(self.points, k, rng)
+            chosen, cost = greedy_seeds(self.points, k, rng, threads)
             if not cost > self._least_sharp:
                 chosen = float64_seeds(self.rows, k, rng)
                 if first:

@@ -7,6 +7,7 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels, Singles
 from kentron.engine.compiling import helper, inlined
+from kentron.engine.team import new_team
 from kentron.engine.vectors.across import total
 from kentron.engine.vectors.lanes import (
     as_doubles,
@@ -19,6 +20,9 @@ from kentron.engine.vectors.lanes import (
 )
 from kentron.engine.vectors.layout import OCTET, aligned, padded
 from kentron.search.points import WIDTH, Points
+
+SCAN_PART = 256
+"""The due rows that one member of a team scans at a time."""
 
 
 class Grouping(NamedTuple):
@@ -43,10 +47,13 @@ class Workspace(NamedTuple):
     discounts: Singles  # W / (W + 1), and infinity for padding.
     due: Labels
     movers: Labels
+    work: Floats  # One number: the vector instructions so far, roughly.
+    team: Counts
+    scan: Counts  # For a team: the due rows' number, whether they go by weight, and where each part's movers end.
+    # For one thread alone:
     tile: Singles
     lanes: Singles
     rivals: Labels
-    work: Floats  # One number: the vector instructions so far, roughly.
 
 
 def new_grouping(points: Points, k: int) -> Grouping:
@@ -63,10 +70,22 @@ def new_grouping(points: Points, k: int) -> Grouping:
 def new_workspace(points: Points, k: int) -> Workspace:
     room, width = points.rows.shape
     drifts, masses = np.zeros((2, padded(k, 16)), np.float32)
-    due, movers = np.empty((2, room + 2 * WIDTH), np.int32)
-    discounts, tile = np.full(padded(k, 16), np.inf, np.float32), aligned((width + 4) * WIDTH, np.float32)
-    lanes, rivals = tile[width * WIDTH : -WIDTH], tile[-WIDTH:].view(np.int32)
-    return Workspace(np.zeros(k, np.int32), drifts, masses, discounts, due, movers, tile, lanes, rivals, np.zeros(1))
+    parts = room // SCAN_PART + 1
+    due, movers = np.empty((2, room + (parts + 2) * WIDTH), np.int32)
+    touched, discounts = np.zeros(k, np.int32), np.full(padded(k, 16), np.inf, np.float32)
+    shared = touched, drifts, masses, discounts, due, movers, np.zeros(1), new_team(), np.empty(2 + parts, np.int64)
+    return Workspace(*shared, *_own_scratch(width))
+
+
+def for_another_thread(space: Workspace) -> Workspace:
+    """The same workspace, for another member of its team."""
+    tile, lanes, rivals = _own_scratch(len(space.tile) // WIDTH - 4)
+    return space._replace(tile=tile, lanes=lanes, rivals=rivals)
+
+
+def _own_scratch(width: int) -> tuple[Singles, Singles, Labels]:
+    tile = aligned((width + 4) * WIDTH, np.float32)
+    return tile, tile[width * WIDTH : -WIDTH], tile[-WIDTH:].view(np.int32)
 
 
 @inlined

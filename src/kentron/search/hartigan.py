@@ -5,12 +5,14 @@ So a grouping that no such move improves is stable for Lloyd too, but not the ot
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
 from kentron.arrays import Singles
 from kentron.engine.compiling import helper, inlined, kernel
 from kentron.engine.drift import look_up
+from kentron.engine.team import NO_TASK, as_team, dismiss, has_helpers, join, next_task, open_round, team_size
 from kentron.engine.vectors.across import append, total
 from kentron.engine.vectors.lanes import (
     Lanes,
@@ -28,8 +30,17 @@ from kentron.engine.vectors.lanes import (
     where,
 )
 from kentron.engine.vectors.layout import OCTET
-from kentron.search.grouping import Grouping, Workspace, move_centers, new_grouping, new_workspace, shift_row
-from kentron.search.points import WIDTH, Points, gather_tile, to_four
+from kentron.search.grouping import (
+    SCAN_PART,
+    Grouping,
+    Workspace,
+    for_another_thread,
+    move_centers,
+    new_grouping,
+    new_workspace,
+    shift_row,
+)
+from kentron.search.points import WIDTH, Points, gather_tile, tile_odds, to_four
 
 DUE = -1.0
 """The slack of a row that the next pass must look at."""
@@ -41,25 +52,30 @@ WORK_BETWEEN_SIGNALS = 300_000_000
 class Descent:
     """A grouping of the points that moves improve. It starts with each row at its nearest center."""
 
-    def __init__(self, points: Points, centers: Singles) -> None:
+    def __init__(self, points: Points, centers: Singles, threads: int = 1) -> None:
         k = len(centers)
         self.points, self.grouping, self.space = points, new_grouping(points, k), new_workspace(points, k)
         self.grouping.centers[:k] = centers
-        _adopt(points, self.grouping, self.space)
+        as_team(partial(_adopt, points, self.grouping), self.space.team, self._members(threads, 1))
         self._look, self.is_settled = self.space.work[0], False
         self._first_cost = float((self.grouping.far * points.weights).sum(dtype=np.float64))
 
-    def settle(self, tolerance: float = 0.0, budget: float = math.inf) -> None:
+    def settle(self, tolerance: float = 0.0, budget: float = math.inf, threads: int = 1) -> None:
         """Move rows until a look at all of them gains no more than `tolerance` times the cost of a cluster.
 
         The budget of work may end that sooner, but allows for a few looks.
         """
         work = self.space.work
         end = work[0] + max(budget, _FEWEST_LOOKS * self._look)
-        self.is_settled = False
+        self.is_settled, members = False, self._members(threads, _FEWEST_LOOKS)
         while work[0] < end and not self.is_settled:
             limit = min(end, work[0] + WORK_BETWEEN_SIGNALS)
-            self.is_settled = _settle(self.points, self.grouping, self.space, tolerance, limit)
+            run = partial(_settle, self.points, self.grouping, tolerance, limit)
+            self.is_settled = any(as_team(run, self.space.team, members))
+
+    def _members(self, threads: int, looks: int) -> list[Workspace]:
+        look = self.points.n_rows * (len(self.grouping.masses) + 8) * (self.points.n_columns + 4) / 12
+        return [self.space, *(for_another_thread(self.space) for _ in range(1, team_size(threads, look, looks * look)))]
 
     def cost(self) -> float:
         """The cost by the distances last scanned, and never more than at the start."""
@@ -88,9 +104,40 @@ def _scan(points: Points, grouping: Grouping, space: Workspace, count: int, by_w
 
     Rivals are ranked as for a row of average weight, unless `by_weight`.
     """
-    movers, k, due = 0, len(grouping.masses), space.due
-    store(due, count, spread(due[max(count - 1, 0)], WIDTH))
-    for first in range(0, count, WIDTH):
+    store(space.due, count, spread(space.due[max(count - 1, 0)], WIDTH))
+    k = len(grouping.masses)
+    space.work[0] += (count + 16) * ((k + 2) * (points.n_columns + 4) / 12 + 0.7 * points.n_columns + 14)
+    if count <= SCAN_PART or not has_helpers(space.team):
+        return _scan_part(points, grouping, space, 0, count, by_weight, 0)
+    space.scan[0], space.scan[1] = count, by_weight
+    parts, movers = -(-count // SCAN_PART), 0
+    open_round(space.team, parts)
+    _scan_parts(points, grouping, space, True)
+    for part in range(parts):
+        for position in range(part * (SCAN_PART + WIDTH), space.scan[2 + part]):
+            space.movers[movers] = space.movers[position]
+            movers += 1
+    return movers
+
+
+@helper
+def _scan_parts(points: Points, grouping: Grouping, space: Workspace, leads: bool) -> None:
+    """Each part lists its movers in a stretch of its own."""
+    part = next_task(space.team, leads, NO_TASK)
+    while part != NO_TASK:
+        start, stretch, by_weight = part * SCAN_PART, part * (SCAN_PART + WIDTH), space.scan[1] > 0
+        stop = min(start + SCAN_PART, space.scan[0])
+        space.scan[2 + part] = _scan_part(points, grouping, space, start, stop, by_weight, stretch)
+        part = next_task(space.team, leads, part)
+
+
+@helper
+def _scan_part(
+    points: Points, grouping: Grouping, space: Workspace, done: int, count: int, by_weight: bool, movers: int
+) -> int:
+    """Scan the due rows from `done` up to `count`. The list of movers goes on at `movers`, and its end is returned."""
+    k, due = len(grouping.masses), space.due
+    for first in range(done, count, WIDTH):
         rows, start = load(due, first, WIDTH), element(due, first)
         whole = first + WIDTH <= count and start % WIDTH == 0 and element(due, first + WIDTH - 1) == start + WIDTH - 1
         if whole:
@@ -127,7 +174,6 @@ def _scan(points: Points, grouping: Grouping, space: Workspace, count: int, by_w
                 element(space.lanes, 2 * WIDTH + lane),
                 element(space.rivals, lane),
             )
-    space.work[0] += (count + 16) * ((k + 2) * (points.n_columns + 4) / 12 + 0.7 * points.n_columns + 14)
     return movers
 
 
@@ -187,7 +233,7 @@ def _cost_of(points: Points, grouping: Grouping) -> float:
     """The cost by the distances last scanned."""
     cost = 0.0
     for first in range(0, points.n_rows, WIDTH):
-        cost += total(load(grouping.near, first, WIDTH) * load(points.weights, first, WIDTH))
+        cost += tile_odds(points, grouping.near, first)
     return cost
 
 
@@ -199,12 +245,16 @@ def _make_all_due(grouping: Grouping) -> None:
 
 @kernel
 def _adopt(points: Points, grouping: Grouping, space: Workspace) -> None:
+    if not join(space.team):
+        _scan_parts(points, grouping, space, False)
+        return
     # A row of no cluster has its nearest center as its rival.
     for cluster in range(len(grouping.masses)):
         space.discounts[cluster], space.touched[cluster] = 1, 1
     for row in range(points.n_rows):
         space.due[row], grouping.own[row] = row, -1
     _scan(points, grouping, space, points.n_rows, False)
+    dismiss(space.team)
     for row in range(points.n_rows):
         grouping.own[row] = grouping.rival[row] = max(grouping.rival[row], 0)
         shift_row(points, grouping, space, row, grouping.own[row], 1)
@@ -212,14 +262,18 @@ def _adopt(points: Points, grouping: Grouping, space: Workspace) -> None:
 
 
 @kernel
-def _settle(points: Points, grouping: Grouping, space: Workspace, tolerance: float, work_limit: float) -> bool:
+def _settle(points: Points, grouping: Grouping, tolerance: float, work_limit: float, space: Workspace) -> bool:
     """Returns whether it is done."""
-    while space.work[0] < work_limit:
+    if not join(space.team):
+        _scan_parts(points, grouping, space, False)
+        return False
+    done = False
+    while space.work[0] < work_limit and not done:
         _make_all_due(grouping)
         gain = sweep(points, grouping, space, True)
         enough = tolerance * _cost_of(points, grouping) / len(grouping.masses)
-        if gain <= enough:
-            return True
-        while space.work[0] < work_limit and sweep(points, grouping, space, False) > enough:
+        done = gain <= enough
+        while not done and space.work[0] < work_limit and sweep(points, grouping, space, False) > enough:
             pass
-    return False
+    dismiss(space.team)
+    return done

@@ -119,12 +119,17 @@ def gather_tile(points: Points, listed: Labels, first: int, tile: Singles) -> No
             store(tile, (column + 3) * WIDTH + lane, d)
 
 
+@inlined
+def tile_odds(points: Points, distances: Singles, first: int) -> float:
+    return total(load(distances, first, WIDTH) * load(points.weights, first, WIDTH))
+
+
 @helper
 def add_up_odds(points: Points, distances: Singles, running: Floats) -> float:
     """Write the running total of weight x distance at the end of each tile. Returns the whole."""
     so_far = 0.0
     for tile in range(len(running)):
-        so_far += total(load(distances, tile * WIDTH, WIDTH) * load(points.weights, tile * WIDTH, WIDTH))
+        so_far += tile_odds(points, distances, tile * WIDTH)
         running[tile] = so_far
     return so_far
 

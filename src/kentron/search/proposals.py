@@ -1,6 +1,7 @@
 """The centers that a fit starts its Lloyd loop from: seeds, improved by the algorithm that was asked for."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from kentron.errors import InputError
 from kentron.rows.dense import DenseRows
 from kentron.rows.protocol import Rows
 from kentron.rows.sparse import SparseRows
-from kentron.search.ground import Ground
+from kentron.search.breathing import breathing_search
 from kentron.search.lloyd import checked_centers
 from kentron.search.optimum import optimal_centers
 from kentron.search.sampling import ground_of, hartigan_size, search_size, seeding_size
@@ -23,6 +24,7 @@ from kentron.search.swap_search import swap_search
 _STARTS_WITHOUT_SEARCH = 10
 _WORK_OF_DEAR_STARTS = 25_000_000  # Rows x centers x starts.
 _COLUMN_SAMPLE = 2**18
+_WORTH_A_GPU = 50_000_000  # Rows x centers x (columns + 16). Below this, the CPU's search is over as soon.
 _LEEWAY = 1.03  # A fit may cost this many times the search's claim.
 # A sample's cost is off by chance, and too low by that of a few rows for each center.
 _SAMPLING = 0.02
@@ -42,8 +44,8 @@ def _is_one_column(rows: Rows, settings: Settings) -> bool:
 def proposals(rows: Rows, settings: Settings, factor: float, progress: Progress) -> Proposals:
     """`factor` is what the rows were multiplied by, and so what centers from outside must be."""
     k, algorithm = settings.k, settings.algorithm
-    if algorithm == "hartigan" and rows.special:
-        raise InputError(f"Hartigan's algorithm does not combine with {rows.special}. Use the algorithm auto or lloyd.")
+    if algorithm == "hartigan" and (obstacle := "the device cuda" if rows.on_gpu else rows.special):
+        raise InputError(f"Hartigan's algorithm does not combine with {obstacle}. Use the algorithm auto or lloyd.")
     if is_given(settings.init) and algorithm != "hartigan":
         return Proposals([_from_outside(rows, settings, factor)])
     rng = np.random.default_rng(settings.seed)
@@ -54,13 +56,16 @@ def proposals(rows: Rows, settings: Settings, factor: float, progress: Progress)
             return Proposals([centers[:, np.newaxis]], is_optimal=whole)
 
     progress("Seeding", 0, 1)
+    if rows.on_gpu and rows.n_rows * k * (rows.n_columns + 16) > _WORTH_A_GPU:
+        return Proposals(_gpu_starts(rows, settings, factor, rng, progress))
     sizes = {"auto": search_size(rows, k, settings.effort), "hartigan": hartigan_size(rows, k)}
     ground = ground_of(rows, k, sizes.get(algorithm, seeding_size(rows, k)), rng)
-    starts = _seeds(rows, ground, settings, factor, rng)
+    starts = _seeds(rows, ground.seeds, settings, factor, rng, rows.threads)
     if algorithm == "lloyd":
         return Proposals(starts)
     if algorithm == "hartigan":
-        return Proposals(map_on_threads(ground.settled, starts, rows.threads))
+        settle = partial(ground.settled, threads=max(1, rows.threads // len(starts)))
+        return Proposals(map_on_threads(settle, starts, rows.threads))
     # Where the search only approximates the cost, its centers are one start among the others.
     searched, plain = (starts, ground.rivals(starts)) if rows.searchable else (starts[:1], starts[1:])
     found, claim = swap_search(ground, list(map(ground.placed, searched)), rows, settings.effort, rng, progress)
@@ -79,13 +84,28 @@ def plain_start(rows: Rows, k: int, seed: int) -> Floats:
     return plain.take(float64_seeds(plain, k, rng)).values
 
 
-def _seeds(rows: Rows, ground: Ground, settings: Settings, factor: float, rng: np.random.Generator) -> list[Floats]:
+def _gpu_starts(
+    rows: Rows, settings: Settings, factor: float, rng: np.random.Generator, progress: Progress
+) -> list[Floats]:
+    """The GPU's search measures every cost in float64, so it makes no claim that needs confirming."""
+    from kentron.search.gpu_ground import GpuGround
+
+    ground = GpuGround(rows, settings.k, rng)
+    starts = _seeds(rows, lambda k, method, rng, _: ground.seeds(k, method, rng), settings, factor, rng, 1)
+    if settings.algorithm == "lloyd":
+        return starts
+    return [breathing_search(ground.rows, starts, ground.cheapest_partners, settings.effort, rng, progress)]
+
+
+def _seeds(
+    rows: Rows, seeds: Callable[..., Floats], settings: Settings, factor: float, rng: np.random.Generator, threads: int
+) -> list[Floats]:
     count = 1 if is_given(settings.init) else settings.starts or _default_starts(rows, settings)
     if not isinstance(settings.init, str):
         return [_from_outside(rows, settings, factor) for _ in range(count)]
-    draw = partial(ground.seeds, settings.k, settings.init)
-    first = draw(rng)  # Alone, because it may reshape the ground.
-    return [first, *map_on_threads(draw, rng.spawn(count - 1), rows.threads)] if count > 1 else [first]
+    draw = partial(seeds, settings.k, settings.init)
+    first = draw(rng, threads)  # Before the others, because it may reshape the ground.
+    return [first, *map_on_threads(lambda each: draw(each, 1), rng.spawn(count - 1), threads)]
 
 
 def _from_outside(rows: Rows, settings: Settings, factor: float) -> Floats:

@@ -14,18 +14,22 @@ _MOST_DENSE_CELLS = 2**21
 
 
 def ground_of(rows: Rows, k: int, size: int, rng: np.random.Generator) -> Ground:
+    plain = rows.plain
+    if isinstance(plain, SparseRows) and _needs_sketch(plain, size):
+        return SketchGround(rows, plain, k, rng)
+    return Ground(rows, sample_of(rows, k, size, rng))
+
+
+def sample_of(rows: Rows, k: int, size: int, rng: np.random.Generator) -> Taken:
     """All rows if there are at most `size`. Else a sample of that size which cannot miss a small far group.
 
     A row's odds rise with its squared distance from a rough set of centers, and with the rarity of its center.
     """
-    plain = rows.plain
-    if isinstance(plain, SparseRows) and _needs_sketch(plain, size):
-        return SketchGround(rows, plain, k, rng)
     if rows.n_rows <= size:
-        return Ground(rows, rows.spaced(size))
+        return rows.spaced(size)
     spaced = rows.spaced(max(size // 4, 2 * k))
     rough = Ground(rows, Taken(spaced.values, np.ones(len(spaced.values))))
-    centers = rough.seeds(min(k, 64), "k-means++", rng)
+    centers = rough.seeds(min(k, 64), "k-means++", rng, rows.threads)
     labels = rough.rows.nearest(centers)
     typical = rough.rows.distances_to_own(centers, labels).mean() or rows.spread.variance * 1e-12 or 1.0
     rarity = len(labels) / len(centers) / np.maximum(np.bincount(labels, minlength=len(centers)), 1)
@@ -33,7 +37,7 @@ def ground_of(rows: Rows, k: int, size: int, rng: np.random.Generator) -> Ground
     def importance(labels: Labels, distances: Floats) -> Floats:
         return np.minimum(distances, 1e30 * typical) / typical + (1 + rarity / 2).take(labels)
 
-    return Ground(rows, rows.sample(size, centers, importance, rng))
+    return rows.sample(size, centers, importance, rng)
 
 
 def _needs_sketch(rows: SparseRows, size: int) -> bool:
@@ -61,4 +65,4 @@ def hartigan_size(rows: Rows, k: int) -> int:
 def starting_centers(rows: Rows, k: int, method: str, rng: np.random.Generator) -> Floats:
     """Draw k rows, by "k-means++" or at "random" (distinct rows)."""
     rows, factor = rows.in_range()
-    return ground_of(rows, k, seeding_size(rows, k), rng).seeds(k, method, rng) / factor
+    return ground_of(rows, k, seeding_size(rows, k), rng).seeds(k, method, rng, rows.threads) / factor

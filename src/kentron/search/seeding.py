@@ -1,20 +1,25 @@
 """Greedy k-means++ (Arthur and Vassilvitskii, 2007): each center is the best of a few rows drawn by distance."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from kentron.arrays import Counts, Floats, Singles
-from kentron.engine.compiling import inlined, kernel
+from kentron.engine.compiling import helper, inlined, kernel
+from kentron.engine.team import NO_TASK, as_team, dismiss, join, new_team, next_task, open_round, team_size
 from kentron.engine.vectors.across import total
 from kentron.engine.vectors.lanes import Lanes, element, fma, lesser, load, spread, store
-from kentron.engine.vectors.layout import OCTET, padded
+from kentron.engine.vectors.layout import OCTET, aligned, padded
 from kentron.rows.dense import DenseRows
 from kentron.rows.sparse import SparseRows
-from kentron.search.points import WIDTH, Points, add_up_odds, draw_row, to_four
+from kentron.search.points import WIDTH, Points, draw_row, tile_odds, to_four
 
 _WORK_BETWEEN_SIGNALS = 2_000_000_000
+_PART_WORK = 30_000
+_MOST_PARTS = 128
+_TRYING = -1
 
 
 class _Seeding(NamedTuple):
@@ -25,27 +30,36 @@ class _Seeding(NamedTuple):
     drawn: Counts
     candidates: Singles
     outcomes: Singles  # By tile, candidate and lane: `nearest`, if that candidate were taken.
-    costs: Singles  # By candidate and lane.
+    costs: Singles  # By part of the rows, candidate and lane.
+    part_length: int
+    stage: Counts  # One number: the candidate that is being taken, or _TRYING.
+    team: Counts
 
 
-def greedy_seeds(points: Points, k: int, rng: np.random.Generator) -> tuple[Counts, float]:
+def greedy_seeds(points: Points, k: int, rng: np.random.Generator, threads: int = 1) -> tuple[Counts, float]:
     """The numbers of k rows, and the points' cost with those as centers."""
     room, tries = len(points.weights), _tries(k)
+    work = points.rows.size * tries // 8
+    length = padded(-(-room // min(1 + work // _PART_WORK, _MOST_PARTS)), WIDTH)
     state = _Seeding(
         np.empty(k, np.int64),
         rng.random((k, tries)),
         np.ones(room, np.float32),
-        np.empty(room // WIDTH),
+        np.cumsum(points.weights.reshape(-1, WIDTH).sum(axis=1), dtype=np.float64),
         np.empty(tries, np.int64),
         np.empty((tries, points.rows.shape[1]), np.float32),
         np.empty(room * tries, np.float32),
-        np.empty((tries, WIDTH), np.float32),
+        aligned((-(-room // length), tries, WIDTH), np.float32),
+        length,
+        np.empty(1, np.int64),
+        new_team(),
     )
     state.chances[0] = state.chances[0, 0]  # The first center is drawn by weight alone.
-    step = max(1, _WORK_BETWEEN_SIGNALS // (points.rows.size * tries))
+    size = team_size(threads, work, work * k)
+    step = max(1, size * _WORK_BETWEEN_SIGNALS // (8 * work))
     for first in range(0, k, step):
-        _seed(points, state, first, min(first + step, k))
-    return state.chosen, float(state.costs.sum(axis=1).min())
+        as_team(partial(_seed, points, state, first), state.team, [min(first + step, k)] * size)
+    return state.chosen, float(state.running[-1])
 
 
 def float64_seeds(rows: DenseRows | SparseRows, k: int, rng: np.random.Generator) -> Counts:
@@ -69,37 +83,82 @@ def _tries(k: int) -> int:
 
 
 @inlined
-def _try(points: Points, state: _Seeding, first: int, candidate: int, distances: Lanes, nearest: Lanes) -> None:
-    outcome = lesser(distances, nearest)
+def _try(
+    points: Points, state: _Seeding, part: int, first: int, candidate: int, distances: Lanes, nearest: Lanes
+) -> None:
+    outcome, place = lesser(distances, nearest), (part * len(state.drawn) + candidate) * WIDTH
     store(state.outcomes, first * len(state.drawn) + candidate * WIDTH, outcome)
-    cost = fma(outcome, load(points.weights, first, WIDTH), load(state.costs, candidate * WIDTH, WIDTH))
-    store(state.costs, candidate * WIDTH, cost)
+    store(state.costs, place, fma(outcome, load(points.weights, first, WIDTH), load(state.costs, place, WIDTH)))
+
+
+@inlined
+def _try_all(points: Points, state: _Seeding, part: int, start: int, stop: int) -> None:
+    tries = len(state.drawn)
+    for candidate in range(tries):
+        store(state.costs, (part * tries + candidate) * WIDTH, spread(np.float32(0), WIDTH))
+    for first in range(start, stop, WIDTH):
+        nearest = load(state.nearest, first, WIDTH)
+        for candidate in range(0, tries, 4):
+            a, b, c, d = to_four(points.tiles, first, points.n_columns, state.candidates, candidate)
+            _try(points, state, part, first, candidate, a, nearest)
+            _try(points, state, part, first, candidate + 1, b, nearest)
+            _try(points, state, part, first, candidate + 2, c, nearest)
+            _try(points, state, part, first, candidate + 3, d, nearest)
+
+
+@helper
+def _work_on_parts(points: Points, state: _Seeding, leads: bool) -> None:
+    part = next_task(state.team, leads, NO_TASK)
+    while part != NO_TASK:
+        start, taken = part * state.part_length, state.stage[0]
+        stop = min(start + state.part_length, points.n_rows)
+        if taken == _TRYING:
+            _try_all(points, state, part, start, stop)
+        else:
+            for first in range(start, stop, WIDTH):
+                store(state.nearest, first, load(state.outcomes, first * len(state.drawn) + taken * WIDTH, WIDTH))
+                state.running[first // WIDTH] = tile_odds(points, state.nearest, first)
+        part = next_task(state.team, leads, part)
+
+
+@inlined
+def _on_all_parts(points: Points, state: _Seeding, stage: int) -> None:
+    state.stage[0] = stage
+    open_round(state.team, len(state.costs))
+    _work_on_parts(points, state, True)
+
+
+@inlined
+def _cheapest(state: _Seeding) -> int:
+    best, least, tries = 0, math.inf, len(state.drawn)
+    for candidate in range(tries):
+        costs = spread(np.float32(0), WIDTH)
+        for part in range(len(state.costs)):
+            costs += load(state.costs, (part * tries + candidate) * WIDTH, WIDTH)
+        if total(costs) < least:
+            best, least = candidate, total(costs)
+    return best
 
 
 @kernel
 def _seed(points: Points, state: _Seeding, start: int, stop: int) -> None:
+    if not join(state.team):
+        _work_on_parts(points, state, False)
+        return
     tries, width = len(state.drawn), points.rows.shape[1]
     for center in range(start, stop):
-        add_up_odds(points, state.nearest, state.running)
         for candidate in range(tries):
             row = draw_row(points, state.nearest, state.running, element(state.chances, center * tries + candidate))
             state.drawn[candidate] = row
-            store(state.costs, candidate * WIDTH, spread(np.float32(0), WIDTH))
             for column in range(0, width, OCTET):
                 store(state.candidates, candidate * width + column, load(points.rows, row * width + column, OCTET))
-        for first in range(0, points.n_rows, WIDTH):
-            nearest = load(state.nearest, first, WIDTH) if center else spread(np.float32(math.inf), WIDTH)
-            for candidate in range(0, tries, 4):
-                a, b, c, d = to_four(points.tiles, first, points.n_columns, state.candidates, candidate)
-                _try(points, state, first, candidate, a, nearest)
-                _try(points, state, first, candidate + 1, b, nearest)
-                _try(points, state, first, candidate + 2, c, nearest)
-                _try(points, state, first, candidate + 3, d, nearest)
-        best, least = 0, math.inf
-        for candidate in range(tries):
-            cost = total(load(state.costs, candidate * WIDTH, WIDTH))
-            if cost < least:
-                best, least = candidate, cost
+        if not center:
+            for first in range(0, points.n_rows, WIDTH):
+                store(state.nearest, first, spread(np.float32(math.inf), WIDTH))
+        _on_all_parts(points, state, _TRYING)
+        best = _cheapest(state)
         state.chosen[center] = state.drawn[best]
-        for first in range(0, points.n_rows, WIDTH):
-            store(state.nearest, first, load(state.outcomes, first * tries + best * WIDTH, WIDTH))
+        _on_all_parts(points, state, best)
+        for tile in range(1, len(state.running)):
+            state.running[tile] += state.running[tile - 1]
+    dismiss(state.team)

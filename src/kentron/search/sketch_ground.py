@@ -18,6 +18,7 @@ from kentron.search.sketch import sketch_of
 MOST_AXES = 128
 _SETTLED = 0.01  # Hartigan passes end when one gains no more than this share of what all have.
 _MOST_PASSES = 30
+_MOST_PASSES_TO_THE_END = 1000
 _OVERLOOKED = 0.02  # The share of the cost that the k dearest rows may hold, beyond what k average rows do.
 
 
@@ -35,8 +36,8 @@ class SketchGround(Ground):
         super().__init__(sparse, Taken(self._sketch.values, sample.weights))
         self._spherical = rows.spherical
 
-    def seeds(self, k: int, method: str, rng: np.random.Generator) -> Floats:
-        return self._sample.take(self._seed_rows(k, method, rng)).values
+    def seeds(self, k: int, method: str, rng: np.random.Generator, threads: int = 1) -> Floats:
+        return self._sample.take(self._seed_rows(k, method, rng, threads)).values
 
     def placed(self, centers: Floats) -> Floats:
         return self._sketch.of_centers(centers)
@@ -51,7 +52,7 @@ class SketchGround(Ground):
 
     def rivals(self, starts: list[Floats]) -> list[Floats]:
         """With more clusters than topics, the best cuts follow single columns, which the sketch blurs."""
-        return [self.settled(starts[0], _SETTLED / 5, _MOST_PASSES)]
+        return [self._settled(starts[0], _SETTLED / 5, _MOST_PASSES)]
 
     def summary(self, k: int, rng: np.random.Generator) -> Taken:
         seeds = self._seed_rows(2 * k, "k-means++", rng)
@@ -63,9 +64,13 @@ class SketchGround(Ground):
         """From the sample's labels and placed seeds. An empty cluster starts at the row nearest its seed."""
         stand_ins = DenseRows(seeds, None, blanks=False, threads=1).nearest(self.values)
         centers = self._means(self._sample, labels[: len(self.values)], self._sample.take(stand_ins).values)
-        return self.settled(centers, _SETTLED, _MOST_PASSES)
+        return self._settled(centers, _SETTLED, _MOST_PASSES)
 
-    def settled(self, centers: Floats, tolerance: float = 0.0, most_passes: int = 1000) -> Floats:
+    def settled(self, centers: Floats, threads: int = 1) -> Floats:
+        """Moves of sparse rows are made one after another, on one thread."""
+        return self._settled(centers, 0.0, _MOST_PASSES_TO_THE_END)
+
+    def _settled(self, centers: Floats, tolerance: float, most_passes: int) -> Floats:
         """The centers after Hartigan moves on all rows."""
         sparse, centers = self._sparse, self._all.as_centers(centers)
         labels = sparse.nearest(centers)

@@ -10,6 +10,7 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats
 from kentron.rows.dense import DenseRows
+from kentron.rows.gpu.arrays import on_host
 from kentron.rows.protocol import Rows
 
 FEWEST_IN_A_GROUP = 10
@@ -27,8 +28,8 @@ class Strays:
 
     def joined_by(self, batch: Rows, centers: Floats, weight: float, cost: float) -> tuple[Counts, "Strays"]:
         """The numbers of the batch's strays, and the strays so far, for a stream of this weight and cost."""
-        labels = batch.nearest(centers)
-        costs = batch.distances_to_own(centers, labels)
+        labels = on_host(batch.nearest(centers))
+        costs = on_host(batch.distances_to_own(centers, labels))
         far = np.flatnonzero(costs > _FAR * cost / weight)
         far = np.sort(far[np.argsort(-costs[far], kind="stable")[:_MOST_JUDGED]])
         plain: Any = batch.plain

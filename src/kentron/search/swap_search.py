@@ -24,23 +24,23 @@ def swap_search(
     """
     budget = _budget(rows, ground, len(starts[0]), effort)
 
-    def settled(seeds: Floats) -> Descent:
-        descent = ground.descent_from(seeds)
-        descent.settle(TOLERANCE, budget.work)
+    def settled(seeds: Floats, threads: int) -> Descent:
+        descent = ground.descent_from(seeds, threads)
+        descent.settle(TOLERANCE, budget.work, threads)
         return descent
 
     def contender(start: tuple[Floats, np.random.Generator]) -> tuple[Descent, Floats]:
-        descent = settled(start[0])
+        descent = settled(start[0], 1)
         swap(descent, budget.share(0.5 / len(starts)), start[1])
         return descent, start[0]
 
     if len(starts) == 1:
-        best, seeds = settled(starts[0]), starts[0]
+        best, seeds = settled(starts[0], rows.threads), starts[0]
     else:
         contenders = in_turns(contender, list(zip(starts, rng.spawn(len(starts)), strict=True)), rows.threads)
         (best, seeds), budget = min(contenders, key=lambda each: each[0].cost()), budget.share(0.5)
-    swap(best, budget, rng, progress)
-    centers = ground.finished(best, seeds, budget.work)
+    swap(best, budget, rng, progress, rows.threads)
+    centers = ground.finished(best, seeds, budget.work, rows.threads)
     return centers, ground.claim(best, centers)
 
 

@@ -45,7 +45,7 @@ class Judge:
         # A sample can miss the few rows that differ; the first column then stands for all.
         columns = np.flatnonzero(np.ptp(values, axis=0)).tolist() or [0]
         self._values = np.ascontiguousarray(values[:, columns])
-        self._rows = as_rows(values)
+        self._rows = as_rows(values, threads=1)
         self._floor = variance_floor(self._values)
         self.rows = len(values)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kentron.arrays import Floats
+from kentron.engine.threads import in_turns
 from kentron.errors import InputError
 from kentron.search import Progress
 from kentron.selection.candidate import Candidate, Judge
@@ -87,10 +88,11 @@ def _search(sweep: Sweep, judge: Judge, k_max: int | None, progress: Progress) -
     judged: dict[Point, Candidate] = {}
     while True:
         sweep.extend(wanted, progress)
-        for k, point in enumerate(sweep.points, 1):
-            if point not in judged:
-                judged[point] = judge.candidate(point.centers)
-                progress("Judging each k", k, wanted)
+        new = [point for point in sweep.points if point not in judged]
+        candidates = in_turns(judge.candidate, [point.centers for point in new], sweep.threads)
+        for point, candidate in zip(new, candidates, strict=True):
+            judged[point] = candidate
+            progress("Judging each k", candidate.k, wanted)
         decision = decide([judged[point] for point in sweep.points], [point.wcss for point in sweep.points])
         if wanted == limit or (wanted := min(scouts.wanted(decision), limit)) == len(sweep.points):
             return decision

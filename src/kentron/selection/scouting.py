@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
 
+from kentron.engine.threads import map_on_threads
 from kentron.selection.candidate import Judge, solid_groups
 from kentron.selection.rule import Decision
 from kentron.selection.separation import count_parts, measure_borders
@@ -51,7 +52,7 @@ class Scouts:
     @cached_property
     def _sightings(self) -> list[Sighting]:
         most = min(self._judge.rows / ROWS_PER_SCOUTED_GROUP, self._sweep.distinct_rows)
-        return [self._scout(k) for k in SCOUTED_KS if k <= most]
+        return map_on_threads(self._scout, [k for k in SCOUTED_KS if k <= most], self._sweep.threads)
 
     def _scout(self, k: int) -> Sighting:
         cells = self._judge.partition(self._sweep.rough_centers(k))

@@ -1,12 +1,15 @@
 """The fits for k = 1, 2, ..., and their cost on all rows."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from kentron.arrays import Counts, Floats
+from kentron.engine.threads import in_turns
 from kentron.errors import InputError
 from kentron.rows import as_rows
+from kentron.rows.dense import DenseRows
 from kentron.search import Fit, Progress, Settings, fit
 from kentron.selection.labelled_rows import squared_gaps
 from kentron.selection.samples import SAMPLE_ROWS, distinct_places, weighted_draw
@@ -29,7 +32,8 @@ class Sweep:
 
     def __init__(self, values: Floats, missing: str, seed: int) -> None:
         self._values, self._seed = values, seed
-        self._all = self._fitted = as_rows(values, missing=missing)
+        self._all = cast(DenseRows, as_rows(values, missing=missing))
+        self.threads = self._all.threads
         whole = fit(self._all, Settings(1, algorithm="lloyd", starts=1))
         if not whole.wcss < LARGEST_COST:
             raise InputError("The values are too large to square. Divide them by a constant.")
@@ -38,7 +42,7 @@ class Sweep:
             distances = self._all.distances_to_own(whole.centers, whole.labels)
             places, self._weights = weighted_draw(distances, np.random.default_rng(seed))
             values = values[places]
-            self._fitted = as_rows(values, self._weights, missing=missing)
+        self._fitted = as_rows(values, self._weights, missing=missing, threads=1)  # Threads take whole fits.
         self.distinct_rows = len(distinct_places(values))
         if self.distinct_rows < 2:
             raise InputError("All the rows are the same, so there are no groups to count. Give rows that differ.")
@@ -50,16 +54,18 @@ class Sweep:
     def extend(self, k_max: int, progress: Progress) -> None:
         """Add the points up to `k_max`. An earlier point is replaced if a later one leads to a better fit."""
         before = list(self._fits)
-        for k in range(len(before) + 1, k_max + 1):
-            effort = min(1, (FULL_EFFORT_UP_TO / k) ** 2)
-            self._fits.append(fit(self._fitted, Settings(k, seed=self._seed, effort=effort)))
-            progress("Trying each k", k, k_max)
+        for each in in_turns(self._fit, range(len(before) + 1, k_max + 1), self.threads):
+            self._fits.append(each)
+            progress("Trying each k", len(self._fits), k_max)
         for place in range(k_max - 2, 0, -1):
             self._fits[place] = self._better_by_merging(self._fits[place], self._fits[place + 1])
         kept = next((place for place, old in enumerate(before) if old is not self._fits[place]), len(before))
         del self.points[kept:]
         for each in self._fits[kept:]:
             self.points.append(self._no_worse(self._point(each.centers)))
+
+    def _fit(self, k: int) -> Fit:
+        return fit(self._fitted, Settings(k, seed=self._seed, effort=min(1, (FULL_EFFORT_UP_TO / k) ** 2)))
 
     def rough_centers(self, k: int) -> Floats:
         """One quick start: enough to see whether a far larger k finds more groups."""
@@ -89,6 +95,5 @@ class Sweep:
         return self._point(np.vstack([last.centers, np.where(np.isnan(row), last.centers[labels[farthest]], row)]))
 
     def _point(self, centers: Floats) -> Point:
-        labels = self._all.nearest(centers)
-        wcss = float(self._all.distances_to_own(centers, labels).sum())
-        return Point(centers, np.bincount(labels, minlength=len(centers)), wcss)
+        cost = self._all.cost_of(centers)
+        return Point(centers, cost.sizes, float(cost.within_ss.sum()))

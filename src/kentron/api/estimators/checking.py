@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_array
 from kentron.errors import InputError
 from kentron.rows.accepting import is_dask, is_sparse
 from kentron.rows.blockwise.blocks import is_mapped
-from kentron.rows.checks import plain_array
+from kentron.rows.checks import check_shape, plain_array
+from kentron.rows.gpu.arrays import is_on_gpu, is_tensor
 
 _SMALL_FRAME = 100_000  # Cells. A larger one may be sparse, and its checks no longer matter.
 _NAMES_SHOWN = 5
@@ -46,6 +47,9 @@ def refuse_times(table: Any) -> None:
 
 
 def _values_of(model: Any, X: Any) -> Any:
+    if (is_tensor(X) or is_on_gpu(X)) and model._device_for(X) == "cuda":
+        check_shape(tuple(X.shape))
+        return X
     if is_dask(X):
         from kentron.rows.blockwise.dask_tables import table_of
 

@@ -22,6 +22,7 @@ from kentron.errors import InputError
 from kentron.rows import Rows
 from kentron.rows.accepting import is_dask
 from kentron.rows.checks import checked_weights
+from kentron.rows.gpu.arrays import on_host
 from kentron.rows.protocol import Cost, Partition
 from kentron.search import Settings
 from kentron.search.lloyd import checked_centers
@@ -109,11 +110,14 @@ class Fitter(Predictor, ABC):
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        """A lazy Dask array carries the rows that it is made from, and they must not travel with the model."""
+        """A lazy Dask array carries the rows that it is made from, and they must not travel with the model.
+
+        Arrays on a GPU become NumPy's, so that the model opens on any machine.
+        """
         state = dict(super().__getstate__())
         if is_dask(state.get("labels_")):
             del state["labels_"]
-        return {name: value.compute() if is_dask(value) else value for name, value in state.items()}
+        return {name: value.compute() if is_dask(value) else on_host(value) for name, value in state.items()}
 
     @abstractmethod
     def _settings(self, values: Any, seed: int) -> Settings:

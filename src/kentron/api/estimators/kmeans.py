@@ -20,6 +20,7 @@ from kentron.errors import InputError
 from kentron.rows import Rows
 from kentron.rows.accepting import is_dask
 from kentron.rows.checks import weights_in_range
+from kentron.rows.gpu.arrays import is_on_gpu
 from kentron.rows.protocol import Partition
 from kentron.search import Fit, Settings, fit
 from kentron.search.settings import is_given
@@ -58,6 +59,9 @@ class KMeans(Fitter):
     size_min, size_max : int or None, default=None
         The fewest and the most rows, whatever their weight, that `fit` gives each cluster. `predict` has no limits,
         so it may then differ from `labels_`.
+    device : {"cpu", "cuda"} or None, default=None
+        Where the work is done. None is where X lies: on the GPU for a CUDA tensor or a CuPy array, and else on the CPU.
+        Both give the same labels. "cuda" needs the extra ``gpu``.
     n_threads : int or None, default=None
         None or -1 is every CPU that the process may use, within a container's quota, OMP_NUM_THREADS and
         `threadpool_limits`; -2 is one fewer. It changes no result.
@@ -71,7 +75,7 @@ class KMeans(Fitter):
     cluster_centers_ : float64 array of shape (n_clusters, n_features)
     labels_ : int32 array of shape (n_samples,)
         Equal to ``predict(X)``, unless there are size limits. For Dask input it is a lazy Dask array, which a
-        pickle leaves out.
+        pickle leaves out. For an array on the GPU it stays there, and a pickle holds it as NumPy's.
     inertia_ : float
         The weighted sum of the rows' squared distances to their centers.
     cluster_sizes_, within_ss_ : arrays of shape (n_clusters,)
@@ -94,6 +98,8 @@ class KMeans(Fitter):
     ([2.8, 10.0, 18.0], 'optimal')
     """
 
+    device: str | None = None
+
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **Fitter._parameter_constraints,
         "algorithm": [StrOptions({"auto", "lloyd", "elkan", "hartigan"})],
@@ -101,6 +107,7 @@ class KMeans(Fitter):
         "empty": [StrOptions({"relocate", "keep"})],
         "size_min": [None, Interval(Integral, 0, None, closed="left")],
         "size_max": [None, Interval(Integral, 1, None, closed="left")],
+        "device": [None, StrOptions({"cpu", "cuda"})],
         "copy_x": ["boolean"],
     }
 
@@ -120,6 +127,7 @@ class KMeans(Fitter):
         missing: str = "error",
         size_min: int | None = None,
         size_max: int | None = None,
+        device: str | None = None,
         n_threads: int | None = None,
         verbose: int = 0,
         copy_x: bool = True,
@@ -137,12 +145,13 @@ class KMeans(Fitter):
         self.missing = missing
         self.size_min = size_min
         self.size_max = size_max
+        self.device = device
         self.n_threads = n_threads
         self.verbose = verbose
         self.copy_x = copy_x
 
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Find the centers. X may be an array of any numeric type, a memory map, sparse, or Dask's. `y` is ignored."""
+        """Find the centers. X may be any numeric array, a memory map, sparse, Dask's or on a GPU. `y` is ignored."""
         self._validate_params()
         warn_of_idle_starts(self.init, self.n_init)
         with self._whole_or_not_at_all():
@@ -166,6 +175,9 @@ class KMeans(Fitter):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse &= self.size_min is None and self.size_max is None
         return tags
+
+    def _device_for(self, values: Any) -> str:
+        return self.device or ("cuda" if is_on_gpu(values) else "cpu")
 
     def _settings(self, values: Any, seed: int) -> Settings:
         return Settings(

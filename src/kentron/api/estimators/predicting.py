@@ -17,10 +17,12 @@ from sklearn.utils.validation import check_is_fitted
 from kentron.api.estimators.checking import checked_input
 from kentron.arrays import Floats, Labels
 from kentron.engine.threads import available_threads
+from kentron.errors import InputError
 from kentron.rows import Rows, as_rows
 from kentron.rows.accepting import is_dask
 from kentron.rows.checks import plain_array
 from kentron.rows.cosine import as_directions
+from kentron.rows.gpu.arrays import is_on_gpu
 
 
 class Predictor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -44,7 +46,7 @@ class Predictor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def transform(self, X: Any) -> NDArray[Any]:
         """Each row's distance to each center (1 - cos for cosine): float32 for float32 input, and else float64."""
         values, centers = self._like_fitted(X), self._centers()
-        dtype = np.float32 if values.dtype == np.float32 else np.float64
+        dtype = np.float32 if str(values.dtype).endswith("float32") else np.float64
         return self._by_row(values, methodcaller("distances", centers, dtype), dtype, len(centers))
 
     def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
@@ -78,14 +80,20 @@ class Predictor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     def _by_row(self, values: Any, ask: Callable[[Rows], Any], dtype: DTypeLike, width: int | None = None) -> Any:
         """What `ask` gives for the rows: at once, or as a lazy array where they are Dask's."""
-        if not is_dask(values):
+        if not is_dask(values) or self._device_for(values) == "cuda":
             return ask(self._rows(values))
         from kentron.rows.blockwise.dask_tables import lazily
 
         return lazily(ask, partial(as_rows, missing=self.missing, metric=self.metric, threads=1), values, dtype, width)
 
     def _rows(self, values: Any, weights: ArrayLike | None = None, **limits: Any) -> Rows:
-        return as_rows(values, weights, missing=self.missing, metric=self.metric, threads=self._threads(), **limits)
+        options = {"missing": self.missing, "metric": self.metric, "device": self._device_for(values), **limits}
+        return as_rows(values, weights, threads=self._threads(), **options)
+
+    def _device_for(self, values: Any) -> str:
+        if is_on_gpu(values):
+            raise InputError(f"{type(self).__name__} runs on the CPU only. Use KMeans, or copy X to the host.")
+        return "cpu"
 
     def _threads(self) -> int:
         """As with joblib's n_jobs, -1 is all CPUs and -2 is all but one."""

@@ -10,11 +10,12 @@ from sklearn.utils import check_random_state
 from kentron.api.estimators.checking import refuse_times
 from kentron.rows.accepting import is_sparse
 from kentron.rows.blockwise.blocks import is_mapped
+from kentron.rows.gpu.arrays import is_tensor, on_host
 from kentron.search.settings import is_given
 
 
 def dense(centers: Any) -> Any:
-    return centers.toarray() if is_sparse(centers) else centers
+    return centers.toarray() if is_sparse(centers) else on_host(centers)
 
 
 def seed_of(random_state: Any) -> int:
@@ -46,7 +47,8 @@ def init_for(model: Any, values: Any) -> Any:
 
 
 def _read_only_floats(values: Any) -> Any:
-    view = values if values.dtype in (np.float32, np.float64) or is_mapped(values) else values.astype(np.float64)
+    stays = is_tensor(values) or is_mapped(values) or values.dtype in (np.float32, np.float64)
+    view = values if stays else values.astype(np.float64)
     if isinstance(view, np.ndarray):
         view = view.view()
         view.flags.writeable = False

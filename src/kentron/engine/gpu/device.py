@@ -1,0 +1,89 @@
+"""The GPU itself: finding it, running kernels on it, and moving arrays to and from it."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+import triton
+from numpy.typing import NDArray
+from torch import Tensor
+
+from kentron.errors import InputError
+
+_OLDEST_CAPABILITY = (8, 0)  # Triton compiles for no older one.
+_launches: ContextVar[list[Callable[[], None]] | None] = ContextVar("launches", default=None)
+
+
+def usable_gpu(index: int | None = None) -> torch.device:
+    """The GPU of that number, or the current one. Under TRITON_INTERPRET=1 the CPU stands in, for the tests."""
+    if triton.knobs.runtime.interpret:
+        return torch.device("cpu")
+    if torch.version.cuda is None or not torch.cuda.is_available():
+        cause = "this build of PyTorch has no CUDA" if torch.version.cuda is None else "PyTorch finds none"
+        raise InputError(f"The device cuda needs an NVIDIA GPU, but {cause}. Use the device cpu.")
+    gpu = torch.device("cuda", torch.cuda.current_device() if index is None else index)
+    if torch.cuda.get_device_capability(gpu) < _OLDEST_CAPABILITY:
+        raise InputError(
+            f"The device cuda needs a GPU of the Ampere generation or later, but this is a"
+            f" {torch.cuda.get_device_name(gpu)}. Use the device cpu."
+        )
+    return gpu
+
+
+def free_bytes(gpu: torch.device) -> int:
+    """What PyTorch could still allocate, within any limit that the process has set itself."""
+    if gpu.type != "cuda":
+        return 2**62
+    (free, total), used = torch.cuda.mem_get_info(gpu), torch.cuda.memory_stats_as_nested_dict(gpu)
+    allowed = int(total * torch.cuda.get_per_process_memory_fraction(gpu))
+    return min(free + used["reserved_bytes"]["all"]["current"], allowed) - used["allocated_bytes"]["all"]["current"]
+
+
+def launch(kernel: Any, gpu: torch.device, programs: int | tuple[int, int], *arguments: Any, **options: Any) -> None:
+    """Products and sums stay apart, as on the CPU, unless the options allow them to be fused."""
+    grid = (*programs, 1) if isinstance(programs, tuple) else (programs, 1, 1)
+    with _using(gpu):
+        compiled = kernel[grid](*arguments, **{"enable_fp_fusion": False, **options})
+    if (launches := _launches.get()) is not None:
+        launches.append(partial((compiled or kernel)[grid], *arguments))  # The interpreter compiles nothing.
+
+
+def repeatable(work: Callable[[], None], gpu: torch.device) -> Callable[[], None]:
+    """Do work that is all launches, and return a call that repeats them on the same arrays.
+
+    Triton takes longer to pick the kernel for its arguments than a short pass takes on the GPU.
+    """
+    launches: list[Callable[[], None]] = []
+    token = _launches.set(launches)
+    try:
+        work()
+    finally:
+        _launches.reset(token)
+
+    def repeat() -> None:
+        with _using(gpu):
+            for again in launches:
+                again()
+
+    return repeat
+
+
+def _using(gpu: torch.device) -> torch.cuda.device:
+    return torch.cuda.device(-1 if gpu.index is None else gpu.index)
+
+
+def host_buffer(shape: tuple[int, ...], dtype: torch.dtype, gpu: torch.device) -> Tensor:
+    """Memory that the GPU can copy to and from while the CPU goes on."""
+    return torch.empty(shape, dtype=dtype, pin_memory=gpu.type == "cuda")
+
+
+def to_gpu(array: NDArray[Any], gpu: torch.device) -> Tensor:
+    return torch.from_numpy(np.require(array, requirements="CW")).to(gpu, copy=True)
+
+
+def to_host(tensor: Tensor) -> NDArray[Any]:
+    """A NumPy array in locked memory, which is the fastest way back. Copy what is to be kept for long."""
+    return host_buffer(tensor.shape, tensor.dtype, tensor.device).copy_(tensor).numpy()

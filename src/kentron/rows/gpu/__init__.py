@@ -1,0 +1,1 @@
+"""Rows on a GPU. Only `arrays.py` may be imported without the extra `gpu`."""

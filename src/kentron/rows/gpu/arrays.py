@@ -1,0 +1,34 @@
+"""Knowing PyTorch's and CuPy's arrays at sight, without importing either."""
+
+import sys
+from typing import Any
+
+from kentron.errors import InputError
+
+
+def _is_a(value: Any, module: str, name: str) -> bool:
+    """Whoever has such an array has imported its module."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def is_tensor(value: Any) -> bool:
+    return _is_a(value, "torch", "Tensor")
+
+
+def is_on_gpu(value: Any) -> bool:
+    return value.is_cuda if is_tensor(value) else _is_a(value, "cupy", "ndarray")
+
+
+def refuse_sparse_tensor(value: Any) -> None:
+    if is_tensor(value) and value.layout != sys.modules["torch"].strided:
+        raise InputError("A sparse tensor cannot be read. Pass X.to_dense(), or one of SciPy's sparse matrices.")
+
+
+def on_host(value: Any) -> Any:
+    """A tensor or a CuPy array as a NumPy array, and anything else as it is."""
+    if not is_tensor(value):
+        return value.get() if is_on_gpu(value) else value
+    refuse_sparse_tensor(value)
+    if value.is_floating_point() and value.dtype.itemsize < 4 and str(value.dtype) != "torch.float16":
+        value = value.float()  # NumPy has no such type.
+    return value.numpy(force=True)
