@@ -151,4 +151,9 @@ def test_no_spelling_of_the_input_is_overwritten(monkeypatch, tmp_path):
         monkeypatch.setattr("sys.stdin", redirected)
         for out, given in [(source, "~/t.csv"), ("~/t.csv", source), (source, "-")]:
             with pytest.raises(InputError, match="never overwrites"):
-                check_outputs([Path(out)], [Path(given)])
+                check_outputs([(out, None)], [given])
+
+
+def test_a_sheet_may_pass_the_size_limit_of_plain_zip(read, written, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 1000)
+    assert read_table(written(read("x\n" + "1.5\n" * 100), ".xlsx")).n_rows == 100

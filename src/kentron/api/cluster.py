@@ -2,22 +2,20 @@
 
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from kentron.api.model import SavedModel, per_source_row
-from kentron.api.request import FilePath, Request, read_source
+from kentron.api.request import Request, read_source
 from kentron.arrays import Counts, Floats
-from kentron.errors import InputError
 from kentron.grouping import Analysis, PlotOptions, Prepared, analyze, prepare, write_model
 from kentron.grouping.explanation.doubtful_rows import doubtful_rows
 from kentron.grouping.explanation.other_k import other_k, sweep_for
 from kentron.grouping.explanation.scatter import plot_columns, project
 from kentron.grouping.fitting.search_rows import check_combination
 from kentron.grouping.options import refuse_together
-from kentron.outputs import check_outputs, written_whole
+from kentron.outputs import MODEL, PAGE, FilePath, check_outputs, written_whole
 from kentron.paths import expanded
 from kentron.search import Progress
 from kentron.tables import Passes, check_table_output, write_table
@@ -44,11 +42,9 @@ def cluster(table: Any = None, k: int | None = None, **options: Any) -> "Groupin
 def prepare_request(source: Any, request: Request, progress: Progress | None = None) -> Prepared:
     """The quick half of the work, which finds each mistake that can be known before the search."""
     outputs = request.outputs
-    check_outputs(outputs.paths, [request.file])
+    check_outputs([(outputs.out, None), (outputs.report, PAGE), (outputs.model, MODEL)], [request.file])
     if outputs.out is not None:
         check_table_output(outputs.out)
-    if outputs.report is not None:
-        _check_report_name(outputs.report)
     if request.prepare.metric == "cosine":
         refuse_together("--metric cosine", {"--algorithm hartigan": request.search.algorithm == "hartigan"})
     passes = Passes(request.loading.load, request.loading.scheduler, progress)
@@ -119,26 +115,25 @@ class Grouping(SavedModel):
 
     def write(self, path: FilePath) -> tuple[str, ...]:
         """Write the table with a column `group`, as CSV, xlsx or Parquet. A note tells of a column renamed for it."""
-        self._check_output(path)
+        check_outputs([(path, None)], [self._input])
         labeller = self._analysis.labeller()
         return write_table(self._analysis.prepared.table, lambda part: {"group": group_column(labeller(part))}, path)
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON, for `kentron.load` and `kentron predict`."""
-        self._check_output(path)
+        check_outputs([(path, MODEL)], [self._input])
         write_model(self._model, path)
 
     def report(self, path: FilePath, *, x: str | None = None, y: str | None = None, color: str | None = None) -> None:
         """Write one HTML page that works offline. `x`, `y` and `color` name columns for its scatter plots."""
         from kentron.views.report import report_html
 
-        self._check_output(path)
-        _check_report_name(path)
+        check_outputs([(path, PAGE)], [self._input])
         request = replace(self._request, plot=self._plot_options(x, y, color))
         projection = project(self._analysis, request.plot, shade_by_category=True)
         others, doubtful = other_k(self._analysis, self._progress), doubtful_rows(self._analysis)
         page = report_html(self._analysis, others, doubtful, projection, request.command(path))
-        with written_whole(path) as draft:
+        with written_whole(path, PAGE) as draft:
             draft.write_text(page, encoding="utf-8")
 
     def plot(
@@ -176,9 +171,6 @@ class Grouping(SavedModel):
 
         return notebook_html(self._analysis)
 
-    def _check_output(self, path: FilePath) -> None:
-        check_outputs([Path(path)], [self._input])
-
     def _plot_options(self, x: str | None, y: str | None, color: str | None) -> PlotOptions:
         given = self._request.plot
         return PlotOptions(x or given.x, y or given.y, color or given.color)
@@ -187,8 +179,3 @@ class Grouping(SavedModel):
 def group_column(groups: Counts) -> pl.Series:
     """Groups as a file shows them: blank for a row that has none."""
     return pl.Series("group", groups).replace(0, None)
-
-
-def _check_report_name(path: FilePath) -> None:
-    if Path(path).suffix.lower() not in ("", ".html", ".htm"):
-        raise InputError(f"{path} is no name for a web page. End it in .html; a browser can print that to PDF.")

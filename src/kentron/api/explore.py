@@ -9,12 +9,12 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any
 
-from kentron.api.request import FilePath, Request, read_source
+from kentron.api.request import Request, read_source
 from kentron.errors import InputError
 from kentron.explorer.lesson import Lesson, lesson_for
 from kentron.explorer.page import exported_page
 from kentron.grouping import Prepared, prepare
-from kentron.outputs import written_whole
+from kentron.outputs import PAGE, FilePath, written_whole
 from kentron.tables import EXAMPLES, ReadOptions
 
 TABLE_OPTIONS = ("columns", "drop", "name", "blank", *(option.name for option in fields(ReadOptions)))
@@ -27,7 +27,7 @@ class ExplorerPage:
     html: str
 
     def save(self, path: FilePath) -> None:
-        with written_whole(path) as draft:
+        with written_whole(path, PAGE) as draft:
             draft.write_text(self.html, encoding="utf-8")
 
     def __repr__(self) -> str:

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from kentron.api.request import FilePath, Loading, file_of, share_out
+from kentron.api.request import Loading, file_of, share_out
 from kentron.arrays import Counts, Floats
 from kentron.grouping import Model, Prediction, read_model
+from kentron.outputs import FilePath
 from kentron.tables import Passes, ReadOptions, Table, open_table
 
 

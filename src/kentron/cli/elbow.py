@@ -33,7 +33,7 @@ def elbow(
 
     request = Request.of(file, example, k_max=k_max, seed=seed, load=load, **vars(preparing), **vars(reading))
     if plot is not None:
-        check_outputs([plot], [file])
+        check_outputs([(plot, None)], [file])
         check_picture_path(plot)
     with progress_bar() as progress:
         prepared = prepare_request(file, request, progress)

@@ -24,11 +24,11 @@ def explore(
     """Watch k-means assign and move, in the browser."""
     from kentron.api.explore import ExplorerPage, lesson_for, prepared_as_given, serve
     from kentron.explorer.page import exported_page
-    from kentron.outputs import check_outputs
+    from kentron.outputs import PAGE, check_outputs
 
     if export is not None and port:
         raise InputError("--export writes a file and starts no server. Leave out --port or --export.")
-    check_outputs([export], [file])
+    check_outputs([(export, PAGE)], [file])
     prepared = prepared_as_given(file, example, vars(preparing) | vars(reading))
     lesson = lesson_for(prepared, example, k, offline=export is not None)
     print_notes(lesson.datasets[0].notes)

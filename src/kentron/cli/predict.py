@@ -29,7 +29,7 @@ def predict(
     from kentron.views.prediction import MOST_LISTED, prediction_text
     from kentron.views.records import prediction_json
 
-    check_outputs([out], [model_file, Path(file)])
+    check_outputs([(out, None)], [model_file, file])
     if out:
         check_table_output(out)
     model = read_model(model_file)

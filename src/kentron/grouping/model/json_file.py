@@ -13,7 +13,8 @@ from kentron.grouping.model.model import Model
 from kentron.grouping.options import METRICS, MOST_GROUPS
 from kentron.grouping.preparation.blanks import Blank
 from kentron.grouping.preparation.transform import LARGEST_SCALED, Feature, Logarithm, Preparation
-from kentron.outputs import written_whole
+from kentron.outputs import MODEL, written_whole
+from kentron.paths import expanded
 
 FORMAT = "kentron-model"
 VERSION = 1
@@ -36,7 +37,7 @@ def write_model(model: Model, path: str | os.PathLike[str]) -> None:
         "columns": [_column(feature) for feature in model.preparation.features],
         "groups": [dict(zip(("name", "size", "reach", "center"), group, strict=True)) for group in groups],
     }
-    with written_whole(path) as draft:
+    with written_whole(path, MODEL) as draft:
         draft.write_text(json.dumps(document, indent=2, allow_nan=False) + "\n", encoding="utf-8")
 
 
@@ -45,7 +46,7 @@ def _column(feature: Feature) -> dict[str, Any]:
 
 
 def read_model(path: str | os.PathLike[str]) -> Model:
-    document = _read_json(Path(path))
+    document = _read_json(expanded(path))
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{path} is not a Kentron model. Name a file that kentron cluster --model wrote.")
     try:

@@ -30,11 +30,12 @@ def check_sheet(path: str | os.PathLike[str], frame: pl.DataFrame) -> None:
 def write_sheet(titles: list[str], columns: list[OutputColumn], path: Path) -> None:
     import xlsxwriter
 
+    options = {"constant_memory": True, "nan_inf_to_errors": True, "use_zip64": True}
     try:
         # After a failure, XlsxWriter leaves its temporary files behind.
         with (
             TemporaryDirectory(prefix=".", dir=path.parent) as folder,
-            xlsxwriter.Workbook(path, {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": folder}) as book,
+            xlsxwriter.Workbook(path, options | {"tmpdir": folder}) as book,
         ):
             _fill(book, titles, zip(*map(_typed_values, columns), strict=True))
     except xlsxwriter.exceptions.FileCreateError as error:
