@@ -1,3 +1,4 @@
+import io
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import pytest
 
 from kentron.api import cluster as api
 from kentron.cli import progress
+from kentron.cli.app import main
 from tests.cli.running import run
 
 
@@ -98,3 +100,23 @@ def test_compiling_is_told_once(capsys):
 
     progress.telling_of_compiling(command)()
     assert capsys.readouterr().err.count("Compiling") == 1
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "cp437", "ascii"])
+def test_a_terminal_that_lacks_a_character_still_tells_things_apart(monkeypatch, tmp_path, encoding):
+    path = tmp_path / "t.csv"
+    path.write_text(f"name,x\n東,1\n西,2\n{'n' * 70},50\n南,51\n", encoding="utf-8")
+    terminal = io.TextIOWrapper(io.BytesIO(), encoding)
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stdout", terminal)
+    with pytest.raises(SystemExit):
+        main(["cluster", str(path), "-k", "2"])
+    shown = terminal.buffer.getvalue().decode(encoding)
+    assert "?" not in shown
+    assert "^ well above all rows, v well below." in shown
+    assert "\\u6771, \\u897f" in shown
+
+
+def test_python_can_print_a_summary_in_such_an_encoding(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert b"^ well above" in api.cluster([1.5, 2.5, 50, 51], 2).summary().encode("cp1252")

@@ -10,10 +10,10 @@ from tempfile import TemporaryFile
 
 
 def accept_any_text() -> None:
-    """Files and pipes get UTF-8 on every system. A terminal keeps its encoding, and shows what it can."""
+    """Files and pipes get UTF-8 on every system. A terminal keeps its encoding, and spells out what that lacks."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def panics_unprinted() -> Iterator[None]:
     On some damaged files Polars prints a Rust panic, and then raises the exception that becomes our own message.
     """
     with TemporaryFile() as held:
-        stderr = sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, encoding=sys.stderr.encoding, errors="replace")
+        stderr = sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, sys.stderr.errors)
         # A crash would take the held text with it, and say nothing.
         faulthandler.enable(stderr)
         os.dup2(held.fileno(), 2)

@@ -7,7 +7,7 @@ from kentron.grouping import Model, Prediction
 from kentron.grouping.wording import counted, percent
 from kentron.tables import Table
 from kentron.views.layout import wrapped
-from kentron.views.text import shortened
+from kentron.views.text import shortened, with_printable_signs
 
 MOST_LISTED = 40
 
@@ -18,7 +18,7 @@ def prediction_text(model: Model, table: Table, prediction: Prediction, width: i
         blocks.append(_rows(model, table, prediction))
     if prediction.warning:
         blocks.append(wrapped(prediction.warning, width))
-    return "\n\n".join("\n".join(lines) for lines in blocks)
+    return with_printable_signs("\n\n".join("\n".join(lines) for lines in blocks))
 
 
 def _sizes(model: Model, prediction: Prediction, width: int) -> list[str]:

@@ -7,7 +7,7 @@ from kentron.grouping.explanation.groups import Group
 from kentron.grouping.explanation.profiles import STANDS_OUT
 from kentron.grouping.wording import counted, percent
 from kentron.views.layout import Cells, aligned, wrapped, wrapped_items
-from kentron.views.text import printable, shortened
+from kentron.views.text import printable, shortened, with_printable_signs
 
 MOST_COLUMNS = 60
 _INDENT = 2
@@ -22,7 +22,7 @@ def summary_text(analysis: Analysis, width: int, with_notes: bool) -> str:
     ]
     if with_notes and analysis.notes:
         blocks.append([line for note in analysis.notes for line in wrapped(note, width, "- ")])
-    return "\n\n".join("\n".join(lines) for lines in blocks)
+    return with_printable_signs("\n\n".join("\n".join(lines) for lines in blocks))
 
 
 def extent(analysis: Analysis) -> str:
