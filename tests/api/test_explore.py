@@ -1,6 +1,9 @@
+import signal
+import subprocess
 import sys
 from types import SimpleNamespace
 
+import httpx
 import pytest
 
 import kentron
@@ -30,3 +33,22 @@ def test_the_real_tables_are_examples_too_and_an_export_says_which_columns_it_ho
     served, exported = (lesson_for(prepared, "wine", None, offline).datasets[0] for offline in (False, True))
     assert (served.values.shape, exported.values.shape) == ((178, 13), (178, 3))
     assert "first three columns" in exported.notes[-1]
+
+
+@pytest.mark.parametrize("call", ["serve()", "asyncio.run(inside_a_loop())"])
+def test_the_server_answers_until_one_ctrl_c(call):
+    script = (
+        "import asyncio, contextlib, signal, webbrowser, kentron\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler); webbrowser.open = bool\n"
+        "def serve(): kentron.explore(example='nine-values'); print('stopped')\n"
+        "async def inside_a_loop(): serve()\n"
+        f"with contextlib.suppress(KeyboardInterrupt): {call}"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            url = process.stdout.readline().split()[4]
+            assert "K-means, step by step" in httpx.get(url, trust_env=False, timeout=30).text
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=30)[0] == "stopped\n"
+        finally:
+            process.kill()

@@ -3,6 +3,7 @@
 import os
 import socket
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import lru_cache
 from typing import Any
 
@@ -39,8 +40,16 @@ class LocalServer:
         self.url = f"http://{_LOOPBACK}:{self._socket.getsockname()[1]}/"
 
     def run(self) -> None:
-        with self._socket:
-            self._server.run([self._socket])
+        """The server has a thread of its own, as the caller's may be running an event loop. Signals still stop it."""
+        with self._socket, self._server.capture_signals(), ThreadPoolExecutor(1) as pool:
+            serving = pool.submit(self._server.run, [self._socket])
+            try:
+                # On Windows, a wait with no limit holds signals back.
+                while not wait([serving], timeout=0.2).done:
+                    pass
+            finally:
+                self.stop()
+            serving.result()
 
     def stop(self) -> None:
         self._server.should_exit = True
