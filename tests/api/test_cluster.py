@@ -122,6 +122,8 @@ def test_one_row_can_be_predicted_in_any_natural_form():
     row = {"weight": 99, "name": "new", "height": 171}
     for given in (row, pd.Series(row), [171, 99], np.array([171, 99])):
         assert grouping.predict(given).tolist() == [3]
+    for given in (np.ma.masked_equal([0, 99], 0), {"height": np.ma.masked, "weight": 99}, [None, 99]):
+        assert grouping.predict(given).tolist() == [3]
     assert kentron.cluster({"x": [1, 3, 2, 8, 9]}, 2).predict(pd.Series([2, 9], name="x")).tolist() == [1, 2]
 
 

@@ -1,4 +1,7 @@
+from datetime import date
+
 import numpy as np
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -31,7 +34,13 @@ def test_each_step_is_what_plain_numpy_gives_and_an_empty_center_stays():
         ([[1, 2], [3, 4]], [1, 2], "2 columns"),
         ([1, np.nan], [1], "NaN"),
         ([1, 2], [], "shape"),
-        ([[1], [2, 3]], [1], "no table"),
+        ([[1], [2, 3]], [1], "differ in length"),
+        (["a", "b"], [1], "no table"),
+        (np.ma.masked_equal([1, 9, 2], 9), [1], "masked"),
+        ([1, 2], np.ma.masked_equal([1, 9], 9), "masked"),
+        (np.array(["2024-01-01", "NaT"], "M8[D]"), [1], "dates"),
+        ([[np.timedelta64(1, "ns"), 1.0]], [[1, 1]], "durations"),
+        (pl.DataFrame({"day": [date(2024, 1, 1)], "x": [1.0]}), [[1, 1]], "dates"),
     ],
 )
 def test_bad_input_is_refused_at_the_call(values, centers, cause):

@@ -183,3 +183,10 @@ def test_a_row_that_sums_up_all_parts_is_left_out(capsys, label, statistic):
     height, weight = table().select(statistic("height", "weight")).row(0)
     Path("t.csv").write_text(f"{table().write_csv()},{label},{height},{weight},\n", encoding="utf-8")
     assert assert_as_whole(capsys, "t.csv", "-k", 3)["rows"] == ROWS
+
+
+def test_all_parts_are_read_in_one_encoding(capsys):
+    names = pl.Series(["Ann"] * ROWS).scatter(range(1400, 1700), "Екатерина Смирнова").scatter(2900, "Ян")
+    Path("t.csv").write_bytes(table().with_columns(name=names).write_csv().encode("cp1251"))
+    clustered(capsys, "t.csv", "-k", 3, "--out", "out.csv")
+    assert pl.read_csv("out.csv")["name"].to_list() == names.to_list()

@@ -131,3 +131,125 @@ def test_reading_loads_no_heavy_library():
         "assert not {'sklearn', 'pandas', 'scipy', 'pyarrow', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+DAYS = np.array(["2024-01-01", "NaT", "2024-03-01"], "M8[ns]")
+MASKED = np.ma.masked_equal([[1, 5], [9, 6], [3, 7]], 9)
+
+
+@pytest.mark.parametrize("times", [DAYS, DAYS - DAYS[0]])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda times: {"t": times},
+        lambda times: {"t": list(times)},
+        lambda times: {"t": pd.Series(times)},
+        lambda times: {"t": pl.Series(times)},
+        lambda times: {"t": pa.array(times)},
+        lambda times: [[time, 1.0] for time in times],
+        lambda times: list(times[:, None]),
+        lambda times: np.ma.masked_array(times),
+    ],
+)
+def test_dates_and_durations_are_never_numbers(make, times):
+    column = read_table(make(times)).columns[0]
+    assert (column.kind, column.labels().is_null().to_list()) == ("date", [False, True, False])
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        MASKED,
+        MASKED.astype(object),
+        list(MASKED),
+        [list(row) for row in MASKED],
+        {"x": MASKED[:, 0], "y": MASKED[:, 1]},
+        [{"x": x, "y": y} for x, y in MASKED],
+        np.ma.masked_array([(1, 5), (9, 6), (3, 7)], [(0, 0), (1, 0), (0, 0)], [("x", "f8"), ("y", "i4")]),
+    ],
+)
+def test_a_masked_value_is_a_blank(table):
+    assert list(contents(read_table(table)).values()) == [[1, None, 3], [5, 6, 7]]
+    assert MASKED.data[1, 0] == 9
+
+
+@pytest.mark.parametrize("frequency", ["M", "Q", "Q-MAR", "D"])
+def test_periods_read_as_pandas_shows_them(read, frequency):
+    periods = [pd.Period("1969-05-17", frequency), None, pd.Period("2024-11-02", frequency)]
+    frame = pd.DataFrame({"when": pd.PeriodIndex(periods), "x": [1, 2, 3]})
+    for table in (read(frame.to_parquet()), read_table(pa.table(frame))):
+        assert contents(table) == {"when": [period and str(period) for period in periods], "x": [1, 2, 3]}
+
+
+def test_no_other_type_from_pandas_becomes_a_measurement(read):
+    periods = {unit: pd.period_range("2024-01-01", periods=2, freq=unit) for unit in ("Y", "W", "h", "2M")}
+    table = read(pd.DataFrame(periods | {"band": pd.interval_range(0, 2)}).to_parquet())
+    assert [(column.kind != "number", column.labels().n_unique()) for column in table.columns] == [(True, 2)] * 5
+
+
+@pytest.mark.parametrize("source", ["bytes", "folder", "arrow"])
+def test_a_time_zone_may_be_any_offset(read, tmp_path, monkeypatch, source):
+    monkeypatch.setenv("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "")
+    monkeypatch.delenv("POLARS_IGNORE_TIMEZONE_PARSE_ERROR")
+    frame = pd.DataFrame({"at": pd.to_datetime(["2024-01-01T09:00:00+05:30"])})
+    frame.to_parquet(tmp_path / "t.parquet")
+    table = read_table({"bytes": tmp_path / "t.parquet", "folder": tmp_path, "arrow": pa.table(frame)}[source])
+    assert pd.Timestamp(contents(table)["at"][0]) == frame["at"][0]
+
+
+@pytest.mark.parametrize("given", [".", "lake", "lake/data"])
+@pytest.mark.parametrize(
+    ("log", "kind"),
+    [("_delta_log/0.json", "Delta"), ("metadata/v2.metadata.json", "Iceberg"), (".hoodie/hoodie.properties", "Hudi")],
+)
+def test_a_folder_that_keeps_deleted_rows_is_refused(tmp_path, log, kind, given):
+    (tmp_path / "lake/data").mkdir(parents=True)
+    pl.DataFrame({"x": [1, 2]}).write_parquet(tmp_path / "lake/data/0.parquet")
+    assert read_table(tmp_path / given).n_rows == 2
+    (tmp_path / "lake" / log).parent.mkdir()
+    (tmp_path / "lake" / log).touch()
+    with pytest.raises(InputError, match=f"lake is an? {kind}"):
+        read_table(tmp_path / given)
+
+
+@pytest.mark.parametrize("n_rows", [6, 900])
+@pytest.mark.parametrize(
+    ("encoding", "heading", "names"),
+    [
+        ("gbk", "销售额", ["北京分店", "上海分店", "广州分店"]),
+        ("cp932", "年齢", ["佐藤さん", "鈴木さん", "高橋さん"]),
+        ("cp949", "매출", ["서울", "부산", "대구"]),
+        ("cp1251", "продажи", ["Москва", "Казань", "Самара"]),
+        ("cp1252", "Größe", ["Jörg", "Zoé", "Núñez"]),
+        ("cp1252", "heat (°C)", ["a", "b", "c"]),
+        ("cp1252", "price in €", ["a", "b", "c"]),
+        ("cp1252", "x", ["A–B", "O’Neil", "c"]),
+        ("utf-8", "x", ["£a", "€b", "¥±c"]),
+    ],
+)
+def test_text_keeps_its_characters(read, encoding, heading, names, n_rows):
+    names = names * (n_rows // 3)
+    text = f"name,{heading}\n" + "".join(f"{name},{at}\n" for at, name in enumerate(names))
+    assert contents(read(text.encode(encoding))) == {"name": names, heading: list(range(n_rows))}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+@pytest.mark.parametrize(
+    ("before", "answer"), [("", "2"), ("import polars; polars.read_csv(b'a,b\\n1,2')", 'get_context("spawn")')]
+)
+def test_a_forked_worker_answers_or_says_why_not(before, answer):
+    script = f"""
+import multiprocessing
+{before}
+def count_groups(table):
+    import kentron
+    try:
+        return kentron.cluster(table, 2).k
+    except kentron.InputError as error:
+        return error
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(*pool.map_async(count_groups, [[1.5, 2.5, 9], dict(x=[1.5, 2.5, 9], name=[*"abc"])]).get(120), sep="\\n")
+"""
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    for_numbers, for_text = printed.splitlines()
+    assert (for_numbers, answer in for_text) == ("2", True)

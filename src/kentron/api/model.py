@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -89,10 +88,14 @@ def _as_table(given: Any, columns: list[str]) -> Any:
     """A single row as a table of one, and anything else as it is."""
     is_flat = getattr(given, "ndim", None) == 1
     if isinstance(given, dict) or (is_flat and hasattr(given, "items") and len(columns) > 1):
-        has_one_row = not any(isinstance(value, Iterable) and not isinstance(value, str) for _, value in given.items())
+        has_one_row = all(_is_cell(value) for _, value in given.items())
         return {name: [value] for name, value in given.items()} if has_one_row else given
     is_row = (is_flat or isinstance(given, list | tuple)) and len(given) == len(columns) > 1
-    return [list(given)] if is_row and all(isinstance(value, Real) for value in given) else given
+    return [list(given)] if is_row and all(map(_is_cell, given)) else given
+
+
+def _is_cell(value: object) -> bool:
+    return isinstance(value, str) or not isinstance(value, Iterable) or value is np.ma.masked
 
 
 def per_source_row(table: Table, values: np.ndarray, filler: float) -> np.ndarray:

@@ -5,12 +5,14 @@ from __future__ import annotations  # Or help() spells out ArrayLike over many l
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
 
 from kentron import search
 from kentron.arrays import Floats
 from kentron.errors import InputError
 from kentron.rows import as_rows
+from kentron.tables.formats.frames import read_object
 
 
 def steps(X: ArrayLike, centers: ArrayLike) -> Iterator[search.Step]:
@@ -31,12 +33,16 @@ def steps(X: ArrayLike, centers: ArrayLike) -> Iterator[search.Step]:
 
 
 def _table_of(values: ArrayLike, name: str) -> Floats:
+    body = read_object(name, values)
+    columns = body.cells.frame.get_columns()[body.n_index_columns :]
+    if not columns or not len(columns[0]):
+        raise InputError(f"{name} has the shape {body.cells.frame.shape}. Give one or more rows of numbers.")
+    if any(column.dtype.is_temporal() for column in columns):
+        raise InputError(f"{name} holds dates or durations. Turn them into numbers in the unit that you mean.")
     try:
-        table = np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} is no table of numbers ({error}). Give rows of equal length.") from error
-    if table.ndim not in (1, 2) or table.size == 0:
-        raise InputError(f"{name} has the shape {table.shape}. Give one or more rows of numbers.")
+        table = np.column_stack([column.cast(pl.Float64).to_numpy() for column in columns])
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"{name} is no table of numbers. Leave out its text.") from error
     if not np.isfinite(table).all():
-        raise InputError(f"{name} holds NaN or infinity. Leave those rows out, or fill them in.")
-    return table.reshape(len(table), -1)
+        raise InputError(f"{name} holds NaN, infinity or masked values. Leave those rows out, or fill them in.")
+    return table

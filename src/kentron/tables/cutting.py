@@ -12,7 +12,8 @@ import numpy as np
 from kentron.errors import InputError
 from kentron.tables import limits
 from kentron.tables.cells import Body
-from kentron.tables.formats.decoding import decoded
+from kentron.tables.forking import check_polars_runs
+from kentron.tables.formats.decoding import decoded, encoding_of
 from kentron.tables.formats.delimited import Dialect, dialect_of
 from kentron.tables.formats.files import GZIP, check_options, format_of, load_npy
 from kentron.tables.formats.frames import read_object
@@ -34,6 +35,7 @@ class Cut(NamedTuple):
 
 def cut_file(path: Path, options: ReadOptions, expected: Sequence[str], passes: Passes) -> Cut | None:
     """None for a file that is small enough to be read whole, or can only be read so."""
+    check_polars_runs()
     least = 0 if passes.needs_parts else limits.MAX_WHOLE_BYTES
     if path.is_dir():
         check_options(path.name, options)
@@ -92,20 +94,24 @@ def _npy_part(path: Path, first: int, count: int) -> Body:
 
 def _cut_text(path: Path, start: bytes, options: ReadOptions, expected: Sequence[str], passes: Passes) -> Cut:
     size, report = path.stat().st_size, passes.reporter("counting lines")
-    bodies: list[Callable[[], Body]] = []
+    spans: list[tuple[int, int, int, bool]] = []
     offset = n_lines = 0
+    encoding = options.encoding
     report(0, size // limits.PART_BYTES + 1)
     with path.open("rb") as file:
-        first_lines = decoded(path.name, _whole_records(file, len(start), size), options.encoding)
-        dialect = dialect_of(path.name, first_lines, options, expected)
+        first_lines = _whole_records(file, len(start), size)
         file.seek(0)
         for chunk in _chunks(file, size):
-            bodies.append(partial(_text_part, path, dialect, offset, len(chunk), n_lines, file.tell() < size))
+            # ASCII is the same in all encodings, so the first part that holds more speaks for the file.
+            if encoding is None and not chunk.isascii():
+                encoding = encoding_of(path.name, chunk)
+            spans.append((offset, len(chunk), n_lines, file.tell() < size))
             offset, n_lines = offset + len(chunk), n_lines + count_bytes(chunk, "\n")
             if b"\r" in chunk:
                 n_lines += chunk.count(b"\r") - chunk.count(b"\r\n")
-            report(len(bodies), size // limits.PART_BYTES + 1)
-    return Cut(bodies, max(n_lines, 1), dialect.width)
+            report(len(spans), size // limits.PART_BYTES + 1)
+    dialect = dialect_of(path.name, decoded(path.name, first_lines, encoding or "utf_8"), options, expected)
+    return Cut([partial(_text_part, path, dialect, *span) for span in spans], max(n_lines, 1), dialect.width)
 
 
 def _chunks(file: BinaryIO, size: int) -> Iterator[bytes]:
@@ -133,5 +139,5 @@ def _text_part(path: Path, dialect: Dialect, offset: int, length: int, lines_bef
         raw = file.read(length)
     if len(raw) < length:
         raise InputError(f"{path.name} changed while it was being read. Run the command again.")
-    body = dialect.body(decoded(path.name, raw, dialect.options.encoding), lines_before)
+    body = dialect.body(decoded(path.name, raw, dialect.encoding).data, lines_before)
     return replace(body, is_continued=is_continued)

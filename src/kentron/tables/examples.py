@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from kentron.errors import InputError
+from kentron.tables.forking import check_polars_runs
 from kentron.tables.reading import read_table
 from kentron.tables.table import Table
 
@@ -27,6 +28,7 @@ def example_table(name: str) -> Table:
     """Fisher's irises or the UCI wines, with the known class as a column of text."""
     if name not in _FILES:
         raise InputError(f'There is no example "{name}". Choose {" or ".join(EXAMPLES)}.')
+    check_polars_runs()
     file, header = _FILES[name]
     names = header.split()
     cells = pl.read_csv(

@@ -9,7 +9,18 @@ import charset_normalizer
 
 from kentron.errors import InputError
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# The earlier one wins a tie. EUC-KR stands for Windows-949, whose extra syllables would fit most Japanese text.
+ENCODINGS = {
+    "utf_8": "UTF-8",
+    "utf_16": "UTF-16",
+    "cp1252": "Windows-1252",
+    "gb18030": "Chinese GB18030",
+    "cp932": "Japanese Shift JIS",
+    "euc_kr": "Korean EUC-KR",
+    "cp1251": "Cyrillic Windows-1251",
+}
+# The library's own limit on its score for nonsense. Valid UTF-8 is exempt, since a column of £12 exceeds it.
+_MOST_CHAOS = 0.2
 
 
 class Decoded(NamedTuple):
@@ -21,8 +32,7 @@ class Decoded(NamedTuple):
     """Whether the program that wrote the file would take UTF-8 without a byte-order mark for something else."""
 
 
-def decoded(source: str, raw: bytes, encoding: str | None) -> Decoded:
-    encoding = encoding or _encoding_of(source, raw)
+def decoded(source: str, raw: bytes, encoding: str) -> Decoded:
     try:
         data = raw if encoding == "utf_8" and raw.isascii() else raw.decode(encoding).encode()
     except LookupError as error:
@@ -37,15 +47,21 @@ def decoded(source: str, raw: bytes, encoding: str | None) -> Decoded:
     return Decoded(data, encoding, codecs.lookup(encoding).name != "utf-8" or raw.startswith(codecs.BOM_UTF8))
 
 
-def _encoding_of(source: str, raw: bytes) -> str:
-    # The library's scores are for prose. With one byte to score, it takes the first encoding that fits all the bytes.
-    match = charset_normalizer.from_bytes(raw, steps=1, chunk_size=1, threshold=inf, cp_isolation=_ENCODINGS).best()
-    if match is None:
+def encoding_of(source: str, raw: bytes) -> str:
+    # The library's `best` breaks ties in favor of wide characters, and so reads a header's °C as Korean.
+    fits = [
+        (not name.startswith("utf"), match.chaos, list(ENCODINGS).index(name), name)
+        for match in charset_normalizer.from_bytes(raw, cp_isolation=list(ENCODINGS), threshold=inf)
+        for name in match.could_be_from_charset
+        if name.startswith("utf") or match.chaos < _MOST_CHAOS
+    ]
+    if not fits:
         raise _not_text(source)
-    return match.encoding
+    return min(fits)[-1]
 
 
 def _not_text(source: str) -> InputError:
     return InputError(
-        f"{source} is not a table in text, xlsx, Parquet or .npy form. Save it as one, or name its --encoding."
+        f"{source} is not a table in text, xlsx, Parquet or .npy form, or its text is in a rarer encoding. "
+        "Save it as one of those, or name its --encoding, such as cp1250."
     )

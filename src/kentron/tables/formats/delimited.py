@@ -7,11 +7,12 @@ from functools import partial
 
 from kentron.tables import limits
 from kentron.tables.cells import Body
-from kentron.tables.formats.decoding import Decoded, decoded
+from kentron.tables.formats.decoding import ENCODINGS, Decoded, decoded, encoding_of
 from kentron.tables.formats.records import records
 from kentron.tables.formats.separators import find_separator
 from kentron.tables.formats.text_cells import DelimitedText
 from kentron.tables.layout import Layout, Record, find_layout, head_of
+from kentron.tables.layout.number_names import are_years
 from kentron.tables.options import ReadOptions
 from kentron.tables.spellings import is_number
 
@@ -27,25 +28,24 @@ class Dialect:
 
     source: str
     options: ReadOptions
+    encoding: str
     separator: str
     layout: Layout
     width: int
     notes: tuple[str, ...]
     byte_order_mark: bool
 
-    def body(self, content: Decoded, lines_before: int = 0) -> Body:
-        """From whole lines anywhere in the file."""
-        data = content.data
+    def body(self, data: bytes, lines_before: int = 0) -> Body:
+        """From whole lines anywhere in the file, in UTF-8."""
         layout = replace(self.layout, lines_above=max(self.layout.lines_above - lines_before, 0))
         text = DelimitedText(self.source, data, self.separator, layout, self.width, lines_before)
         typed = text.typed(self.options.decimal) if len(data) >= TYPED_FROM_BYTES else None
         cells = typed or text.strings()
-        guessed = self.options.encoding is None and content.encoding == "cp1252"
         return Body(
             self.source,
             layout.header or ("",) * self.width,
             cells,
-            ("Read the text as Windows-1252 (--encoding E for another encoding).",) * guessed + self.notes,
+            self.notes,
             laid_out=True,
             separator=self.separator,
             byte_order_mark=self.byte_order_mark,
@@ -56,8 +56,8 @@ class Dialect:
 
 
 def read_delimited(source: str, raw: bytes, options: ReadOptions, expected: Sequence[str]) -> Body:
-    content = decoded(source, raw, options.encoding)
-    return dialect_of(source, content, options, expected).body(content)
+    content = decoded(source, raw, options.encoding or encoding_of(source, raw))
+    return dialect_of(source, content, options, expected).body(content.data)
 
 
 def dialect_of(source: str, content: Decoded, options: ReadOptions, expected: Sequence[str]) -> Dialect:
@@ -69,24 +69,38 @@ def dialect_of(source: str, content: Decoded, options: ReadOptions, expected: Se
     limits.check_width(source, max((len(record.cells) for record in head), default=0))
     if not head and options.header_row:
         head = head_of(records(source, data, separator))
-    layout = find_layout(source, _with_row_names(head, separator, data), options.header_row, expected)
+    header_row = options.header_row
+    if _has_row_names(head, separator, data):
+        if header_row is None and all(map(is_number, head[0].cells)):
+            header_row = head[0].line
+        head[0].cells.insert(0, "")
+    layout = find_layout(source, head, header_row, expected)
     rows = [record for record in head if record.line >= layout.first_data_line]
     width = len(layout.header) or _usual_width(rows)
     notes = list(layout.notes)
     if options.sep is None and not declared and separator != "," and width > 1:
         notes.insert(0, f"Split the rows at {_SEPARATOR_WORDS[separator]} (--sep C for another separator).")
-    return Dialect(source, options, separator, layout, width, tuple(notes), content.needs_mark)
+    if options.encoding is None and not content.encoding.startswith("utf"):
+        notes.insert(0, f"Read the text as {ENCODINGS[content.encoding]} (--encoding E for another encoding).")
+    return Dialect(source, options, content.encoding, separator, layout, width, tuple(notes), content.needs_mark)
 
 
-def _with_row_names(head: list[Record], separator: str, data: bytes) -> list[Record]:
-    """R writes no cell above its row names. Between bare commas, that shape is more likely a stray decimal comma."""
-    if len(head) < 2 or (separator == "," and not data.startswith(b'"')):
-        return head
+def _has_row_names(head: list[Record], separator: str, data: bytes) -> bool:
+    """R writes no cell above its row names, so that the header is one cell short."""
+    if len(head) < 2:
+        return False
     first, *rest = head
+    names = {record.cells[0] for record in rest}
     shifted = all(len(record.cells) == len(first.cells) + 1 for record in rest) and any(r.cells[-1] for r in rest)
-    if shifted and len({record.cells[0] for record in rest}) == len(rest) and not all(map(is_number, first.cells)):
-        return [first._replace(cells=["", *first.cells]), *rest]
-    return head
+    if not shifted or len(names) < len(rest):
+        return False
+    if data.startswith(b'"'):
+        return True
+    if all(map(is_number, first.cells)):
+        # Above rows of numbers alone, such a line may give the table's size.
+        return are_years(first.cells) or not any(map(is_number, names))
+    # Between bare commas, this shape is more likely a stray decimal comma.
+    return separator != ","
 
 
 def _usual_width(rows: list[Record]) -> int:

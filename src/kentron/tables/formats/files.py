@@ -17,6 +17,7 @@ from kentron.errors import InputError
 from kentron.paths import expanded
 from kentron.tables import limits
 from kentron.tables.cells import Body, Cells
+from kentron.tables.forking import check_polars_runs
 from kentron.tables.formats.delimited import read_delimited
 from kentron.tables.formats.frames import read_object
 from kentron.tables.formats.parquet import parquet_files, read_parquet
@@ -37,6 +38,7 @@ _FOREIGN = {
 
 
 def read_file(path: str | os.PathLike[str], options: ReadOptions, expected: Sequence[str]) -> Body:
+    check_polars_runs()
     source = "standard input" if str(path) == "-" else Path(path).name
     # Unlike pathlib, these two raise nothing on an odd name. Reading the file tells what is wrong with it.
     if os.path.isdir(folder := expanded(path)):  # noqa: PTH112

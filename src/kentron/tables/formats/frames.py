@@ -11,22 +11,28 @@ import polars as pl
 from kentron.errors import InputError
 from kentron.tables import limits
 from kentron.tables.cells import Body, Cells, positional_names
+from kentron.tables.forking import check_polars_runs
+from kentron.tables.formats.arrow_types import accept_offset_zones, plain
 
 
 def read_object(source: str, table: Any) -> Body:
     if isinstance(table, pl.LazyFrame):
+        check_polars_runs()
         table = table.collect()
     if isinstance(table, pl.Series) or nw.dependencies.is_pandas_series(table):
         table = table.to_frame("" if table.name is None else table.name)
     if nw.dependencies.is_pandas_dataframe(table):
         return _from_pandas(source, table)
     if isinstance(table, Mapping):
-        return _from_columns(source, [str(name) for name in table], [np.array(c, object) for c in table.values()])
+        return _from_columns(source, [str(name) for name in table], list(map(_column, table.values())))
     if isinstance(table, Sequence) and table and all(isinstance(row, Mapping) for row in table):
         names = dict.fromkeys(name for row in table for name in row)
         return read_object(source, {name: [row.get(name) for row in table] for name in names})
     frame = nw.from_native(table, eager_only=True, pass_through=True)
     if isinstance(frame, nw.DataFrame):
+        if not isinstance(table, pl.DataFrame):
+            check_polars_runs()
+            accept_offset_zones(str(getattr(table, "schema", "")))
         return _from_columns(source, frame.columns, frame.to_polars().get_columns())
     return _from_array(source, table)
 
@@ -56,20 +62,38 @@ def _pandas_values(column: Any) -> np.ndarray | pl.Series:
 
 
 def _from_array(source: str, table: Any) -> Body:
-    if np.ma.isMaskedArray(table):
-        table = table.tolist()
-    array = np.array(table, object) if isinstance(table, Sequence) else np.asarray(table)
+    if isinstance(table, Sequence) and not isinstance(table, str | bytes):
+        # An array within a list would lose its mask, and its dates would turn into counts of nanoseconds.
+        array = np.array([list(row) if _is_more_than_numbers(row) else row for row in table], object)
+    else:
+        array = table if np.ma.isMaskedArray(table) else np.asarray(table)
     if array.ndim == 1 and array.dtype.names:
         return _from_columns(source, array.dtype.names, [array[name] for name in array.dtype.names])
     if array.ndim == 0:
         raise InputError(f"A {type(table).__name__} is not a table. Give a path, a DataFrame or an array.")
     if array.ndim > 2:
         raise InputError(f"{source} has {array.ndim} dimensions. Reshape it to a row for each item.")
-    if array.ndim == 1 and array.dtype == object and any(isinstance(row, list | tuple | np.ndarray) for row in array):
+    if (
+        array.ndim == 1
+        and array.dtype == object
+        and any(isinstance(row, list | tuple) or np.ndim(row) for row in array)
+    ):
         raise InputError(f"The rows of {source} differ in length. Fill the gaps with None.")
     array = array[:, None] if array.ndim == 1 else array
     limits.check_width(source, array.shape[1])
     return _from_columns(source, [""] * array.shape[1], list(array.T))
+
+
+def _is_more_than_numbers(row: object) -> bool:
+    return isinstance(row, np.ndarray) and row.ndim > 0 and (np.ma.is_masked(row) or row.dtype.kind in "Mm")
+
+
+def _column(values: Any) -> np.ndarray | pl.Series:
+    if isinstance(values, np.ndarray | pl.Series):
+        return values
+    if nw.dependencies.is_pandas_series(values) or nw.dependencies.is_pandas_index(values):
+        return _pandas_values(values)
+    return np.asarray(values) if hasattr(values, "__array__") else np.array(values, object)
 
 
 def _from_columns(
@@ -80,15 +104,21 @@ def _from_columns(
         raise InputError(f"The columns of {source} differ in shape. Give each a single value for every row.")
     series, stored = {}, {}
     for name, column in zip(positional_names(len(columns)), columns, strict=True):
-        series[name], mixed_in = (column, None) if isinstance(column, pl.Series) else _series(source, column)
+        series[name], mixed_in = (plain(column), None) if isinstance(column, pl.Series) else _series(source, column)
         if mixed_in is not None:
             stored[name] = mixed_in
+    if not all(column.dtype.is_numeric() for column in series.values()):
+        check_polars_runs()
     frame = pl.DataFrame(series)
     cells = Cells(frame, np.arange(frame.height) + 1, pl.DataFrame(stored) if stored else None)
     return Body(source, tuple(header), cells, n_index_columns=n_index_columns)
 
 
 def _series(source: str, values: np.ndarray) -> tuple[pl.Series, pl.Series | None]:
+    if isinstance(values, np.ma.MaskedArray):
+        rows = np.flatnonzero(np.ma.getmaskarray(values))
+        series, stored = _series(source, values.data)
+        return series.clone().scatter(rows, None), stored if stored is None else stored.scatter(rows, None)
     kind = values.dtype.kind
     if kind == "c":
         raise InputError(f"{source} holds complex numbers. Give their real and imaginary parts a column each.")
@@ -103,9 +133,12 @@ def _series(source: str, values: np.ndarray) -> tuple[pl.Series, pl.Series | Non
 
 def _objects(values: np.ndarray, typed: bool = False) -> tuple[pl.Series, pl.Series | None]:
     """Python objects as strings, and the true numbers among them. With `typed`, numbers alone stay numbers."""
-    items = values.tolist()
+    items = [None if item is np.ma.masked else item for item in values.tolist()]
     types = set(map(type, items)) - {type(None)}
-    numeric = {t for t in types if issubclass(t, numbers.Number) and not issubclass(t, bool | complex)}
+    if typed and types in ({np.datetime64}, {np.timedelta64}):
+        return pl.Series(np.array(items, f"{np.dtype(types.pop()).kind}8[us]")), None
+    # NumPy counts its durations among the integers.
+    numeric = {t for t in types if issubclass(t, numbers.Number) and not issubclass(t, bool | complex | np.timedelta64)}
     if typed and types == {int} and all(abs(item) < 2**63 for item in items if item is not None):
         return pl.Series(items, dtype=pl.Int64), None
     stored = pl.Series([float(i) if type(i) in numeric else None for i in items], dtype=pl.Float64) if numeric else None

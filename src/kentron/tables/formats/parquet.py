@@ -3,8 +3,9 @@
 import io
 import json
 import re
+from base64 import b64decode
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -14,11 +15,19 @@ import polars as pl
 from kentron.errors import InputError
 from kentron.tables import limits
 from kentron.tables.cells import Body
+from kentron.tables.formats.arrow_types import accept_offset_zones
 from kentron.tables.formats.frames import read_object
 from kentron.tables.wording import quoted
 
 # Polars fetches a whole row group of each column that it is asked for, however few of its rows are wanted.
 _COLUMNS_AT_ONCE = 8
+# These keep replaced and deleted rows on disk, and only their logs tell which files count.
+_VERSIONED = {
+    "_delta_log": "a Delta Lake table",
+    "metadata/[v0-9]*.metadata.json*": "an Iceberg table",
+    ".hoodie": "a Hudi table",
+    "snapshot/snapshot-[0-9]*": "a Paimon table",
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,8 @@ class ParquetFile:
 
     def body(self, first: int, count: int) -> Body:
         with _damage_named(self.path.name):
+            # This may be a worker's first sight of the file.
+            _metadata(self.path)
             rows = pl.scan_parquet(self.path, glob=False, hive_partitioning=False).slice(first, count)
             runs = (self.names[at : at + _COLUMNS_AT_ONCE] for at in range(0, len(self.names), _COLUMNS_AT_ONCE))
             frame = pl.DataFrame(
@@ -83,9 +94,20 @@ def _members(folder: Path) -> list[Path]:
     found = (
         path for path in folder.rglob("*") if path.suffix.lower() in (".parquet", ".parq", ".pq") and path.is_file()
     )
-    shown = (path for path in found if not any(part[0] in "._" for part in path.relative_to(folder).parts))
+    shown = [path for path in found if not any(part[0] in "._" for part in path.relative_to(folder).parts)]
+    for place in sorted({folder, *(parent for path in shown for parent in path.resolve().parents)}):
+        _check_unversioned(folder, place)
     # part.2 comes before part.10.
     return sorted(shown, key=lambda path: re.sub("[0-9]+", lambda digits: digits[0].zfill(20), str(path)))
+
+
+def _check_unversioned(folder: Path, place: Path) -> None:
+    for log, kind in _VERSIONED.items():
+        if any(place.glob(log)):
+            raise InputError(
+                f"Cannot read the folder {folder.name}: {place} is {kind}, whose files also hold old and deleted rows. "
+                "Export its current rows to Parquet, or read it with its own library and pass them to kentron.cluster."
+            )
 
 
 def _partition_value(written: str) -> str | None:
@@ -94,14 +116,22 @@ def _partition_value(written: str) -> str | None:
 
 def _header(source: str, file: Path | bytes) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The names of the columns, and of those that pandas wrote for its index."""
+    from_pandas = _metadata(file).get("pandas", "{}")
     names = tuple(pl.scan_parquet(file, glob=False, hive_partitioning=False).collect_schema())
     limits.check_width(source, len(names))
-    with file.open("rb") if isinstance(file, Path) else io.BytesIO(file) as stream:
-        from_pandas = pl.read_parquet_metadata(stream).get("pandas", "{}")
     try:
         return names, tuple(name for name in json.loads(from_pandas)["index_columns"] if name in names)
     except (ValueError, LookupError, TypeError):
         return names, ()
+
+
+def _metadata(file: Path | bytes) -> dict[str, str]:
+    """The file's notes on itself, from which Polars is made ready for its time zones."""
+    with file.open("rb") if isinstance(file, Path) else io.BytesIO(file) as stream:
+        metadata = pl.read_parquet_metadata(stream)
+    with suppress(ValueError):
+        accept_offset_zones(b64decode(metadata.get("ARROW:schema", "")).decode("latin-1"))
+    return metadata
 
 
 def _body(source: str, frame: pl.DataFrame, index: tuple[str, ...]) -> Body:

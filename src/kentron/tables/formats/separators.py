@@ -29,7 +29,7 @@ def find_separator(source: str, data: bytes) -> str:
     rival = splits.get(best, _Split(0, 0, 0))
     if " " not in heads and best == "\t":
         by_spaces = _judge(_lenient_head(source, start, " ")) if b"\t\t" in start else None
-    if by_spaces and _spaces_win(by_spaces, rival, heads.get(" ", [])):
+    if by_spaces and _spaces_win(by_spaces, rival, heads.get(" ", [])) and not _is_prose(by_spaces, heads, start):
         best = " "
     elif not rival.even_rows:
         best = max(splits, key=lambda mark: sum(len(record.cells) > 1 for record in heads[mark]), default=",")
@@ -68,6 +68,20 @@ def _spaces_win(spaces: _Split, rival: _Split, head: list[Record]) -> bool:
     if spaces.even_rows == rival.even_rows:
         return only_numbers
     return spaces.even_rows > rival.even_rows and (spaces.numbers >= rival.numbers or only_numbers)
+
+
+def _is_prose(spaces: _Split, heads: dict[str, list[Record]], start: bytes) -> bool:
+    """Whether the numbers between spaces are parts of texts, as in "Room 12" or "I give it 5 stars"."""
+    if " " not in heads or spaces.numbers == spaces.cells:
+        return False
+    widths = {mark: [len(record.cells) for record in head] for mark, head in heads.items() if head}
+    own = widths.pop(" ")
+    if any(min(counts) == max(counts) > 1 for counts in widths.values()):
+        return True
+    under_one_name = own[0] == 1 and own[1:2] != [1] and not (start.startswith(b'"') and own[1] == 2)
+    has_header = spaces.even_rows > sum(any(map(is_number, record.cells)) for record in heads[" "])
+    is_ragged = 2 * spaces.even_rows <= len(own)
+    return 2 * spaces.numbers <= spaces.cells and (is_ragged or (under_one_name and not has_header))
 
 
 def _is_one_column(head: list[Record], separator: str) -> bool:

@@ -1,9 +1,10 @@
 """Column names that are numbers, such as years, wavelengths or 0, 1, 2."""
 
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 
-from kentron.tables.layout.head import Row
+from kentron.tables.layout.head import Record, Row
 
 _ITEM_HEADING = (
     r"(?i)(?:\w+[ _])?(?:name|id|label|code|item|sample|country|state|region|city|land|product|customer|student|store"
@@ -52,6 +53,12 @@ def _series(row: Row) -> list[float]:
     values = _values(row, row.numbers)
     ordered = sorted(set(values))
     return values if len(values) == len(row.numbers) and values in (ordered, ordered[::-1]) else []
+
+
+def are_years(cells: Iterable[str]) -> bool:
+    """Whether the cells that are numbers are two or more different years, in order."""
+    series = _series(Row(Record(0, 0, list(cells))))
+    return len(series) > 1 and _are_years(series)
 
 
 def _are_years(values: list[float]) -> bool:

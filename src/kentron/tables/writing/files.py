@@ -10,6 +10,7 @@ import polars as pl
 
 from kentron.errors import InputError
 from kentron.outputs import written_whole
+from kentron.tables.forking import check_polars_runs
 from kentron.tables.reading import unique_names
 from kentron.tables.table import Table
 from kentron.tables.wording import quoted
@@ -42,6 +43,7 @@ def write_table(table: Table, added: Added | Callable[[Table], Added], path: str
     In them, None and NaN are written as blanks, and whole floats as integers. A column of the source that has an
     added column's name is kept under another, and the notes that come back say so.
     """
+    check_polars_runs()
     check_table_output(path, table)
     suffix = Path(path).suffix.lower()
     added_to = added if callable(added) else lambda _: added
