@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import adjusted_rand_score
 
@@ -152,3 +153,36 @@ def test_an_input_under_the_home_folder_is_not_written_over(tmp_path, monkeypatc
     (tmp_path / "t.csv").write_text("a,b\n1,2\n2,1\n9,9\n8,7\n", encoding="utf-8")
     with pytest.raises(InputError, match="never overwrites"):
         kentron.cluster("~/t.csv", 2).save(tmp_path / "t.csv")
+
+
+def test_groups_and_predictions_fit_the_rows_that_pandas_reads(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("shop,sales\na,1.5\nb,2\nSubtotal,3.5\n\nc,2.5\n,\nd,90\nSubtotal,92.5\n", encoding="utf-8")
+    expected = [1, 1, 0, 1, 0, 2, 0]
+    assert len(pd.read_csv(path)) == len(expected)
+    for load in ("whole", "parts"):
+        grouping = kentron.cluster(path, 2, load=load)
+        assert grouping.groups.tolist() == grouping.predict(path, load=load).tolist() == expected
+
+
+def test_a_sheet_is_grouped_as_it_is_shown(tmp_path):
+    path, out = tmp_path / "t.xlsx", tmp_path / "out.xlsx"
+    with xlsxwriter.Workbook(path) as book:
+        book.add_worksheet("Empty")
+        sheet = book.add_worksheet("R&D")
+        rows = [["team", "pay", "x"], ["", 9, 1.5], ["", 70, 2], ["b", 8, 500], ["b", 60, 8], ["c", 5, 9]]
+        sheet.merge_range("C3:C4", "")
+        for at, row in enumerate(rows, 1):
+            sheet.write_row(at, 2, row)
+        sheet.write("C3", "a")
+        sheet.set_row(4, options={"hidden": True})
+        sheet.set_column("D:D", options={"hidden": True})
+    grouping = kentron.cluster(path, 2, out=out)
+    assert (grouping.columns, sorted(grouping.centers.ravel()), grouping.groups[2]) == (["x"], [1.75, 8.5], 0)
+    assert sum("--keep-hidden" in note for note in grouping.notes) == 2
+    assert kentron.cluster(path, 2, columns=["+pay"]).columns == ["pay", "x"]
+    everything = kentron.cluster(path, 2, keep_hidden=True)
+    assert (everything.columns, sum(everything.sizes)) == (["pay", "x"], 5)
+    assert pl.read_excel(out)["team"].to_list() == [*"aabbc"]
+    again = kentron.cluster(out, 2, drop=["group"])
+    assert (again.columns, sum(again.sizes)) == (["x"], 4)

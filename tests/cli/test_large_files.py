@@ -190,3 +190,21 @@ def test_all_parts_are_read_in_one_encoding(capsys):
     Path("t.csv").write_bytes(table().with_columns(name=names).write_csv().encode("cp1251"))
     clustered(capsys, "t.csv", "-k", 3, "--out", "out.csv")
     assert pl.read_csv("out.csv")["name"].to_list() == names.to_list()
+
+
+@pytest.mark.parametrize("block", [5, 1500])
+def test_subtotals_are_found_wherever_the_parts_end(capsys, block):
+    items = table().select("name", "height", "weight")
+    sums = pl.col("height", "weight").sum()
+    blocks = [
+        pl.concat([rows, rows.select(pl.lit(f"Team {at} total").alias("name"), sums)])
+        for at, rows in enumerate(items.iter_slices(block))
+    ]
+    assert clustered(capsys, saved(pl.concat(blocks), "t.csv"), "-k", 3)["sizes"] == [1500, 1000, 500]
+
+
+def test_a_long_second_table_is_not_read_as_more_rows(capsys):
+    Path("t.csv").write_text(table().write_csv() + "\nLast year\n" + table().write_csv(), encoding="utf-8")
+    status, _, err = run(capsys, "cluster", "t.csv", "-k", 3)
+    assert (status, "row 3003: a second table" in err) == (2, True)
+    assert clustered(capsys, "t.csv", "-k", 3, "--load", "whole")["rows"] == ROWS

@@ -2,10 +2,12 @@
 
 import gzip
 
+import numpy as np
 import pytest
 
 from kentron.errors import InputError
-from tests.tables.plain import contents
+from kentron.tables import read_table
+from tests.tables.plain import contents, workbook
 
 HEADER = "name,height,weight\n"
 ROWS = "Ann,1.5,60\nBo b,1.75,82\nCy,1.25,41\nDi,2.5,77\n"
@@ -62,6 +64,20 @@ FORMS = {
     "total by another name": CLEAN.replace("Cy", "World,7,260\nCy"),
     "subtotals": CLEAN.replace("Cy", "North total,3.25,142\nCy") + "South total,3.75,118\nGrand total,7,260\n",
     "average": CLEAN + "Average,1.75,65\n",
+    "total of rates and one count": CLEAN + "Total,1.8,260\n",
+    "rounded average": CLEAN + "Mean,1.8,65\n",
+    "least and greatest": CLEAN + "Min,1.25,41\nMax,2.5,82\n",
+    "second table under a title": CLEAN + "\nPets\nkind,legs,age\ndog,4,3\nhen,2,1\n",
+    "second table after a gap": CLEAN + "\nkind,legs,age\ndog,4,3\nhen,2,1\n",
+    "second table with no gap": CLEAN + "name,legs,age\nRex,4,3\nHen,2,1\n",
+    "second table with the same header": CLEAN + "\nLast year\n" + CLEAN,
+    "second table with only a title": CLEAN + "\nThe same people last year\n" + ROWS,
+    "second table under years": CLEAN + "\ntown,2019,2020\nUlm,4,3\nRye,2,1\n",
+    "second table that is narrower": CLEAN + "\nkind,legs\n" + "dog,4\nhen,2\n" * 9,
+    "second table that is wider": CLEAN + "\nkind,a,b,c,d,e,f,g\n" + "dog,4,3,1,2,3,4,5\n" * 9,
+    "second table with numbers elsewhere": CLEAN + "\nyear,kind,home\n" + "2020,dog,Ulm\n2021,hen,Rye\n" * 9,
+    "second table of text": CLEAN + "\nCodes\nname,means,unit\n" + "height,how tall,m\n" * 3,
+    "second table below a total": CLEAN + "Total,7,260\n\nkind,legs,age\ndog,4,3\nhen,2,1\n",
     "statistics": CLEAN + "Min,1.25,41\nMax,2.5,82\nMedian,1.6,68.5\n",
 }
 
@@ -135,6 +151,10 @@ def test_headers_and_shapes(read, text, table):
         "Up,9,4\nHeat,7,5\nTotal Recall,8,3\n",
         "Ann,9,4\nBo,7,5\nMax,8,3\n",
         "Good,9,4\nAverage,1,5\nPoor,8,3\nAverage,2,2\n",
+        "BP,8,3\nEni,2,1\nShell,9,4\nTotal,7,5\n",
+        "Arkema,8,3\nTotal,13,7\nEngie,9,4\nRubis,2,1\n",
+        "Ann,9,4\nBo,2,7\nCy,1,1\nMax,8,3\nMin,4,5\n",
+        "Up,1,5\nHeat,2,4\nTotal Recall,3,7\nJaws,3,2\n",
         "a,1,1\nb,1,1\nc,2,2\n",
         "a,1,1\nb,99999,99999\nc,2,2\nd,3,1\ne,99999,99999\n",
         "a,9,4\nb,7,5\nStar Wars: A New Hope,8,\n",
@@ -147,6 +167,69 @@ def test_items_that_resemble_totals_or_remarks_stay(read, rows):
 def test_a_stray_cell_does_not_make_the_first_row_a_header(read):
     table = read("name,x,x,y\na,9,7,abs\nb,2,8,1\nc,3,1,5\n")
     assert (table.n_rows, table.columns[-1].strays) == (3, ((2, "abs"),))
+
+
+@pytest.mark.parametrize("n_columns", [1, 2])
+@pytest.mark.parametrize("n_rows", [8, 30, 1500])
+def test_texts_that_mention_a_total_are_no_totals(n_rows, n_columns):
+    texts = [
+        "Total mess",
+        "Average food",
+        "Wrong order total",
+        "Paid in total 4 times",
+        "Below average",
+        "Fine",
+        "Late",
+    ]
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        said = [f"{text} {at}" if at % 3 else text for at, text in enumerate(rng.choice(texts + ["Good"] * 9, n_rows))]
+        scores = {f"score {at}": rng.integers(1, 6, n_rows) for at in range(n_columns)}
+        assert read_table({"said": said} | scores).n_rows == n_rows, seed
+
+
+@pytest.mark.parametrize("label", ["Subtotal", "{} total", "Total for {}", "{}合计"])
+def test_subtotals_of_one_small_column_go_and_a_namesake_stays(label):
+    rng, rows, items = np.random.default_rng(0), [], []
+    for region in "ABCDEF":
+        block = [[name, int(rng.integers(1, 9))] for name in (f"{region}1", "Max" if region == "C" else "Jo", "Al")]
+        rows += [*block, [label.format(region), sum(count for _, count in block)]]
+        items += block
+    table = read_table([{"name": name, "count": count} for name, count in rows])
+    assert list(map(list, zip(*contents(table).values(), strict=True))) == items
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN + "\n" + ROWS,
+        CLEAN + "\n" + CLEAN,
+        CLEAN + "\nEve,,\n" + ROWS,
+        CLEAN + "\nEve,sick,sick\n" + ROWS,
+        CLEAN + "Eve,sick,away\n" + ROWS,
+        CLEAN + "\nNote: these came in late\n" + ROWS,
+        HEADER + "The classes of the north\n" + ROWS + "\nThe classes of the south\n" + ROWS,
+        "Class list\n" + CLEAN + "\nClass list\n" + CLEAN,
+        CLEAN + "\nPage 2 of 2\n" + CLEAN,
+    ],
+)
+def test_a_table_goes_on_past_gaps_headings_and_page_breaks(read, text):
+    assert read(text).columns[0].labels().to_list().count("Di") == 2
+
+
+def test_the_second_table_is_named_and_can_be_read(read):
+    text = FORMS["second table under a title"]
+    assert "row 7, where a second table starts" in read(text).notes[0]
+    assert contents(read(text, header_row=8)) == {"kind": ["dog", "hen"], "legs": [4, 2], "age": [3, 1]}
+
+
+def test_a_repeated_header_of_years_is_no_item(read):
+    assert contents(read("land,2019,2020\nA,5,6\n" * 2))["2020"] == [6, 6]
+
+
+@pytest.mark.parametrize("form", [form for form in FORMS if form.startswith("second table")])
+def test_a_sheet_ends_at_a_second_table_too(read, form):
+    assert contents(read(workbook(Data=[line.split(",") for line in FORMS[form].splitlines()]))) == TABLE
 
 
 def test_totals_can_be_kept(read):

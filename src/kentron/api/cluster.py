@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from kentron.api.model import SavedModel, per_source_row
+from kentron.api.model import SavedModel
 from kentron.api.request import Request, read_source
 from kentron.arrays import Counts, Floats
 from kentron.grouping import Analysis, PlotOptions, Prepared, analyze, prepare, write_model
@@ -32,8 +32,8 @@ def cluster(table: Any = None, k: int | None = None, **options: Any) -> "Groupin
 
     The options are the flags of `kentron cluster`, with underscores: `columns`, `drop`, `name`, `scale`, `blank`,
     `log`, `metric`; `k_max`, `seed`, `starts`, `effort`, `algorithm`, `size_min`, `size_max`, `equal_sizes`; `sheet`,
-    `header_row`, `sep`, `decimal`, `encoding`, `keep_totals`, `keep_999`; `load`, `scheduler`; `out`, `report`, `x`,
-    `y`, `color`, `model`; `example`.
+    `header_row`, `sep`, `decimal`, `encoding`, `keep_totals`, `keep_999`, `keep_hidden`; `load`, `scheduler`; `out`,
+    `report`, `x`, `y`, `color`, `model`; `example`.
     """
     request = Request.of(table, k=k, **options)
     return group_prepared(prepare_request(table, request), request)[0]
@@ -81,9 +81,8 @@ class Grouping(SavedModel):
 
     @cached_property
     def groups(self) -> Counts:
-        """Each row's group, or 0 for a row that has none. For a DataFrame, it fits as a new column."""
-        groups = self._analysis.table_groups()
-        return groups if self._input else per_source_row(self._analysis.prepared.table, groups, 0)
+        """Each row's group, or 0 for a row that has none. It fits the table as a new column."""
+        return self._analysis.table_groups()
 
     @property
     def centers(self) -> Floats:

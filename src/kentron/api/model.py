@@ -2,16 +2,15 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from kentron.api.request import Loading, file_of, share_out
+from kentron.api.request import Loading, share_out
 from kentron.arrays import Counts, Floats
 from kentron.grouping import Model, Prediction, read_model
 from kentron.outputs import FilePath
-from kentron.tables import Passes, ReadOptions, Table, open_table
+from kentron.tables import Passes, ReadOptions, open_table
 
 
 class FarRowsWarning(UserWarning):
@@ -65,15 +64,7 @@ class SavedModel:
         rows = open_table(
             _as_table(table, self.columns), reading, Passes(loading.load, loading.scheduler), self.columns
         )
-        prediction = self._model.predict(rows)
-        if file_of(table):
-            return prediction
-        return replace(
-            prediction,
-            groups=per_source_row(rows, prediction.groups, 0),
-            distances=per_source_row(rows, prediction.distances, np.nan),
-            far=per_source_row(rows, prediction.far, False),
-        )
+        return self._model.predict(rows, with_skipped=True)
 
     def __repr__(self) -> str:
         return f"<Kentron model of {self.k} groups on {self.columns}>"
@@ -96,10 +87,3 @@ def _as_table(given: Any, columns: list[str]) -> Any:
 
 def _is_cell(value: object) -> bool:
     return isinstance(value, str) or not isinstance(value, Iterable) or value is np.ma.masked
-
-
-def per_source_row(table: Table, values: np.ndarray, filler: float) -> np.ndarray:
-    """Values that line up with a DataFrame's rows, even where the reader passed over some, such as a total."""
-    spread = np.full(len(table.body.cells.lines), filler, values.dtype)
-    spread[table.lines - 1] = values
-    return spread

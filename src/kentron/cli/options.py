@@ -74,3 +74,4 @@ class Reading:
     encoding: Annotated[str | None, Option(metavar="E", help="The text's encoding, such as cp1250.")] = None
     keep_totals: Annotated[bool, Option("--keep-totals", help="Keep the rows that look like totals.")] = False
     keep_999: Annotated[bool, Option("--keep-999", help="Read -999 and the like as numbers, never as blanks.")] = False
+    keep_hidden: Annotated[bool, Option("--keep-hidden", help="Use a sheet's hidden rows and columns too.")] = False

@@ -37,7 +37,7 @@ def predict(
 
     def added_to(part: Table) -> Added:
         groups, far = prediction.groups, prediction.far
-        if table.parts:
+        if table.parts or len(groups) != part.n_rows:
             groups, _, far = model.place_rows(part, model.preparation.batch_of(part))
         return {"group": group_column(groups), "far": far}
 
@@ -46,7 +46,7 @@ def predict(
         if out:
             check_table_output(out, table)
         is_short = table.n_all_rows <= MOST_LISTED
-        prediction = model.predict(table, each_row=as_json or is_short or not table.parts)
+        prediction = model.predict(table, each_row=as_json or is_short or not table.parts, with_skipped=as_json)
         print_notes(prediction.notes)
         if out:
             closing = [*write_table(table, added_to, out), f"Wrote {out}"]

@@ -1,12 +1,13 @@
 """What every format hands over: a header, and the cells below it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
 from kentron.arrays import Counts
+from kentron.tables.layout import Layout
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,8 @@ class Cells:
     lines: Counts
     stored: pl.DataFrame | None = None
     """Where a column mixes numbers with text, as in a sheet: the cells stored as numbers, under the column's name."""
+    misfits: Mapping[int, list[str]] = field(default_factory=dict)
+    """By line, the cells of the rows that have too many or too few. In the frame, such a row is one text."""
 
     def take(self, rows: Counts) -> "Cells":
         if len(rows) == len(self.lines):
@@ -43,10 +46,7 @@ class Body:
     """A cell for each column, as it was written: "" for none."""
     cells: Cells
     notes: tuple[str, ...] = ()
-    laid_out: bool = False
-    """A text file or a sheet, where people put blank rows and remarks among the rows."""
-    first_data_line: int = 0
-    """The rows above this line hold units."""
+    layout: Layout | None = None
     separator: str | None = None
     byte_order_mark: bool = False
     """Whether CSV written from this source needs one, to open rightly in the program that wrote the source."""
@@ -55,8 +55,20 @@ class Body:
     """Gives the cells as they were written, where `cells` took a short cut."""
     whole_lines: Callable[[], pl.Series | None] | None = None
     """Gives each row's line as it was written, if all of them can take more cells at their end."""
+    is_part: bool = False
     is_continued: bool = False
-    """A part of a file, with more rows to come after it."""
+    """A part of a text file, with more rows to come after it."""
+    hidden_lines: frozenset[int] = frozenset()
+    hidden_columns: frozenset[int] = frozenset()
+
+    @property
+    def laid_out(self) -> bool:
+        """A text file or a sheet, where people put blank rows and remarks among the rows."""
+        return self.layout is not None
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.cells.lines)
 
     def after(self, rows_before: int) -> "Body":
         """The same rows, numbered as a part of a longer table."""

@@ -17,7 +17,7 @@ class Ledger:
     """A part's sums, with its first and last rows."""
 
     lines: list[int]
-    labels: list[str]
+    labels: list[list[str]]
     columns: dict[str, Floats]
     """For each column of numbers: its sum, the count of its values, and its value in each of those rows."""
 
@@ -31,7 +31,7 @@ class Ledger:
             for c in part.columns
             if c.kind == "number"
         }
-        return cls(part.lines[rows].tolist(), [" ".join(text[row] or "" for text in texts) for row in rows], columns)
+        return cls(part.lines[rows].tolist(), [[text[row] or "" for text in texts] for row in rows], columns)
 
 
 @np.errstate(over="ignore", invalid="ignore")

@@ -22,6 +22,7 @@ class ReadOptions:
     encoding: str | None = None
     keep_totals: bool = False
     keep_999: bool = False
+    keep_hidden: bool = False
 
     def __post_init__(self) -> None:
         if self.sep is not None:

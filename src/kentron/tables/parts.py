@@ -65,6 +65,7 @@ class _Glimpse:
 
 
 def _glimpse(options: ReadOptions, expected: Sequence[str], chance: float, body: Body) -> list[_Glimpse | None]:
+    body = replace(body, is_part=True)
     try:
         part = table_of(body, options, expected)
     except NoRowsError:
@@ -105,7 +106,7 @@ def _further_notes(glimpses: Sequence[_Glimpse], sample: Table) -> list[str]:
 
 
 def _part(read: Callable[..., Table], load: Callable[[], Body]) -> Table:
-    return read(load())
+    return read(replace(load(), is_part=True))
 
 
 def _excerpt(read: Callable[..., Table], body: Body, batches: Sequence[Cells]) -> Table:

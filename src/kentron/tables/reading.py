@@ -73,7 +73,7 @@ def table_of(
     cells = body.cells.take(rows)
     columns, notes = type_columns(cells, names, context)
     if not only_items and may_have_totals(body, options):
-        totals = _totals(columns, worded_only=not body.laid_out)
+        totals = _totals(columns, body)
         if len(totals):
             row_notes.append(totals_note(cells.lines[totals]))
             rows = np.delete(rows, totals)
@@ -85,9 +85,11 @@ def table_of(
 
 def _rows_to_read(body: Body, pattern: Pattern | None, only_items: bool) -> tuple[Counts, list[str]]:
     """The rows that may be items, as far as can be told before the cells are typed, and notes on the others."""
-    rows, notes = item_rows(body) if body.laid_out and not only_items else (np.arange(len(body.cells.lines)), [])
+    rows, notes = item_rows(body, body.layout) if body.layout and not only_items else (np.arange(body.n_rows), [])
     if pattern and pattern.totals:
         rows = rows[~np.isin(body.cells.lines[rows], pattern.totals)]
+    if not len(rows) and body.hidden_lines:
+        raise NoRowsError(f"{body.source} shows no rows. Clear the sheet's filter, or add --keep-hidden.")
     if not len(rows):
         lack = "column names, but no rows" if any(body.header) else "no rows"
         raise NoRowsError(f"{body.source} has {lack}. Give a table with a row for each item.")
@@ -115,17 +117,16 @@ def unique_names(header: Sequence[str]) -> list[str]:
 
 def _check_cell_lengths(body: Body) -> None:
     if any(len(cell) > limits.MAX_CELL_CHARACTERS for cell in body.header):
-        raise limits.long_cell(body.source, max(body.first_data_line - 1, 1))
+        raise limits.long_cell(body.source, max(body.layout.first_data_line - 1, 1) if body.layout else 1)
     too_long = pl.any_horizontal(False, pl.col(pl.String).str.len_chars() > limits.MAX_CELL_CHARACTERS)
     rows = body.cells.frame.select(too_long).to_series().arg_true()
     if len(rows):
         raise limits.long_cell(body.source, body.cells.lines[rows[0]])
 
 
-def _totals(columns: list[Column], worded_only: bool) -> Counts:
-    numbers = [column.values for column in columns if column.kind == "number"]
-    texts = [column.text for column in columns if column.kind != "number" or column.strays]
-    return np.arange(0) if worded_only and not texts else total_rows(numbers, texts)
+def _totals(columns: list[Column], body: Body) -> Counts:
+    has_text = any(column.kind != "number" or column.strays for column in columns)
+    return total_rows(columns, body.is_part) if body.laid_out or has_text else np.arange(0)
 
 
 def _inside_margins(body: Body, columns: list[Column], wanted: frozenset[str]) -> tuple[Column, ...]:
@@ -137,7 +138,7 @@ def _inside_margins(body: Body, columns: list[Column], wanted: frozenset[str]) -
         named = bool(tidy_cell(cell)) and not cell.startswith(("Unnamed: ", "__index_level_"))
         if named or not body.laid_out or column.name.casefold() in wanted or not _is_empty(column):
             is_index = position < body.n_index_columns or (has_header and not named and not kept)
-            kept.append(replace(column, named=named, is_index=is_index))
+            kept.append(replace(column, named=named, is_index=is_index, hidden=position in body.hidden_columns))
     return tuple(kept)
 
 

@@ -1,12 +1,15 @@
-"""The rows below a header that are no items: blank rows, repeated headers, comments and footnotes."""
+"""The rows below a header that are no items: blank or hidden rows, repeated headers, remarks and further tables."""
 
 import re
+from functools import cache
 
 import numpy as np
 import polars as pl
 
 from kentron.arrays import Counts
+from kentron.errors import InputError
 from kentron.tables.cells import Body
+from kentron.tables.layout import Layout, Record, Row, starts_table
 from kentron.tables.spellings import (
     ANY_NUMBER,
     BLANK_NUMBER,
@@ -21,27 +24,106 @@ from kentron.tables.spellings import (
 from kentron.tables.wording import rows_named
 
 _FOOTER_ROWS = 100
+_ROWS_AROUND = 4
+_MOST_CELLS_LOOKED_AT = 2_000
 
 
-def item_rows(body: Body) -> tuple[Counts, list[str]]:
+def item_rows(body: Body, layout: Layout) -> tuple[Counts, list[str]]:
     """The positions of the rows that stand for items, and notes on the others."""
     frame, lines = body.cells.frame, body.cells.lines
     numeric = [column for column in frame if _looks_numeric(column)]
     numeric_names = {column.name for column in numeric}
-    suspects = _without_numbers(numeric, frame.height)
+    suspects = np.union1d(_without_numbers(numeric, frame.height), _like_header(body))
     blank, repeated = _blank_and_repeated(body, suspects, numeric_names)
-    keep = lines >= body.first_data_line
+    keep = lines >= layout.first_data_line
     keep[blank] = False
-    skipped = {"the comments": _comments(frame.to_series(), body.header[0]), "the repeated column names": repeated}
     notes = []
+    if (end := _second_table(body, layout, np.flatnonzero(keep), suspects)) is not None:
+        keep[end:] = False
+        notes.append(_second_table_note(body, lines[end]))
+    skipped = {
+        "the comments in {}": _comments(frame.to_series(), body.header[0]),
+        "the repeated column names in {}": repeated,
+        "the hidden {} (--keep-hidden keeps them)": np.flatnonzero(np.isin(lines, list(body.hidden_lines))),
+    }
+    _check_misfits(body, lines[keep])
     for what, rows in skipped.items():
+        rows = rows[keep[rows]]
         keep[rows] = False
-        notes += [f"Skipped {what} in {rows_named(lines[rows])}."] if len(rows) else []
+        notes += [f"Skipped {what.format(rows_named(lines[rows]))}."] if len(rows) else []
     rows = np.flatnonzero(keep)
     footer = 0 if body.is_continued else _footer_length(frame, rows, numeric_names)
     if footer:
         notes.append(f"Skipped {rows_named(lines[rows[-footer:]])} as remarks below the table.")
     return rows[: len(rows) - footer], notes
+
+
+def _second_table(body: Body, layout: Layout, rows: Counts, suspects: Counts) -> int | None:
+    """Which of these filled rows starts another table. Only those after a gap or with no numbers can."""
+    if len(rows) < 3:
+        return None
+    steps = np.diff(rows, prepend=rows[0] - 1)
+    # In a file with a blank line after every row, a gap is more than that.
+    after_gap = steps > np.sort(steps)[len(steps) // 4]
+    misfits = np.isin(body.cells.lines[rows], list(body.cells.misfits))
+    is_suspect = np.isin(rows, suspects) | misfits
+    with_numbers = np.flatnonzero(~is_suspect)
+    row_at = cache(lambda at: _row(body, int(rows[at])))
+    # The rows are looked at one by one, which a table with many gaps or blanks could not afford.
+    most = _MOST_CELLS_LOOKED_AT // body.cells.frame.width + 10
+    worded = is_suspect & (misfits | (_n_filled(body.cells.frame, rows, is_suspect) > 1))
+    near_words = np.convolve(worded, np.ones(_ROWS_AROUND))[_ROWS_AROUND - 1 :] > 0
+    starts = (after_gap & is_suspect, near_words & is_suspect, after_gap)
+    for at in np.unique(np.concatenate([np.flatnonzero(flags)[:most] for flags in starts])).tolist():
+        before = with_numbers[: np.searchsorted(with_numbers, at)][-2 * _ROWS_AROUND :]
+        above = [row for row in map(row_at, before.tolist()) if row.numbers]
+        below = [row_at(other) for other in range(at, min(at + _ROWS_AROUND + 2, len(rows)))]
+        if above and starts_table(layout, above, below, bool(after_gap[at])):
+            return int(rows[at])
+    return None
+
+
+def _n_filled(frame: pl.DataFrame, rows: Counts, asked: np.ndarray) -> Counts:
+    counts = np.zeros(len(rows), np.int64)
+    if asked.any():
+        counts[asked] = sum(column.is_not_null().to_numpy() for column in frame[rows[asked]])
+    return counts
+
+
+def _row(body: Body, position: int) -> Row:
+    line = int(body.cells.lines[position])
+    cells = ["" if cell is None else str(cell) for cell in body.cells.frame.row(position)]
+    return Row(Record(line, line, body.cells.misfits.get(line, cells)))
+
+
+def _second_table_note(body: Body, line: int) -> str:
+    if body.is_continued:
+        raise InputError(
+            f"{body.source}, row {line}: a second table starts here, in a file that is read in parts. "
+            "Give each table its own file, or add --load whole."
+        )
+    return f"Stopped above row {line}, where a second table starts (--header-row N reads the one with names in row N)."
+
+
+def _check_misfits(body: Body, lines: Counts) -> None:
+    """A row of the wrong width may be a remark, but if it has numbers, they may be in the wrong columns."""
+    width = body.cells.frame.width
+    for line in np.intersect1d(list(body.cells.misfits), lines).astype(int).tolist() if body.cells.misfits else ():
+        cells = [tidy_cell(cell) for cell in body.cells.misfits[line]]
+        if any(map(is_number, cells)) and not re.match(REMARK_WITH_NUMBER, " ".join(cells[: 1 + (len(cells) < width)])):
+            raise InputError(
+                f"{body.source}, row {line} has {len(cells)} cells where the table has {width}. Put quotation marks "
+                "around a cell that holds the separator, or correct the guess with --sep or --header-row."
+            )
+
+
+def _like_header(body: Body) -> Counts:
+    """The rows that may repeat a header of numbers, such as years. Only its corner tells it from a row of values."""
+    header = [tidy_cell(cell) for cell in body.header]
+    numbers = [at for at, cell in enumerate(header) if is_number(cell)]
+    if len(numbers) in (0, len(header)):
+        return np.arange(0)
+    return (body.cells.frame.to_series(numbers[-1]).cast(pl.String) == header[numbers[-1]]).arg_true().to_numpy()
 
 
 def _blank_and_repeated(body: Body, rows: Counts, numeric: set[str]) -> tuple[Counts, Counts]:

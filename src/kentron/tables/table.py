@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from kentron.arrays import Counts, Floats
@@ -40,6 +41,8 @@ class Column:
     """False where the source gave no name, and `name` is made up from the position."""
     is_index: bool = False
     """A pandas index, or an unnamed first column as R and pandas write their row names."""
+    hidden: bool = False
+    """In its sheet."""
     leading_zeros: bool = False
     """Whole numbers written as "007": the mark of a code."""
     categorical: bool = False
@@ -111,6 +114,15 @@ class Table:
             self.parts.passes.stream(stage, self.parts.loaders, task, receive)
         else:
             receive(task(self))
+
+    def per_source_row(self, values: np.ndarray, filler: float) -> np.ndarray:
+        """From a value for each item, one for each row below the header, totals and remarks too, as in `--out`."""
+        if self.n_rows == self.body.n_rows:
+            return values
+        lines = (self.body.verbatim() if self.body.verbatim else self.body.cells).lines
+        spread = np.full(len(lines), filler, values.dtype)
+        spread[np.searchsorted(lines, self.lines)] = values
+        return spread
 
     @property
     def n_rows(self) -> int:

@@ -3,92 +3,206 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from kentron.arrays import Counts, Floats
 from kentron.tables.spellings import tidy_cell
+from kentron.tables.table import Column
 from kentron.tables.wording import rows_named
 
+_UNSPACED = "[合总総總小][计計]|[합소총]계"
 _TOTAL = (
     r"(?:(?:grand |sub-? ?)?total(?:s|e|es|i|t)?|totaal|sum|summe|summa|somme|suma|soma|insgesamt|zusammen|razem"
-    r"|gesamt(?:summe|ergebnis)?|zwischensumme|toplam|yhteensä|итого|всего|合计|总计|合計|総計|합계|overall)"
+    rf"|gesamt(?:summe|ergebnis)?|zwischensumme|toplam|yhteensä|итого|всего|overall|{_UNSPACED})"
 )
-_STATISTIC = r"(?:average|avg|mean|median|mittelwert|durchschnitt|moyenne|promedio|std|stdev|sd|min|max|count)"
-_MENTION = rf"(?i)(?:^|[^a-z])(?:{_TOTAL}|{_STATISTIC})(?:$|[^a-z])"
+_MEAN = r"(?:average|avg|mean|mittelwert|durchschnitt|moyenne|promedio)"
+_STATISTIC = rf"(?:{_MEAN}|median|std|stdev|sd|min|max|count)"
+_WORD = rf"(?:{_TOTAL}|{_STATISTIC})"
+_PLAIN_TOTAL = rf"{_TOTAL}(?: général| general| geral)?"
+# A label is the word, with at most five others on one side: "North total", "Sum of all shops", "东区合计".
+_LABEL = (
+    rf"(?i)^\W*{_WORD}(?:[^a-z\s]\S*)?(?:\s+\S+){{0,5}}$"
+    rf"|^(?:\S+\s+){{0,5}}(?:(?:\S*[^a-z\s])?{_WORD}|\S*(?:{_UNSPACED}))\W*$"
+)
+# These words are also the names of firms and products, and of ratings.
+_ALSO_NAMES = ("total", "sum", "soma", "suma", "somme", "overall")
+
+Flags = NDArray[np.bool_]
 
 
-def total_rows(numbers: Sequence[Floats], texts: Sequence[pl.Series]) -> Counts:
-    """The rows that are totals or averages, given the columns of numbers and the columns that hold any text."""
+def total_rows(columns: Sequence[Column], is_part: bool) -> Counts:
+    """The rows that are totals or statistics. A part of a file shows neither its end nor all of its outer blocks."""
+    numbers = [column.values for column in columns if column.kind == "number"]
     if not numbers or len(numbers[0]) < 3:
         return np.arange(0)
     found: set[int] = set()
-    for text in texts:
-        rows = np.flatnonzero(text.str.contains(_MENTION).fill_null(False).to_numpy())
+    for text in (column.text for column in columns if column.kind != "number" or column.strays):
+        rows = np.flatnonzero(text.str.contains(_LABEL).fill_null(False).to_numpy())
         if 0 < 2 * len(rows) <= len(text) + 1:
-            labels = [tidy_cell(label).casefold().strip(" :.*") for label in text.gather(rows)]
-            found |= _labelled_totals(np.column_stack(numbers), rows, labels)
-    return np.array(sorted(found or _unlabelled_total(numbers)), np.int64)
+            labels = np.array([tidy_cell(label).casefold().strip(" :.*") for label in text.gather(rows)])
+            labelled = _Labelled(np.column_stack(numbers), rows, labels, is_part)
+            found.update(labelled.adding_up(), labelled.standing_out(columns))
+    return np.array(sorted(found or (() if is_part else _unlabelled_total(numbers))), np.int64)
 
 
-def sums_up_others(own: Floats, label: str, sums: Floats, counts: Floats) -> bool:
+def sums_up_others(own: Floats, labels: Sequence[str], sums: Floats, counts: Floats) -> bool:
     """Whether a row is the sum of the other rows, or says that it is their mean and is. For a file read in parts."""
-    is_mean = _agree(own, sums / np.maximum(counts, 1), 0.005) & bool(re.search(_MENTION, label))
-    agreeing = (_agree(own, sums, 0.001) | is_mean) & (counts >= 5)
-    return _are_enough(agreeing, own)
+    is_label = any(pl.Series(labels, dtype=pl.String).str.contains(_LABEL))
+    is_sum = _agree(own, sums, 0.001) & (counts >= 5)
+    is_mean = _agree(own, sums / np.maximum(counts, 1), 0.005) & (counts >= 5)
+    is_plain_mean = is_mean.all() and any(re.fullmatch(rf"(?i){_MEAN}\W*", label) for label in labels)
+    return _are_enough(is_sum | (is_mean & is_label), own) or (is_label and is_sum.any()) or bool(is_plain_mean)
 
 
 def totals_note(lines: Counts | Sequence[int]) -> str:
     return f"Left out {rows_named(lines)} as totals (--keep-totals keeps them)."
 
 
-def _labelled_totals(values: Floats, rows: Counts, labels: list[str]) -> set[int]:
-    """The word alone is not enough: Total is also a company, and Average a rating."""
-    confirmed = _sum_up_neighbors(values, rows)
-    by_label = defaultdict(list)
-    for at, label in enumerate(labels):
-        by_label[label].append(at)
-    found = {int(rows[at]) for same in by_label.values() if confirmed[same].mean() > 0.5 for at in same}
-    return found | _evident_totals(values, rows, by_label)
+@dataclass(frozen=True, eq=False)
+class _Labelled:
+    """The rows with a label in one column. That alone is not enough: Total is a company, and Average a rating."""
+
+    values: Floats
+    """Of all rows."""
+    rows: Counts
+    labels: NDArray[np.str_]
+    is_part: bool
+
+    @cached_property
+    def own(self) -> Floats:
+        return self.values[self.rows]
+
+    @cached_property
+    def items(self) -> Floats:
+        return np.delete(self.values, self.rows, axis=0)
+
+    @cached_property
+    def largest(self) -> Floats:
+        return np.fmax.reduce(self.items, axis=0)
+
+    @cached_property
+    def n_given(self) -> Counts:
+        return np.maximum((np.abs(self.own) > 0).sum(axis=1), 1)
+
+    @cached_property
+    def says_total(self) -> Flags:
+        return self.are(rf".*{_TOTAL}.*")
+
+    @cached_property
+    def is_unique(self) -> Flags:
+        _, which, counts = np.unique(self.labels, return_inverse=True, return_counts=True)
+        return counts[which] == 1
+
+    @cached_property
+    def closing(self) -> Flags:
+        """Whether a row is one of the labelled rows that end the table."""
+        is_last = self.rows + np.arange(len(self.rows), 0, -1) == len(self.values)
+        return is_last & self.is_unique & (not self.is_part)
+
+    def are(self, pattern: str) -> Flags:
+        return np.array([bool(re.fullmatch(pattern, label)) for label in self.labels])
+
+    def adding_up(self) -> list[int]:
+        """The rows that are the sum or mean of other rows. Like labels are judged together, which rules out chance."""
+        agreeing = self._agreeing()
+        telling = (agreeing & self._are_unlike_items(agreeing)).any(axis=1)
+        n_agreeing, is_plain = agreeing.sum(axis=1), self.are(f"{_PLAIN_TOTAL}|{_STATISTIC}")
+        # Many an item is average in one column, so that confirms only a plain label that closes the table or recurs.
+        may_be_alone = self.says_total | (is_plain & (self.closing | ~self.is_unique))
+        confirmed = n_agreeing >= np.where(may_be_alone, 1, 2)
+        # No item is a large sum in three columns by chance, whatever the rows with like labels are.
+        found = (agreeing & (self.own > self.largest)).sum(axis=1) >= 3
+        families = [label if plain else _family(label) for label, plain in zip(self.labels, is_plain, strict=True)]
+        for same in _alike(families):
+            sure = same[confirmed[same]]
+            is_evidence = telling[sure].any() or n_agreeing[sure].sum() >= 4
+            if is_evidence and 2 * len(sure) > len(same):
+                found[same if is_plain[same[0]] else sure] = True
+                found[same[[0, -1]]] |= self.is_part
+        kept = np.isin(families, np.array(families)[found]) | self.are(_PLAIN_TOTAL)
+        if kept.all() or not kept.any():
+            return self.rows[found].tolist()
+        # The others are items after all, and belong in the sums.
+        again = _Labelled(self.values, self.rows[kept], self.labels[kept], self.is_part)
+        return [*self.rows[found].tolist(), *again.adding_up()]
+
+    def standing_out(self, columns: Sequence[Column]) -> list[int]:
+        """The rows that do not add up, as after an edit or a filter, but that cannot be items."""
+        is_plain = self.are(_PLAIN_TOTAL)
+        like_sums = (self.own > self.largest) & (self.own >= 0.75 * np.nansum(self.items, axis=0))
+        share = like_sums.sum(axis=1) / self.n_given
+        found = is_plain & np.where(self.closing, share >= 0.5, self.is_unique & (share > 0.5))
+        found |= self.says_total & self.closing & (share > 0.5)
+        if self.is_part:
+            # Its block may be longer than the part.
+            found |= self.says_total & (2 * (self.own > 10 * np.abs(self.largest)).sum(axis=1) >= self.n_given)
+        summary = self.closing & self.are(f"{_PLAIN_TOTAL}|{_STATISTIC}")
+        if summary.any():
+            found |= summary & ((is_plain & ~np.isin(self.labels, _ALSO_NAMES)) | self._lack_a_cell(columns))
+            if summary.sum() > 2 or (summary.sum() == 2 and (self._are_statistics() & summary).any()):
+                found |= summary
+        return self.rows[found].tolist()
+
+    def _agreeing(self) -> Flags:
+        """Which values are the sum or mean of the block above, the block below or all items, where enough are."""
+        counted = ~np.isnan(self.values)
+        counted[self.rows] = False
+        start = np.zeros((1, self.values.shape[1]))
+        sums = np.vstack([start, np.where(counted, self.values, 0).cumsum(axis=0)])
+        counts = np.vstack([start, counted.cumsum(axis=0)])
+        edges = np.concatenate([[0], self.rows, [len(self.values)]])
+        is_plain, may_be_sum = self.are(_PLAIN_TOTAL), self.says_total
+        may_be_mean = may_be_sum | self.are(rf".*{_MEAN}.*")
+        is_large = is_plain[:, None] & (self.own > self.largest)
+        agreeing = np.zeros(self.own.shape, bool)
+        for first, last in ((edges[:-2], self.rows), (self.rows, edges[2:]), (edges[:1], edges[-1:])):
+            total, count = sums[last] - sums[first], counts[last] - counts[first]
+            is_sum = _agree(self.own, total, np.where(count > 1, 0.002, 1e-12)) & may_be_sum[:, None]
+            mean = total / np.maximum(count, 1)
+            is_mean = _agree(self.own, mean, 0.005) | ((self.own % 1 > 0) & (self.own == mean.round(1)))
+            either = is_sum | (is_mean & (count >= 2) & may_be_mean[:, None])
+            # Rates and shares do not add up, so a few columns that do are enough.
+            agreeing |= is_sum & (is_large | (is_sum.sum(axis=1) >= np.minimum(self.n_given / 2, 3))[:, None])
+            enough = np.maximum(2 * self.n_given / 3, np.where(may_be_sum, 2, 1))
+            agreeing |= either & (either.sum(axis=1) >= enough)[:, None]
+        return agreeing
+
+    def _are_unlike_items(self, asked: Flags) -> Flags:
+        """Which values no item has. A score of 3 that happens to be 1 + 2 is no evidence."""
+        unlike = np.zeros(self.own.shape, bool)
+        for column in np.flatnonzero(asked.any(axis=0)):
+            unlike[:, column] = ~np.isin(self.own[:, column], self.items[:, column])
+        return unlike
+
+    def _lack_a_cell(self, columns: Sequence[Column]) -> Flags:
+        """Whether a row is blank in a column that every item fills."""
+        blanks = [np.isnan(c.values) if c.kind == "number" else c.text.is_null().to_numpy() for c in columns]
+        filled = [blank[self.rows] for blank in blanks if blank.sum() == blank[self.rows].sum()]
+        return np.any(filled, axis=0)
+
+    def _are_statistics(self) -> Flags:
+        """Whether a row holds the items' least, greatest, mean or median value in most of its columns."""
+        ordered = [column[~np.isnan(column)] for column in self.items.T]
+        known = np.array([[c.min(), c.max(), c.mean(), np.median(c)] if len(c) else [np.nan] * 4 for c in ordered])
+        return np.any([2 * _agree(self.own, each, 0.005).sum(axis=1) > self.n_given for each in known.T], axis=0)
 
 
-def _evident_totals(values: Floats, rows: Counts, by_label: dict[str, list[int]]) -> set[int]:
-    """Rows that do not add up, but whose label is unique and which close the table or tower above it."""
-    found = set()
-    largest = np.fmax.reduce(np.delete(values, rows, axis=0), axis=0)
-    towering = 2 * (values[rows] > largest).sum(axis=1) > (~np.isnan(values[rows])).sum(axis=1)
-    closing = rows + np.arange(len(rows), 0, -1) == len(values)
-    summary = []
-    for label, (at, *again) in by_label.items():
-        plain_total = re.fullmatch(rf"{_TOTAL}(?: général| general| geral)?", label)
-        if not again and towering[at] and (plain_total or (closing[at] and re.search(rf"\b{_TOTAL}\b", label))):
-            found.add(int(rows[at]))
-        if not again and closing[at] and (plain_total or re.fullmatch(_STATISTIC, label)):
-            summary.append(int(rows[at]))
-            found.update(summary[-1:] if plain_total else [])
-    return found | set(summary) if len(summary) > 1 else found
+def _family(label: str) -> str:
+    """What "North total" and "South total" have in common."""
+    leading = re.match(rf"\W*({_WORD})(?![a-z])", label)
+    return f"{leading[1]} ..." if leading else "... " + "".join(re.findall(rf"({_WORD})\W*$", label)[:1])
 
 
-def _sum_up_neighbors(values: Floats, rows: Counts) -> np.ndarray:
-    """Whether each of `rows` is the sum or mean of the block above it, the block below it, or all other rows."""
-    counted = ~np.isnan(values)
-    counted[rows] = False
-    start = np.zeros((1, values.shape[1]))
-    sums = np.vstack([start, np.where(counted, values, 0).cumsum(axis=0)])
-    counts = np.vstack([start, counted.cumsum(axis=0)])
-    own = values[rows]
-    given = np.maximum((np.abs(own) > 0).sum(axis=1), 1)
-    edges = np.concatenate([[0], rows, [len(values)]])
-    confirmed = np.zeros(len(rows), bool)
-    for first, last in ((edges[:-2], rows), (rows, edges[2:]), (edges[:1], edges[-1:])):
-        total, count = sums[last] - sums[first], counts[last] - counts[first]
-        is_sum = _agree(own, total, 0.002) & (count >= 2)
-        is_mean = _agree(own, total / np.maximum(count, 1), 0.005)
-        # Rates and shares do not add up, so a few columns that do are enough.
-        confirmed |= is_sum.sum(axis=1) >= np.minimum(given / 2, 3)
-        confirmed |= 3 * (is_sum | is_mean).sum(axis=1) >= 2 * given
-    return confirmed
+def _alike(keys: Sequence[str]) -> list[Counts]:
+    places = defaultdict(list)
+    for at, key in enumerate(keys):
+        places[key].append(at)
+    return [np.array(same) for same in places.values()]
 
 
 def _unlabelled_total(numbers: Sequence[Floats]) -> set[int]:
@@ -116,5 +230,5 @@ def _are_enough(agreeing: np.ndarray, own: Floats) -> bool:
     return bool(agreeing.sum() >= max(2, np.count_nonzero(~np.isnan(own)) / 2))
 
 
-def _agree(written: Floats, computed: Floats, tolerance: float) -> np.ndarray:
+def _agree(written: Floats, computed: Floats, tolerance: float | Floats) -> np.ndarray:
     return (np.abs(written - computed) <= tolerance * np.abs(written)) & (written != 0)

@@ -55,7 +55,7 @@ class Analysis:
         return self.prepared.notes + self.advice
 
     def table_groups(self) -> Counts:
-        """The group of each row of the table, from 1, with 0 for a row that has none."""
+        """The group of each row below the source's header, from 1, with 0 for a row that has none."""
         table = self.prepared.table
         return np.concatenate(table.fold("labelling", partial(_listed, self.labeller()), operator.add))
 
@@ -67,7 +67,7 @@ class Analysis:
 
 
 def _listed(task: Callable[[Table], Counts], part: Table) -> list[Counts]:
-    return [task(part)]
+    return [part.per_source_row(task(part), 0)]
 
 
 def analyze(prepared: Prepared, options: SearchOptions, progress: Progress | None = None) -> Analysis:

@@ -64,12 +64,13 @@ class Model:
     sizes: tuple[int, ...]
     name_column: str | None
 
-    def predict(self, table: Table, each_row: bool = True) -> Prediction:
+    def predict(self, table: Table, each_row: bool = True, with_skipped: bool = False) -> Prediction:
+        """With `with_skipped`, the arrays also have a place for each total and remark of the source."""
         columns, notes = matching_columns(table, self.preparation.names)
         for feature, column, centers in zip(self.preparation.features, columns, self.centers.T, strict=True):
             # The centers of directions tell nothing of a column's size.
             check_percentages(table, column, feature, None if self.preparation.metric == "cosine" else centers)
-        placed = table.fold("placing", partial(self._place, each_row), _Placed.merged)
+        placed = table.fold("placing", partial(self._place, each_row, with_skipped), _Placed.merged)
         n_unused, *sizes = placed.sizes.tolist()
         notes += notes_on_blanks(placed.n_rows_with_blanks, n_unused, self.preparation.blank)
         notes += self._logarithm_notes(placed.too_small)
@@ -93,12 +94,15 @@ class Model:
         batch = self.preparation.batch_of(table)
         return batch.groups_in(table, batch.nearest(self.centers))
 
-    def _place(self, each_row: bool, part: Table) -> _Placed:
+    def _place(self, each_row: bool, with_skipped: bool, part: Table) -> _Placed:
         batch = self.preparation.batch_of(part)
         groups, distances, far = self.place_rows(part, batch)
         given = zip(self.preparation.features, self.preparation.values_in(part), strict=True)
+        rows = (groups, distances, far) if each_row else (groups[:0].copy(), distances[:0].copy(), far[:0].copy())
+        if each_row and with_skipped:
+            rows = part.per_source_row(groups, 0), part.per_source_row(distances, np.nan), part.per_source_row(far, 0)
         return _Placed(
-            [(groups, distances, far) if each_row else (groups[:0].copy(), distances[:0].copy(), far[:0].copy())],
+            [rows],
             np.bincount(groups, minlength=len(self.centers) + 1),
             batch.n_rows_with_blanks,
             np.array([feature.log.is_undefined(values).sum() if feature.log else 0 for feature, values in given]),

@@ -25,6 +25,7 @@ _LEFT_OUT = {
     "text": "text",
     "remarks": "remarks beside the table",
     "empty": "wholly blank",
+    "hidden": "hidden in the sheet (--keep-hidden uses them)",
 }
 
 
@@ -91,6 +92,8 @@ def _kind_of(column: Column, table: Table, is_headed: bool) -> str:
     if not filled:
         # A column that is blank in a sample may have values elsewhere.
         return "number" if column.problem or (table.parts and column.kind == "number") else "empty"
+    if column.hidden:
+        return "hidden"
     if is_headed and not column.named and 2 * filled < table.n_rows:
         return "remarks"
     if column.kind != "number":
@@ -104,6 +107,8 @@ def _nothing_to_measure(table: Table, others: dict[Column, str]) -> str:
             f"{table.source} has no measurements: the numbers in {quoted(disguised)} look like IDs, codes or dates. "
             f"To group by them all the same, give {flag('--columns', disguised[:6])}."
         )
+    if hidden := [column.name for column, kind in others.items() if column.kind == "number" and kind == "hidden"]:
+        return f"{table.source} shows no measurements, and hides {quoted(hidden)}. To use those, add --keep-hidden."
     return (
         f"{table.source} has no column of numbers to group by. Check the file, and any --drop, --sep or --header-row."
     )
@@ -126,7 +131,7 @@ def _naming_column(others: dict[Column, str], n_rows: int) -> Column | None:
 
     def merit(column: Column) -> int:
         kind = others[column]
-        if kind in ("empty", "remarks") or not _is_short_and_filled(column, 0.9):
+        if kind in ("empty", "remarks", "hidden") or not _is_short_and_filled(column, 0.9):
             return 0
         cells = _cells(column).head(20_000)
         distinct = cells.n_unique()

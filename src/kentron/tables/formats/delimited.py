@@ -46,12 +46,11 @@ class Dialect:
             layout.header or ("",) * self.width,
             cells,
             self.notes,
-            laid_out=True,
+            layout,
             separator=self.separator,
             byte_order_mark=self.byte_order_mark,
             verbatim=lambda: text.without_empty_lines(text.strings() if typed else cells),
             whole_lines=partial(text.whole_lines, len(cells.lines)) if typed else None,
-            first_data_line=layout.first_data_line,
         )
 
 

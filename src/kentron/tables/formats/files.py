@@ -83,7 +83,10 @@ def _read_folder(folder: Path, options: ReadOptions) -> Body:
 def check_options(source: str, options: ReadOptions, *meaningful: str) -> None:
     """Refuse an option that this kind of source would ignore."""
     for name in (field.name for field in fields(options)):
-        if name not in ("decimal", "keep_totals", "keep_999", *meaningful) and getattr(options, name) is not None:
+        if (
+            name not in ("decimal", "keep_totals", "keep_999", "keep_hidden", *meaningful)
+            and getattr(options, name) is not None
+        ):
             raise InputError(f"--{name.replace('_', '-')} does not apply to the format of {source}. Leave it out.")
 
 

@@ -1,34 +1,60 @@
 """A sheet's cells, each as text that loses nothing."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal
 
 import fastexcel
 import numpy as np
 import polars as pl
 
+from kentron.arrays import Counts
 from kentron.tables.cells import Cells, positional_names
 
 # The parser writes a time or a duration as a moment at the start of the sheet's calendar.
 _SPAN_OF_TIME = r"^(?:1899-12-31|190[04]-[0-9-]{5}) [0-9:.]+$"
 
 
-def sheet_cells(book: fastexcel.ExcelReader, name: str) -> Cells:
-    """The parser gives a column one type, so the sheet is loaded once for each type that its cells may have."""
-    texts = _load(book, name, "string")
+def sheet_cells(book: fastexcel.ExcelReader, name: str) -> tuple[Cells, int]:
+    """The cells, and the sheet's number for their first column.
+
+    The parser gives a column one type, so the sheet is loaded once for each type that its cells may have.
+    """
+    sheet = _load(book, name, "string")
+    texts = _frame(sheet)
     lines = np.arange(texts.height) + 1
     if texts.is_empty():
-        return Cells(texts, lines)
+        return Cells(texts, lines), 1
     if timed := [column.name for column in texts if _holds_times(column)]:
-        spans = _load(book, name, "duration")
+        spans = _frame(_load(book, name, "duration"))
         texts = texts.with_columns(_as_clock_times(texts[column], spans[column]) for column in timed)
-    columns = list(map(_exact, texts, _load(book, name, "float"), _load(book, name, "boolean")))
-    return Cells(pl.DataFrame(text for text, _ in columns), lines, pl.DataFrame(stored for _, stored in columns))
+    columns = list(map(_exact, texts, _frame(_load(book, name, "float")), _frame(_load(book, name, "boolean"))))
+    cells = Cells(pl.DataFrame(text for text, _ in columns), lines, pl.DataFrame(stored for _, stored in columns))
+    return cells, sheet.selected_columns[0].absolute_index + 1
+
+
+def filled_down(cells: Cells, merged: Iterable[tuple[int, int, int]]) -> Cells:
+    """Each row that a merged cell spans gets its value. A merge is a column's position, and a first and last line."""
+    sources: dict[str, Counts] = defaultdict(lambda: np.arange(len(cells.lines)))
+    for position, first, last in merged:
+        if 0 <= position < cells.frame.width and len(cells.lines) and first >= cells.lines[0]:
+            start = first - cells.lines[0]
+            sources[cells.frame.columns[position]][start : start + last - first + 1] = start
+    if not sources or cells.stored is None:
+        return cells
+    picks = [pl.col(name).gather(rows) for name, rows in sources.items()]
+    return replace(cells, frame=cells.frame.with_columns(picks), stored=cells.stored.with_columns(picks))
 
 
 def _load(
     book: fastexcel.ExcelReader, name: str, dtype: Literal["string", "float", "boolean", "duration"]
-) -> pl.DataFrame:
-    frame = book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+) -> fastexcel.ExcelSheet:
+    return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
+
+
+def _frame(sheet: fastexcel.ExcelSheet) -> pl.DataFrame:
+    frame = sheet.to_polars()
     frame.columns = positional_names(frame.width)
     return frame
 

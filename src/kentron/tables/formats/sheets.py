@@ -3,6 +3,7 @@
 import zipfile
 import zlib
 from collections.abc import Sequence
+from xml.etree.ElementTree import ParseError
 
 import fastexcel
 import numpy as np
@@ -10,12 +11,24 @@ import polars as pl
 
 from kentron.errors import InputError
 from kentron.tables.cells import Body
-from kentron.tables.formats.sheet_cells import sheet_cells
+from kentron.tables.formats.sheet_cells import filled_down, sheet_cells
+from kentron.tables.formats.sheet_view import sheet_view
 from kentron.tables.formats.workbook_archive import checked_archive
 from kentron.tables.layout import Record, find_layout, head_of
 from kentron.tables.options import ReadOptions
 from kentron.tables.spellings import ANY_NUMBER
 from kentron.tables.wording import quoted
+
+_DAMAGE = (
+    fastexcel.FastExcelError,
+    zipfile.BadZipFile,
+    zlib.error,
+    ParseError,
+    EOFError,
+    OSError,
+    RuntimeError,
+    LookupError,
+)
 
 
 def read_workbook(source: str, data: bytes, options: ReadOptions, expected: Sequence[str]) -> Body:
@@ -23,8 +36,9 @@ def read_workbook(source: str, data: bytes, options: ReadOptions, expected: Sequ
         archive = checked_archive(source, data)
         book = fastexcel.read_excel(archive.data)
         name = _choose_sheet(source, book, options.sheet, expected)
-        cells = sheet_cells(book, name)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
+        cells, first_column = sheet_cells(book, name)
+        view = sheet_view(data, name)
+    except _DAMAGE as error:
         raise InputError(
             f"{source} is damaged, locked with a password, or no workbook. Save it again as xlsx or CSV."
         ) from error
@@ -39,10 +53,16 @@ def read_workbook(source: str, data: bytes, options: ReadOptions, expected: Sequ
         notes = (f"Read the sheet {quoted(name)}, and not {others} (--sheet NAME for another).", *notes)
     if archive.has_uncomputed_formulas:
         notes = (*notes, "Formulas with no saved value are blanks (open and save the workbook to compute them).")
-    body = cells.take(np.arange(layout.lines_above, height))
-    header = layout.header or ("",) * width
+    merged = ((column - first_column, first, last) for column, first, last in view.merged_down)
     return Body(
-        source, header, body, notes, laid_out=True, first_data_line=layout.first_data_line, byte_order_mark=True
+        source,
+        layout.header or ("",) * width,
+        filled_down(cells.take(np.arange(layout.lines_above, height)), merged),
+        notes,
+        layout,
+        byte_order_mark=True,
+        hidden_lines=frozenset(() if options.keep_hidden else view.hidden_rows),
+        hidden_columns=frozenset(() if options.keep_hidden else (at - first_column for at in view.hidden_columns)),
     )
 
 

@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kentron.errors import InputError
 from kentron.tables import limits
 from kentron.tables.cells import Cells, positional_names
 from kentron.tables.formats.records import pads_quotes, records
 from kentron.tables.layout import Layout, Record, head_of
 from kentron.tables.numbers import shown_mark
-from kentron.tables.spellings import REMARK_WITH_NUMBER, is_blank, is_number, tidy_cell
+from kentron.tables.spellings import is_blank, tidy_cell
 
 
 @dataclass(frozen=True)
@@ -108,29 +107,24 @@ class DelimitedText:
         return Cells(frame, lines)
 
     def _by_records(self) -> Cells:
-        rows, lines = [], []
+        rows, lines, misfits = [], [], {}
         for record in self._records():
             if record.line > self.lines_before + self.layout.lines_above:
-                rows.append(record.cells if len(record.cells) == self.width else self._fitted(record))
+                cells = record.cells if len(record.cells) == self.width else self._fitted(record)
+                if cells is None:
+                    misfits[record.line] = record.cells
+                rows.append(cells or [self.separator.join(record.cells)] + [""] * (self.width - 1))
                 lines.append(record.line)
         frame = pl.DataFrame(rows, dict.fromkeys(positional_names(self.width), pl.String), orient="row")
-        return Cells(frame.select(pl.all().replace("", None)), np.array(lines, np.int64))
+        return Cells(frame.select(pl.all().replace("", None)), np.array(lines, np.int64), misfits=misfits)
 
-    def _fitted(self, record: Record) -> list[str]:
+    def _fitted(self, record: Record) -> list[str] | None:
         """A record of another width than the table's, unless its values may have slipped into other columns."""
-        cells = [tidy_cell(cell) for cell in record.cells]
-        padding = [""] * (self.width - len(cells))
-        if padding and self.separator != " ":
+        padding = [""] * (self.width - len(record.cells))
+        if padding and (self.separator != " " or not any(record.cells)):
             return record.cells + padding
         named = max((at + 1 for at, name in enumerate(self.layout.header) if name.strip()), default=self.width)
-        if not padding and not any(cells[named:]):
-            return record.cells[: self.width]
-        if not any(map(is_number, cells)) or re.match(REMARK_WITH_NUMBER, " ".join(cells[: 1 + bool(padding)])):
-            return [self.separator.join(record.cells)] + [""] * (self.width - 1)
-        raise InputError(
-            f"{self.source}, row {record.line} has {len(record.cells)} cells where the table has {self.width}. Put "
-            "quotation marks around a cell that holds the separator, or correct the guess with --sep or --header-row."
-        )
+        return None if padding or any(map(tidy_cell, record.cells[named:])) else record.cells[: self.width]
 
 
 def count_bytes(data: bytes, character: str) -> int:

@@ -53,11 +53,15 @@ def _with_errors_as_text(archive: zipfile.ZipFile) -> bytes:
     return buffer.getvalue()
 
 
+def column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
 def _check_span(source: str, sheet: bytes) -> None:
     letters = set(re.findall(rb' r="([A-Z]{1,7})[0-9]+"[^>/]*>', sheet))
     rows = set(re.findall(rb' r="[A-Z]+([0-9]{1,10})"[^>/]*>', sheet))
     last = max(letters, key=lambda column: (len(column), column), default=b"A")
-    n_columns = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(last)))
+    n_columns = column_number(last)
     n_rows = max(map(int, rows), default=0)
     if n_rows * n_columns > limits.MAX_SPANNED_CELLS:
         raise limits.too_sparse(source, n_rows, n_columns)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, zip_longest
 
 from kentron.errors import InputError
 from kentron.tables.layout.head import Record, Row
-from kentron.tables.layout.shape import Shape
+from kentron.tables.layout.shape import Shape, opens_table
 from kentron.tables.wording import rows_named
 
 
@@ -19,12 +19,36 @@ class Layout:
     """The rows of the table, and any row of units, follow this many lines."""
     first_data_line: int
     notes: tuple[str, ...]
+    titles: frozenset[str] = frozenset()
+    """The first cell of each row above the header."""
+    has_sections: bool = False
+    """Whether the rows start under a heading of their own, such as a region."""
 
 
 def find_layout(source: str, head: Sequence[Record], header_row: int | None, expected: Sequence[str]) -> Layout:
     rows = [row for row in map(Row, head) if row.filled]
     if not rows:
         raise InputError(f"{source} is empty. Give a table with a row for each item.")
+    layout = _layout(source, _first_table(rows, _naming(rows, expected) or 0), header_row, expected)
+    first = next((row for row in rows if row.record.line >= layout.first_data_line), None)
+    titles = frozenset(row.first for row in rows if row.record.last_line < layout.lines_above)
+    return replace(layout, titles=titles, has_sections=bool(first and first.is_heading()))
+
+
+def _first_table(rows: list[Row], start: int) -> list[Row]:
+    """The rows above a second table, whose columns must not be taken for the first's. Pairs may be mere settings."""
+    has_names, data = False, []
+    for at, row in enumerate(rows[start:], start):
+        if has_names and len(data) >= 3 and opens_table(row, data[-3:], rows[at + 1 : at + 4]):
+            return rows[:at]
+        if len(row.filled) > 2 and not row.is_comment():
+            if has_names and row.numbers:
+                data.append(row)
+            has_names |= opens_table(row, (), rows[at + 1 : at + 4])
+    return rows
+
+
+def _layout(source: str, rows: list[Row], header_row: int | None, expected: Sequence[str]) -> Layout:
     if header_row == 0:
         return Layout((), rows[0].record.line - 1, rows[0].record.line, ())
     shape = Shape(rows)

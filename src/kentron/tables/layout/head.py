@@ -44,6 +44,13 @@ class Row:
         self.numbers = {position for position in self.filled if is_number(self.cells[position])}
         self.words = {position for position in self.filled - self.numbers if not is_blank(self.cells[position])}
 
+    @property
+    def first(self) -> str:
+        return self.cells[min(self.filled)] if self.filled else ""
+
+    def is_heading(self) -> bool:
+        return len(self.filled) == len(self.words) == 1
+
     def repeats(self) -> bool:
         return len({self.cells[position] for position in self.filled}) < len(self.filled)
 

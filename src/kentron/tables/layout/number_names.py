@@ -15,7 +15,7 @@ _ITEM_HEADING = (
 def is_series_of_names(row: Row, data: list[Row], numeric: set[int]) -> bool:
     """Whether a row's numbers are names, unlike those of the rows of `data` below it."""
     series = _series(row)
-    others = [other for other in data if other.record.line > row.record.line][:10]
+    others = [other for other in data if other.record.line > row.record.line and other.cells != row.cells][:10]
     if not series or not others:
         return False
     heading = row.cells[min(row.filled)]

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from kentron.tables.layout.head import Row
-from kentron.tables.layout.number_names import is_series_of_names
+from kentron.tables.layout.number_names import are_years, is_series_of_names
 from kentron.tables.spellings import CURRENCY, UNIT
 
 _UNIT_CELL = rf"[(\[].*[)\]]|(?:in )?(?:{UNIT}|{CURRENCY})(?:/\w+)?|(?i:units?|count|percent|number|float|int|integer)"
@@ -104,3 +105,13 @@ class Shape:
             if not has_room or row.words & self.numeric - {min(row.filled)}:
                 return False
         return is_series_of_names(row, self.data, self.numeric)
+
+
+def opens_table(row: Row, above: Sequence[Row], below: Sequence[Row]) -> bool:
+    """Whether a row names the columns of the rows below it: with different words, or with years."""
+    data = next((other for other in below if other.numbers), None)
+    if data is None or len(row.filled) < 2 or row.repeats():
+        return False
+    if row.numbers:
+        return are_years(row.cells) and not any(are_years(other.cells) for other in (*above, data))
+    return 2 * len(row.words & data.numbers) > len(data.numbers)

@@ -54,7 +54,7 @@ def write_table(table: Table, added: Added | Callable[[Table], Added], path: str
         if suffix == ".xlsx":
             outputs = output_columns(table, added_to(table), typed=True)
             check_sheet(path, pl.DataFrame({str(at): output.cells for at, output in enumerate(outputs)}))
-            write_sheet(titles, outputs, draft)
+            write_sheet(titles, outputs, table.body, draft)
         else:
             with _system_errors():
                 (write_parquet if suffix == ".parquet" else write_text)(titles, table, added_to, draft)

@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from kentron.errors import InputError
-from kentron.tables.cells import as_strings
+from kentron.tables.cells import Body, as_strings
 from kentron.tables.writing.columns import OutputColumn
 
 _ROWS, _COLUMNS, _CHARACTERS = 1_048_576, 16_384, 32_767
@@ -27,7 +27,8 @@ def check_sheet(path: str | os.PathLike[str], frame: pl.DataFrame) -> None:
         )
 
 
-def write_sheet(titles: list[str], columns: list[OutputColumn], path: Path) -> None:
+def write_sheet(titles: list[str], columns: list[OutputColumn], body: Body, path: Path) -> None:
+    """What the source hides stays hidden."""
     import xlsxwriter
 
     options = {"constant_memory": True, "nan_inf_to_errors": True, "use_zip64": True}
@@ -37,19 +38,21 @@ def write_sheet(titles: list[str], columns: list[OutputColumn], path: Path) -> N
             TemporaryDirectory(prefix=".", dir=path.parent) as folder,
             xlsxwriter.Workbook(path, options | {"tmpdir": folder}) as book,
         ):
-            _fill(book, titles, zip(*map(_typed_values, columns), strict=True))
+            _fill(book, titles, zip(*map(_typed_values, columns), strict=True), body)
     except xlsxwriter.exceptions.FileCreateError as error:
         raise error.args[0] from error
 
 
-def _fill(book: Any, titles: list[str], rows: Iterator[tuple[object, ...]]) -> None:
+def _fill(book: Any, titles: list[str], rows: Iterator[tuple[object, ...]], body: Body) -> None:
     sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
     formats = {kind: book.add_format({"num_format": form}) for kind, form in _FORMATS.items()}
     sheet.freeze_panes(1, 0)
     for at, title in enumerate(titles):
-        sheet.set_column(at, at, min(max(len(title) + 2, 12), 40))
+        sheet.set_column(at, at, min(max(len(title) + 2, 12), 40), None, {"hidden": at in body.hidden_columns})
         sheet.write_string(0, at, _not_markup(title), bold)
     for row, values in enumerate(rows, 1):
+        if body.hidden_lines and body.cells.lines[row - 1] in body.hidden_lines:
+            sheet.set_row(row, None, None, {"hidden": True})
         for at, value in enumerate(values):
             if isinstance(value, str):
                 sheet.write_string(row, at, _not_markup(value))
