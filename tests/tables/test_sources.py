@@ -12,6 +12,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import xlsxwriter
 from sklearn import datasets
 
 from kentron.errors import InputError
@@ -253,3 +254,16 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     for_numbers, for_text = printed.splitlines()
     assert (for_numbers, answer in for_text) == ("2", True)
+
+
+def test_sums_may_count_hidden_rows_and_an_item_may_span_two(read):
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer) as book:
+        sheet = book.add_worksheet()
+        rows = [["n", "x"], ["a", 1], ["b", 20], ["c", 3], ["A total", 24], ["d", 5], [], ["e", 30], ["B total", 35]]
+        sheet.merge_range("A6:A7", "")
+        sheet.merge_range("B6:B7", "")
+        for at, row in enumerate(rows):
+            sheet.write_row(at, 0, row)
+        sheet.set_row(2, options={"hidden": True})
+    assert contents(read(buffer.getvalue())) == {"n": [*"acde"], "x": [1, 3, 5, 30]}

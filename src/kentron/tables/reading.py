@@ -74,6 +74,10 @@ def table_of(
     columns, notes = type_columns(cells, names, context)
     if not only_items and may_have_totals(body, options):
         totals = _totals(columns, body)
+        if body.hidden_lines:
+            # A sum may count the hidden rows or not.
+            unfiltered = table_of(replace(body, hidden_lines=frozenset()), options, expected)
+            totals = np.union1d(totals, np.flatnonzero(~np.isin(cells.lines, unfiltered.lines)))
         if len(totals):
             row_notes.append(totals_note(cells.lines[totals]))
             rows = np.delete(rows, totals)

@@ -60,7 +60,7 @@ def item_rows(body: Body, layout: Layout) -> tuple[Counts, list[str]]:
 
 def _second_table(body: Body, layout: Layout, rows: Counts, suspects: Counts) -> int | None:
     """Which of these filled rows starts another table. Only those after a gap or with no numbers can."""
-    if len(rows) < 3:
+    if len(rows) < 3 or not (len(suspects) or body.cells.misfits):
         return None
     steps = np.diff(rows, prepend=rows[0] - 1)
     # In a file with a blank line after every row, a gap is more than that.

@@ -31,6 +31,8 @@ _LABEL = (
 )
 # These words are also the names of firms and products, and of ratings.
 _ALSO_NAMES = ("total", "sum", "soma", "suma", "somme", "overall")
+# In standard deviations. A share of the value itself would let any year pass for the mean year.
+_NEAR_THE_MEAN = 0.03
 
 Flags = NDArray[np.bool_]
 
@@ -95,8 +97,11 @@ class _Labelled:
 
     @cached_property
     def is_unique(self) -> Flags:
-        _, which, counts = np.unique(self.labels, return_inverse=True, return_counts=True)
-        return counts[which] == 1
+        return _are_unique(self.labels)
+
+    @cached_property
+    def families(self) -> NDArray[np.str_]:
+        return np.array([_family(label) for label in self.labels])
 
     @cached_property
     def closing(self) -> Flags:
@@ -111,20 +116,19 @@ class _Labelled:
         """The rows that are the sum or mean of other rows. Like labels are judged together, which rules out chance."""
         agreeing = self._agreeing()
         telling = (agreeing & self._are_unlike_items(agreeing)).any(axis=1)
+        telling |= self.closing & (agreeing & (self.own % 1 > 0)).any(axis=1)
         n_agreeing, is_plain = agreeing.sum(axis=1), self.are(f"{_PLAIN_TOTAL}|{_STATISTIC}")
-        # Many an item is average in one column, so that confirms only a plain label that closes the table or recurs.
-        may_be_alone = self.says_total | (is_plain & (self.closing | ~self.is_unique))
-        confirmed = n_agreeing >= np.where(may_be_alone, 1, 2)
+        # Many an item is average in one column, so that confirms only a plain label.
+        confirmed = n_agreeing >= np.where(self.says_total | is_plain, 1, 2)
         # No item is a large sum in three columns by chance, whatever the rows with like labels are.
         found = (agreeing & (self.own > self.largest)).sum(axis=1) >= 3
-        families = [label if plain else _family(label) for label, plain in zip(self.labels, is_plain, strict=True)]
-        for same in _alike(families):
+        for same in _alike(self.families):
             sure = same[confirmed[same]]
-            is_evidence = telling[sure].any() or n_agreeing[sure].sum() >= 4
+            is_evidence = telling[sure].any() or self.says_total[sure].sum() >= 3
             if is_evidence and 2 * len(sure) > len(same):
                 found[same if is_plain[same[0]] else sure] = True
                 found[same[[0, -1]]] |= self.is_part
-        kept = np.isin(families, np.array(families)[found]) | self.are(_PLAIN_TOTAL)
+        kept = np.isin(self.families, self.families[found]) | self.are(_PLAIN_TOTAL)
         if kept.all() or not kept.any():
             return self.rows[found].tolist()
         # The others are items after all, and belong in the sums.
@@ -157,14 +161,18 @@ class _Labelled:
         counts = np.vstack([start, counted.cumsum(axis=0)])
         edges = np.concatenate([[0], self.rows, [len(self.values)]])
         is_plain, may_be_sum = self.are(_PLAIN_TOTAL), self.says_total
-        may_be_mean = may_be_sum | self.are(rf".*{_MEAN}.*")
+        # An item in the middle of a trend is the mean of its neighbors.
+        is_in_place = self.closing | (self.rows == 0) | ~_are_unique(self.families)
+        may_be_mean = is_in_place & (may_be_sum | self.are(rf".*{_MEAN}.*"))
         is_large = is_plain[:, None] & (self.own > self.largest)
+        spread = np.ma.masked_invalid(self.items).std(axis=0).filled(0)
         agreeing = np.zeros(self.own.shape, bool)
         for first, last in ((edges[:-2], self.rows), (self.rows, edges[2:]), (edges[:1], edges[-1:])):
             total, count = sums[last] - sums[first], counts[last] - counts[first]
             is_sum = _agree(self.own, total, np.where(count > 1, 0.002, 1e-12)) & may_be_sum[:, None]
             mean = total / np.maximum(count, 1)
-            is_mean = _agree(self.own, mean, 0.005) | ((self.own % 1 > 0) & (self.own == mean.round(1)))
+            is_rounded = (self.own % 1 > 0) & ((self.own == mean.round(1)) | (self.own == mean.round(2)))
+            is_mean = ((np.abs(self.own - mean) <= _NEAR_THE_MEAN * spread) | is_rounded) & (self.own != 0)
             either = is_sum | (is_mean & (count >= 2) & may_be_mean[:, None])
             # Rates and shares do not add up, so a few columns that do are enough.
             agreeing |= is_sum & (is_large | (is_sum.sum(axis=1) >= np.minimum(self.n_given / 2, 3))[:, None])
@@ -194,11 +202,18 @@ class _Labelled:
 
 def _family(label: str) -> str:
     """What "North total" and "South total" have in common."""
+    if re.fullmatch(f"{_PLAIN_TOTAL}|{_STATISTIC}", label):
+        return label
     leading = re.match(rf"\W*({_WORD})(?![a-z])", label)
     return f"{leading[1]} ..." if leading else "... " + "".join(re.findall(rf"({_WORD})\W*$", label)[:1])
 
 
-def _alike(keys: Sequence[str]) -> list[Counts]:
+def _are_unique(keys: NDArray[np.str_]) -> Flags:
+    _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return counts[which] == 1
+
+
+def _alike(keys: NDArray[np.str_]) -> list[Counts]:
     places = defaultdict(list)
     for at, key in enumerate(keys):
         places[key].append(at)

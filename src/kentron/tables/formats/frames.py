@@ -133,7 +133,7 @@ def _series(source: str, values: np.ndarray) -> tuple[pl.Series, pl.Series | Non
 
 def _objects(values: np.ndarray, typed: bool = False) -> tuple[pl.Series, pl.Series | None]:
     """Python objects as strings, and the true numbers among them. With `typed`, numbers alone stay numbers."""
-    items = [None if item is np.ma.masked else item for item in values.tolist()]
+    items: list[Any] = [None if item is np.ma.masked else item for item in values.tolist()]
     types = set(map(type, items)) - {type(None)}
     if typed and types in ({np.datetime64}, {np.timedelta64}):
         return pl.Series(np.array(items, f"{np.dtype(types.pop()).kind}8[us]")), None

@@ -1,6 +1,7 @@
 """Which character separates the cells of a text file."""
 
 from collections import Counter
+from math import inf
 from typing import NamedTuple
 
 from kentron.errors import InputError
@@ -15,6 +16,8 @@ class _Split(NamedTuple):
     even_rows: int
     numbers: int
     cells: int
+    header_line: float = inf
+    """Of the row above the first numbers, if it is as wide as their row."""
 
 
 def find_separator(source: str, data: bytes) -> str:
@@ -57,14 +60,17 @@ def _judge(head: list[Record]) -> _Split:
         return _Split(0, 0, 0)
     width = Counter(widths[at] for at in data).most_common(1)[0][0]
     even = [at for at in data if widths[at] == width]
+    header_line = head[data[0] - 1].line if data[0] > 0 and widths[data[0] - 1] == widths[data[0]] else inf
     has_header = data[0] > 0 and widths[data[0] - 1] == width
-    return _Split(len(even) + has_header, sum(numbers[at] for at in even), min(width, 30) * len(even))
+    return _Split(len(even) + has_header, sum(numbers[at] for at in even), min(width, 30) * len(even), header_line)
 
 
 def _spaces_win(spaces: _Split, rival: _Split, head: list[Record]) -> bool:
     if 2 * sum(any(cell.endswith((",", ";", "|")) for cell in record.cells) for record in head) > len(head):
         return False
     only_numbers = spaces.numbers == spaces.cells and rival.numbers < rival.cells
+    if rival.header_line < spaces.header_line and rival.even_rows > 2 and not only_numbers:
+        return False
     if spaces.even_rows == rival.even_rows:
         return only_numbers
     return spaces.even_rows > rival.even_rows and (spaces.numbers >= rival.numbers or only_numbers)

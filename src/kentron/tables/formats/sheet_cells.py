@@ -43,7 +43,9 @@ def filled_down(cells: Cells, merged: Iterable[tuple[int, int, int]]) -> Cells:
             sources[cells.frame.columns[position]][start : start + last - first + 1] = start
     if not sources or cells.stored is None:
         return cells
-    picks = [pl.col(name).gather(rows) for name, rows in sources.items()]
+    # Where all of an item's cells are merged, it is still one item.
+    is_empty = cells.frame.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
+    picks = [pl.col(name).gather(np.where(is_empty, np.arange(len(rows)), rows)) for name, rows in sources.items()]
     return replace(cells, frame=cells.frame.with_columns(picks), stored=cells.stored.with_columns(picks))
 
 

@@ -36,15 +36,17 @@ def find_layout(source: str, head: Sequence[Record], header_row: int | None, exp
 
 
 def _first_table(rows: list[Row], start: int) -> list[Row]:
-    """The rows above a second table, whose columns must not be taken for the first's. Pairs may be mere settings."""
-    has_names, data = False, []
+    """The rows above a second table, whose columns must not be taken for those of the first."""
+    has_names = False
+    data: list[Row] = []
     for at, row in enumerate(rows[start:], start):
-        if has_names and len(data) >= 3 and opens_table(row, data[-3:], rows[at + 1 : at + 4]):
-            return rows[:at]
-        if len(row.filled) > 2 and not row.is_comment():
-            if has_names and row.numbers:
-                data.append(row)
-            has_names |= opens_table(row, (), rows[at + 1 : at + 4])
+        if not row.is_comment() and opens_table(row, data[-3:], rows[at + 1 : at + 4]):
+            # A few pairs such as "Rate,50" are more likely an instrument's settings.
+            if len(data) >= (3 if data and (len(data[0].filled) > 2 or len(data[0].numbers) > 1) else 12):
+                return rows[:at]
+            has_names, data = True, []
+        elif has_names and row.numbers:
+            data.append(row)
     return rows
 
 

@@ -1,7 +1,7 @@
 """Column names that are numbers, such as years, wavelengths or 0, 1, 2."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import pairwise
 
 from kentron.tables.layout.head import Record, Row
@@ -55,8 +55,10 @@ def _series(row: Row) -> list[float]:
     return values if len(values) == len(row.numbers) and values in (ordered, ordered[::-1]) else []
 
 
-def are_years(cells: Iterable[str]) -> bool:
+def are_years(cells: Sequence[str]) -> bool:
     """Whether the cells that are numbers are two or more different years, in order."""
+    if sum(len(cell) == 4 and cell.isdigit() for cell in cells) < 2:
+        return False
     series = _series(Row(Record(0, 0, list(cells))))
     return len(series) > 1 and _are_years(series)
 
