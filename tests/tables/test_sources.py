@@ -248,12 +248,13 @@ def count_groups(table):
         return kentron.cluster(table, 2).k
     except kentron.InputError as error:
         return error
+x = [1.5, 2.5, 9]
 with multiprocessing.get_context("fork").Pool(1) as pool:
-    print(*pool.map_async(count_groups, [[1.5, 2.5, 9], dict(x=[1.5, 2.5, 9], name=[*"abc"])]).get(120), sep="\\n")
+    print(*pool.map_async(count_groups, [x, dict(x=x, name=[*"abc"]), dict(x=x, id=[7, 3, 5])]).get(120), sep="\\n")
 """
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    for_numbers, for_text = printed.splitlines()
-    assert (for_numbers, answer in for_text) == ("2", True)
+    for_numbers, for_text, for_ids = printed.splitlines()
+    assert (for_numbers, answer in for_text, answer in for_ids) == ("2", True, True)
 
 
 def test_sums_may_count_hidden_rows_and_an_item_may_span_two(read):

@@ -9,6 +9,7 @@ import polars as pl
 
 from kentron.arrays import Floats
 from kentron.tables.cells import Cells, as_strings
+from kentron.tables.forking import check_polars_runs
 from kentron.tables.kinds import blanks_in_text, holds_dates, holds_numbers, may_hold_numbers
 from kentron.tables.numbers import Readings, bare_numbers, shown_mark, usual_unit
 from kentron.tables.problems import Place
@@ -160,6 +161,8 @@ class _Typist:
 
     def _numbers(self, name: str, values: Floats, text: pl.Series, filled: np.ndarray | None) -> Column:
         """A column of numbers. Its strays are the cells that are `filled` and have no value."""
+        if len(text):
+            check_polars_runs()
         rows = np.arange(0) if filled is None else np.flatnonzero(filled & np.isnan(values))
         strays = tuple(Stray(int(self.cells.lines[row]), text[int(row)]) for row in rows[:10])
         problem = self._place(name).stray(rows[0], strays[0].value, len(rows)) if strays else None

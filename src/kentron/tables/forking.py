@@ -15,12 +15,12 @@ _PATIENCE_SECONDS = 2.0
 
 
 def check_polars_runs() -> None:
-    """Refuse, in a process where Polars would hang. Tables of numbers in memory need none of its threads."""
+    """Refuse, in a process where Polars would hang. Measurements in memory need none of its threads."""
     is_worker = multiprocessing.parent_process() and multiprocessing.get_start_method(allow_none=True) == "fork"
     if (is_worker or os.getpid() != _IMPORTED_IN) and _trial(os.getpid()).is_alive():
         raise InputError(
-            "This process was forked from one that had used Polars, which Kentron needs for files and text and which "
-            'hangs after a fork. Start the workers with multiprocessing.get_context("spawn"), or use joblib or threads.'
+            "This process was forked from one that had used Polars, which hangs after a fork, and Kentron needs it for "
+            'this table. Start the workers with multiprocessing.get_context("spawn"), or use joblib or threads.'
         )
 
 

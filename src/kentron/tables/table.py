@@ -10,6 +10,7 @@ import polars as pl
 
 from kentron.arrays import Counts, Floats
 from kentron.tables.cells import Body, Cells
+from kentron.tables.forking import check_polars_runs
 from kentron.tables.passes import Passes, Result
 
 Kind = Literal["number", "text", "date"]
@@ -54,6 +55,7 @@ class Column:
 
     def labels(self) -> pl.Series:
         """Each value as a string for people to read, in a column of any kind, with null for blanks."""
+        check_polars_runs()
         if len(self.text) == len(self.values):
             return self.text
         return pl.Series(self.name, self.values).fill_nan(None).cast(pl.String).str.strip_suffix(".0")
@@ -119,6 +121,7 @@ class Table:
         """From a value for each item, one for each row below the header, totals and remarks too, as in `--out`."""
         if self.n_rows == self.body.n_rows:
             return values
+        check_polars_runs()
         lines = (self.body.verbatim() if self.body.verbatim else self.body.cells).lines
         spread = np.full(len(lines), filler, values.dtype)
         spread[np.searchsorted(lines, self.lines)] = values

@@ -4,7 +4,6 @@ import re
 from typing import Literal
 
 import numpy as np
-import polars as pl
 
 from kentron.arrays import Counts, Floats
 from kentron.tables import Column
@@ -113,7 +112,7 @@ def _look_like_ids(values: Floats) -> bool:
         return False
     if np.mean(np.diff(values) == 1) >= 0.8:
         return True
-    if pl.Series(values).n_unique() < len(values):
+    if len(np.unique(values)) < len(values):
         return False
     shuffled_count = np.ptp(values) < 1.5 * len(values) and len(values) >= 20
     return bool(shuffled_count or (values.min() >= 10_000 and values.max() < 10 * values.min()))
@@ -121,6 +120,6 @@ def _look_like_ids(values: Floats) -> bool:
 
 def _look_like_codes(values: Floats) -> bool:
     """A few values that repeat, or small numbers with few gaps."""
-    distinct = pl.Series(values).n_unique()
+    distinct = len(np.unique(values))
     repeats = distinct <= 30 and distinct <= len(values) / 3
     return bool(repeats or (distinct < len(values) and values.min() <= 1 and values.max() <= 1.5 * distinct))

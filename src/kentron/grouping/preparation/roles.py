@@ -12,6 +12,7 @@ from kentron.grouping.preparation.disguises import disguise_of, header_words
 from kentron.grouping.preparation.sum_columns import SumColumn, sum_columns
 from kentron.grouping.wording import flag
 from kentron.tables import Column, Table
+from kentron.tables.forking import check_polars_runs
 from kentron.tables.wording import quoted
 
 _MOST_CATEGORY_LEVELS = 30
@@ -121,6 +122,7 @@ def _cells(column: Column) -> pl.Series:
 
 
 def _is_short_and_filled(column: Column, share: float) -> bool:
+    check_polars_runs()
     cells = _cells(column)
     lengths = cells.head(1000).cast(pl.String).str.len_chars().to_numpy()
     return len(cells) >= share * len(column.values) and lengths.mean() <= _LONGEST_LABEL
