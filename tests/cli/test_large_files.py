@@ -208,3 +208,10 @@ def test_a_long_second_table_is_not_read_as_more_rows(capsys):
     status, _, err = run(capsys, "cluster", "t.csv", "-k", 3)
     assert (status, "row 3003: a second table" in err) == (2, True)
     assert clustered(capsys, "t.csv", "-k", 3, "--load", "whole")["rows"] == ROWS
+
+
+def test_closing_statistics_are_left_out_of_a_file_in_parts(capsys):
+    items = table().select("name", "height", "weight")
+    rows = [items.min().with_columns(name=pl.lit("Min")), items.max().with_columns(name=pl.lit("Max"))]
+    rows.append(items.median().with_columns(name=pl.lit("Median")))
+    assert clustered(capsys, saved(pl.concat([items, *rows], how="vertical_relaxed"), "t.csv"), "-k", 3)["rows"] == ROWS

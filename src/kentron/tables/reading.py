@@ -130,7 +130,7 @@ def _check_cell_lengths(body: Body) -> None:
 
 def _totals(columns: list[Column], body: Body) -> Counts:
     has_text = any(column.kind != "number" or column.strays for column in columns)
-    return total_rows(columns, body.is_part) if body.laid_out or has_text else np.arange(0)
+    return total_rows(columns, body) if body.laid_out or has_text else np.arange(0)
 
 
 def _inside_margins(body: Body, columns: list[Column], wanted: frozenset[str]) -> tuple[Column, ...]:

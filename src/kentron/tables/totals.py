@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from kentron.arrays import Counts, Floats
+from kentron.tables.cells import Body
 from kentron.tables.spellings import tidy_cell
 from kentron.tables.table import Column
 from kentron.tables.wording import rows_named
@@ -37,8 +38,8 @@ _NEAR_THE_MEAN = 0.03
 Flags = NDArray[np.bool_]
 
 
-def total_rows(columns: Sequence[Column], is_part: bool) -> Counts:
-    """The rows that are totals or statistics. A part of a file shows neither its end nor all of its outer blocks."""
+def total_rows(columns: Sequence[Column], body: Body) -> Counts:
+    """The rows that are totals or statistics. A part of a file may show only some of its first and last block."""
     numbers = [column.values for column in columns if column.kind == "number"]
     if not numbers or len(numbers[0]) < 3:
         return np.arange(0)
@@ -47,9 +48,9 @@ def total_rows(columns: Sequence[Column], is_part: bool) -> Counts:
         rows = np.flatnonzero(text.str.contains(_LABEL).fill_null(False).to_numpy())
         if 0 < 2 * len(rows) <= len(text) + 1:
             labels = np.array([tidy_cell(label).casefold().strip(" :.*") for label in text.gather(rows)])
-            labelled = _Labelled(np.column_stack(numbers), rows, labels, is_part)
+            labelled = _Labelled(np.column_stack(numbers), rows, labels, body)
             found.update(labelled.adding_up(), labelled.standing_out(columns))
-    return np.array(sorted(found or (() if is_part else _unlabelled_total(numbers))), np.int64)
+    return np.array(sorted(found or (() if body.is_part else _unlabelled_total(numbers))), np.int64)
 
 
 def sums_up_others(own: Floats, labels: Sequence[str], sums: Floats, counts: Floats) -> bool:
@@ -73,7 +74,7 @@ class _Labelled:
     """Of all rows."""
     rows: Counts
     labels: NDArray[np.str_]
-    is_part: bool
+    body: Body
 
     @cached_property
     def own(self) -> Floats:
@@ -107,7 +108,7 @@ class _Labelled:
     def closing(self) -> Flags:
         """Whether a row is one of the labelled rows that end the table."""
         is_last = self.rows + np.arange(len(self.rows), 0, -1) == len(self.values)
-        return is_last & self.is_unique & (not self.is_part)
+        return is_last & self.is_unique & (not self.body.is_continued)
 
     def are(self, pattern: str) -> Flags:
         return np.array([bool(re.fullmatch(pattern, label)) for label in self.labels])
@@ -127,12 +128,12 @@ class _Labelled:
             is_evidence = telling[sure].any() or self.says_total[sure].sum() >= 3
             if is_evidence and 2 * len(sure) > len(same):
                 found[same if is_plain[same[0]] else sure] = True
-                found[same[[0, -1]]] |= self.is_part
+                found[same[[0, -1]]] |= self.body.is_part
         kept = np.isin(self.families, self.families[found]) | self.are(_PLAIN_TOTAL)
         if kept.all() or not kept.any():
             return self.rows[found].tolist()
         # The others are items after all, and belong in the sums.
-        again = _Labelled(self.values, self.rows[kept], self.labels[kept], self.is_part)
+        again = _Labelled(self.values, self.rows[kept], self.labels[kept], self.body)
         return [*self.rows[found].tolist(), *again.adding_up()]
 
     def standing_out(self, columns: Sequence[Column]) -> list[int]:
@@ -142,7 +143,7 @@ class _Labelled:
         share = like_sums.sum(axis=1) / self.n_given
         found = is_plain & np.where(self.closing, share >= 0.5, self.is_unique & (share > 0.5))
         found |= self.says_total & self.closing & (share > 0.5)
-        if self.is_part:
+        if self.body.is_part:
             # Its block may be longer than the part.
             found |= self.says_total & (2 * (self.own > 10 * np.abs(self.largest)).sum(axis=1) >= self.n_given)
         summary = self.closing & self.are(f"{_PLAIN_TOTAL}|{_STATISTIC}")

@@ -62,15 +62,16 @@ def test_minus_999_can_be_kept():
 
 
 @pytest.mark.parametrize(
-    ("last", "groups"),
+    ("last", "n_blank_items"),
     [
-        ("A plain sponge cake,,", [1, 1, 2, 0]),
-        ("Unknown,,", [1, 1, 2, 0]),
-        ("Source: our kitchen,,", [1, 1, 2]),
-        ("Amounts are in cups.,,", [1, 1, 2]),
-        ("\nA plain sponge cake,,", [1, 1, 2]),
+        ("A plain sponge cake,,", 1),
+        ("Unknown,,", 1),
+        ("Source: our kitchen,,", 0),
+        ("Amounts are in cups.,,", 0),
+        ("\nA plain sponge cake,,", 0),
     ],
 )
-def test_a_name_without_numbers_is_a_row_and_a_remark_is_not(last, groups):
+def test_a_name_without_numbers_is_a_row_and_a_remark_is_not(last, n_blank_items):
     file = saved(f"cake,a,b\nAngel food,1,2\nPound cake,2,1\nCheesecake,8,9\n{last}\n")
-    assert kentron.cluster(file, 2).predict(file).tolist() == groups
+    grouping = kentron.cluster(file, 2)
+    assert (grouping.predict(file).tolist(), grouping.to_dict()["rows_without_group"]) == ([1, 1, 2, 0], n_blank_items)
