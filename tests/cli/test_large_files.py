@@ -183,3 +183,35 @@ def test_a_row_that_sums_up_all_parts_is_left_out(capsys, label, statistic):
     height, weight = table().select(statistic("height", "weight")).row(0)
     Path("t.csv").write_text(f"{table().write_csv()},{label},{height},{weight},\n", encoding="utf-8")
     assert assert_as_whole(capsys, "t.csv", "-k", 3)["rows"] == ROWS
+
+
+def test_all_parts_are_read_in_one_encoding(capsys):
+    names = pl.Series(["Ann"] * ROWS).scatter(range(1400, 1700), "Екатерина Смирнова").scatter(2900, "Ян")
+    Path("t.csv").write_bytes(table().with_columns(name=names).write_csv().encode("cp1251"))
+    clustered(capsys, "t.csv", "-k", 3, "--out", "out.csv")
+    assert pl.read_csv("out.csv")["name"].to_list() == names.to_list()
+
+
+@pytest.mark.parametrize("block", [5, 1500])
+def test_subtotals_are_found_wherever_the_parts_end(capsys, block):
+    items = table().select("name", "height", "weight")
+    sums = pl.col("height", "weight").sum()
+    blocks = [
+        pl.concat([rows, rows.select(pl.lit(f"Team {at} total").alias("name"), sums)])
+        for at, rows in enumerate(items.iter_slices(block))
+    ]
+    assert clustered(capsys, saved(pl.concat(blocks), "t.csv"), "-k", 3)["sizes"] == [1500, 1000, 500]
+
+
+def test_a_long_second_table_is_not_read_as_more_rows(capsys):
+    Path("t.csv").write_text(table().write_csv() + "\nLast year\n" + table().write_csv(), encoding="utf-8")
+    status, _, err = run(capsys, "cluster", "t.csv", "-k", 3)
+    assert (status, "row 3003: a second table" in err) == (2, True)
+    assert clustered(capsys, "t.csv", "-k", 3, "--load", "whole")["rows"] == ROWS
+
+
+def test_closing_statistics_are_left_out_of_a_file_in_parts(capsys):
+    items = table().select("name", "height", "weight")
+    rows = [items.min().with_columns(name=pl.lit("Min")), items.max().with_columns(name=pl.lit("Max"))]
+    rows.append(items.median().with_columns(name=pl.lit("Median")))
+    assert clustered(capsys, saved(pl.concat([items, *rows], how="vertical_relaxed"), "t.csv"), "-k", 3)["rows"] == ROWS

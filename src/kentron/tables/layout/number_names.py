@@ -1,9 +1,10 @@
 """Column names that are numbers, such as years, wavelengths or 0, 1, 2."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
-from kentron.tables.layout.head import Row
+from kentron.tables.layout.head import Record, Row
 
 _ITEM_HEADING = (
     r"(?i)(?:\w+[ _])?(?:name|id|label|code|item|sample|country|state|region|city|land|product|customer|student|store"
@@ -14,7 +15,7 @@ _ITEM_HEADING = (
 def is_series_of_names(row: Row, data: list[Row], numeric: set[int]) -> bool:
     """Whether a row's numbers are names, unlike those of the rows of `data` below it."""
     series = _series(row)
-    others = [other for other in data if other.record.line > row.record.line][:10]
+    others = [other for other in data if other.record.line > row.record.line and other.cells != row.cells][:10]
     if not series or not others:
         return False
     heading = row.cells[min(row.filled)]
@@ -52,6 +53,14 @@ def _series(row: Row) -> list[float]:
     values = _values(row, row.numbers)
     ordered = sorted(set(values))
     return values if len(values) == len(row.numbers) and values in (ordered, ordered[::-1]) else []
+
+
+def are_years(cells: Sequence[str]) -> bool:
+    """Whether the cells that are numbers are two or more different years, in order."""
+    if sum(len(cell) == 4 and cell.isdigit() for cell in cells) < 2:
+        return False
+    series = _series(Row(Record(0, 0, list(cells))))
+    return len(series) > 1 and _are_years(series)
 
 
 def _are_years(values: list[float]) -> bool:
