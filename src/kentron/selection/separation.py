@@ -66,7 +66,7 @@ def measure_borders(groups: LabelledRows, weights: Floats | None = None) -> tupl
         spots = np.where(firsts[own, None] == group, SPOTS, 1 - SPOTS)
         shares = np.exp(-0.5 * ((places[:, None] - spots[:, :, None]) / BANDWIDTH) ** 2) * weights[group]
         density[own] += shares.sum(axis=2)
-        products[own] += shares @ shares.mT
+        products[own] += shares @ shares.swapaxes(-1, -2)
     depths, evidence = _valleys(density, products)
     return tuple(map(Border, firsts.tolist(), seconds.tolist(), depths.tolist(), evidence.tolist()))
 
