@@ -17,6 +17,7 @@ _FAR = 100  # A far row costs this many times the usual.
 _NEIGHBORLY = 1 / 16  # A neighbor's squared distance, against that of the nearest center.
 _MOST_JUDGED = 512  # The farthest rows of a batch.
 _MOST_REMEMBERED = 64
+_WEIGHED = 64  # Rows that tell a batch's usual weight.
 _LARGEST_SHARE = 0.02  # Of the stream's weight. If far rows are more than that, the data have changed.
 
 
@@ -41,6 +42,7 @@ class Strays:
         rows = DenseRows(values, None, blanks=False, threads=batch.threads)
         radii = _NEIGHBORLY * rows.distances_to_own(centers, labels[far])[:, np.newaxis]
         lone = (rows.squared_distances(np.vstack([earlier, values])) < radii).sum(axis=1) < FEWEST_IN_A_GROUP
+        lone &= weights < FEWEST_IN_A_GROUP * batch.spaced(_WEIGHED).weights.mean()  # A heavy row stands for a group.
         set_aside = self.weight + float(weights[lone].sum())
         if set_aside > _LARGEST_SHARE * weight:
             return far[:0], self

@@ -186,3 +186,10 @@ def test_mini_batches_name_a_bad_row_by_its_number_in_the_whole():
     values[1500:, 1] = np.nan
     with pytest.raises(InputError, match="Row 1500, column 1"):
         MiniBatchKMeans(4, batch_size=100, random_state=0).fit(values)
+
+
+@both
+def test_a_heavy_far_row_is_a_group(make):
+    values, weights = ROWS.copy(), np.ones(len(ROWS))
+    values[1901], weights[1901] = 50_000, 25
+    assert fed(make(5, random_state=0), values, weights).cluster_centers_.max() == 50_000
