@@ -10,12 +10,13 @@ test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile
 
 # The tests again, with each dependency at the lowest version that pyproject.toml allows.
-# It has a cache of its own, and leaves out the slow reruns for other x86 CPUs.
+# It has a cache of its own, and leaves out the GPU and the slow reruns for other x86 CPUs.
 test-lowest:
 	$(PYTHON) -m venv --clear .venv-lowest
 	sed -nE 's/^[^#]*"([a-z-]+)(\[.*\])?>=([0-9.]+).*/\1==\3/p' pyproject.toml > .venv-lowest/lowest.txt
 	.venv-lowest/bin/python -m pip install --quiet --constraint .venv-lowest/lowest.txt --editable ".[dev]"
-	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/cache .venv-lowest/bin/pytest -n 2 --dist loadfile -k "not on_another_cpu"
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/cache .venv-lowest/bin/pytest -n 2 --dist loadfile -k "not on_another_cpu" \
+		--ignore tests/gpu
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -31,5 +32,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[dev,dev-gpu]"
 	touch $@

@@ -6,14 +6,18 @@ import sys
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
+import numba
 import numpy as np
 import pytest
 
+from kentron.engine import team
 from kentron.engine.source import source_of
 from kentron.engine.threads import map_on_threads, over_ranges
-from kentron.rows import as_rows
+from kentron.rows import accepting, as_rows
 from kentron.search import Settings, fit
+from kentron.selection import choose
 
 
 def bits_of_a_fit(threads, shape=(30_000, 6), k=20, **settings):
@@ -29,6 +33,8 @@ def bits_of_a_fit(threads, shape=(30_000, 6), k=20, **settings):
         {},
         {"shape": (150_000, 2), "k": 4},
         {"shape": (4000, 100), "k": 80, "effort": 0.1},
+        {"shape": (9000, 24), "k": 150, "effort": 2},  # Seeds and scans by a team, and swaps that gain, by scouts.
+        {"shape": (9000, 24), "k": 60, "algorithm": "hartigan"},
         {"shape": (500, 3), "starts": 5},
         {"shape": (500, 3), "starts": 5, "algorithm": "lloyd"},
         {"shape": (500, 3), "starts": 5, "algorithm": "hartigan"},
@@ -36,6 +42,41 @@ def bits_of_a_fit(threads, shape=(30_000, 6), k=20, **settings):
 )
 def test_one_seed_gives_the_same_bits_on_any_number_of_threads(options):
     assert len({bits_of_a_fit(threads, **options) for threads in (1, 2, 3, 7)}) == 1
+
+
+def test_one_seed_gives_the_same_bits_on_more_than_16_threads():
+    options = {"shape": (200_000, 40), "k": 100, "algorithm": "lloyd"}
+    assert bits_of_a_fit(40, **options) == bits_of_a_fit(1, **options)
+
+
+def test_a_team_does_each_task_of_each_round_once():
+    @numba.njit(nogil=True)
+    def run(crew, done, member):
+        leads = team.join(crew)
+        for turn in range(len(done) if leads else 1):
+            if leads:
+                done[-1, -1] = turn
+                team.open_round(crew, done.shape[1] - 1)
+            task = team.next_task(crew, leads, team.NO_TASK)
+            while task != team.NO_TASK:
+                done[done[-1, -1], task] += 1
+                task = team.next_task(crew, leads, task)
+        if leads:
+            team.dismiss(crew)
+        return leads
+
+    crew, done = team.new_team(), np.zeros((20_000, 50), np.int64)
+    assert sum(team.as_team(partial(run, crew, done), crew, range(3))) == 1
+    assert (done[:, :-1] == 1).all()
+
+
+def test_choosing_k_gives_the_same_bits_on_any_number_of_threads(monkeypatch):
+    rows, outcomes = np.random.default_rng(0).normal(size=(12_000, 3)), set()
+    for threads in 1, 5:
+        monkeypatch.setattr(accepting, "available_threads", lambda threads=threads: threads)
+        choice = choose(rows, 7)
+        outcomes.add((choice.k, choice.wcss, np.vstack(choice.centers).tobytes()))
+    assert len(outcomes) == 1
 
 
 def test_two_threads_can_fit_at_once():

@@ -1,12 +1,17 @@
 """These tests run on the GPU where there is one, and else in Triton's interpreter, on fewer and smaller inputs."""
 
 import os
+import sys
 
 import pytest
-import torch
 
-if not torch.cuda.is_available():
-    os.environ["TRITON_INTERPRET"] = "1"  # Triton reads this as it is imported.
+if sys.platform != "linux":  # Triton is made for no other.
+    collect_ignore_glob = ["*.py"]
+else:
+    import torch
+
+    if not torch.cuda.is_available():
+        os.environ["TRITON_INTERPRET"] = "1"  # Triton reads this as it is imported.
 
 
 @pytest.fixture(scope="session")

@@ -27,7 +27,7 @@ def near_ties(n_rows, n_columns, k, seed=0):
 
 
 @settings(max_examples=150 if ON_HARDWARE else 25)
-@given(naive.hard_cases(most_rows=140, most_columns=20))
+@given(naive.hard_cases(most_rows=200 if ON_HARDWARE else 40, most_columns=20, most_centers=70 if ON_HARDWARE else 20))
 def test_labels_agree_with_plain_distances(case):
     assert_array_equal(nearest(*case), naive.nearest(*case))
 

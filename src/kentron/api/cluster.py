@@ -13,10 +13,11 @@ from kentron.grouping import Analysis, PlotOptions, Prepared, analyze, prepare, 
 from kentron.grouping.explanation.doubtful_rows import doubtful_rows
 from kentron.grouping.explanation.other_k import other_k, sweep_for
 from kentron.grouping.explanation.scatter import plot_columns, project
-from kentron.grouping.fitting.search_rows import check_combination
+from kentron.grouping.fitting.search_rows import check_blanks, check_combination
 from kentron.grouping.options import refuse_together
 from kentron.outputs import MODEL, PAGE, FilePath, check_outputs, written_whole
 from kentron.paths import expanded
+from kentron.rows.accepting import check_gpu
 from kentron.search import Progress
 from kentron.tables import Passes, check_table_output, write_table
 from kentron.views.elbow_plot import new_axes, plot_elbow
@@ -31,9 +32,9 @@ def cluster(table: Any = None, k: int | None = None, **options: Any) -> "Groupin
     """Group the rows of a file, DataFrame or array, and explain the groups. Without `k`, it is chosen.
 
     The options are the flags of `kentron cluster`, with underscores: `columns`, `drop`, `name`, `scale`, `blank`,
-    `log`, `metric`; `k_max`, `seed`, `starts`, `effort`, `algorithm`, `size_min`, `size_max`, `equal_sizes`; `sheet`,
-    `header_row`, `sep`, `decimal`, `encoding`, `keep_totals`, `keep_999`, `keep_hidden`; `load`, `scheduler`; `out`,
-    `report`, `x`, `y`, `color`, `model`; `example`.
+    `log`, `metric`; `k_max`, `seed`, `starts`, `effort`, `algorithm`, `device`, `size_min`, `size_max`, `equal_sizes`;
+    `sheet`, `header_row`, `sep`, `decimal`, `encoding`, `keep_totals`, `keep_999`, `keep_hidden`; `load`, `scheduler`;
+    `out`, `report`, `x`, `y`, `color`, `model`; `example`.
     """
     request = Request.of(table, k=k, **options)
     return group_prepared(prepare_request(table, request), request)[0]
@@ -47,12 +48,16 @@ def prepare_request(source: Any, request: Request, progress: Progress | None = N
         check_table_output(outputs.out)
     if request.prepare.metric == "cosine":
         refuse_together("--metric cosine", {"--algorithm hartigan": request.search.algorithm == "hartigan"})
+    if request.search.device == "cuda":
+        refuse_together("--device cuda", {"--scheduler": request.loading.scheduler})
+        check_gpu()
     passes = Passes(request.loading.load, request.loading.scheduler, progress)
     table = read_source(source, request.example, request.read, passes)
     check_combination(table, request.search)
     if outputs.out is not None:
         check_table_output(outputs.out, table)
     prepared = prepare(table, request.prepare)
+    check_blanks(prepared, request.search)
     plot_columns(prepared, request.plot)
     return prepared
 

@@ -35,6 +35,7 @@ def cluster(
     starts: Annotated[int | None, Option(metavar="N", help="Search from N starts and keep the best.")] = None,
     effort: Annotated[float, Option(metavar="E", help="Search E times as long.")] = 1.0,
     algorithm: Annotated[str, Option(metavar="auto|hartigan|lloyd", help="The full search, or a classic.")] = "auto",
+    device: Annotated[str, Option(metavar="cpu|cuda", help="cuda finds the groups on an NVIDIA GPU.")] = "cpu",
     reading: shared.Reading,
     load: shared.Load = "auto",
     scheduler: shared.Scheduler = None,

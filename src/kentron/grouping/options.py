@@ -49,6 +49,7 @@ class SearchOptions:
     starts: int | None = None
     effort: float = 1.0
     algorithm: str = "auto"
+    device: str = "cpu"
     size_min: int | None = None
     size_max: int | None = None
     equal_sizes: bool = False
@@ -63,6 +64,7 @@ class SearchOptions:
 
     def __post_init__(self) -> None:
         _check_choice("--algorithm", self.algorithm, ("auto", "hartigan", "lloyd", "elkan"))
+        _check_choice("--device", self.device, ("cpu", "cuda"))
         self._check_whole("k", 1, MOST_GROUPS)
         self._check_whole("k_max", 2, LARGEST_K)
         self._check_whole("starts", 1, 100_000)
@@ -73,6 +75,9 @@ class SearchOptions:
             refuse_together("--equal-sizes", {"--size-min": self.size_min, "--size-max": self.size_max})
         if self.size_flag:
             refuse_together(self.size_flag, {"--algorithm hartigan": self.algorithm == "hartigan"})
+        if self.device == "cuda":
+            clashes = {self.size_flag or "": self.size_flag, "--algorithm hartigan": self.algorithm == "hartigan"}
+            refuse_together("--device cuda", clashes)
         if self.seed is None:
             raise InputError("--seed cannot be None. Give a whole number, such as 0.")
         if not isinstance(self.effort, Real) or not 0 < self.effort <= 10_000:

@@ -81,7 +81,7 @@ def host_buffer(shape: tuple[int, ...], dtype: torch.dtype, gpu: torch.device) -
 
 
 def to_gpu(array: NDArray[Any], gpu: torch.device) -> Tensor:
-    return torch.from_numpy(np.require(array, requirements="CW")).to(gpu, copy=True)
+    return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(gpu, copy=True)
 
 
 def to_host(tensor: Tensor) -> NDArray[Any]:

@@ -61,10 +61,11 @@ class GpuLabeller:
         self._tiling = tiling = tiling_for(k, self._width, shared_memory(frame.device))
         self._places = padded(k, tiling.centers)
         self._coded = coding.room_for_centers(padded(self._places, _SECOND_LOOK[1]), n_columns, frame.device)
-        slots, ceilings, *lists = frame.new_empty((5, padded(most_rows, 4)), dtype=torch.int32)
+        slots, ceilings, doubtful, crowded, unlisted = frame.new_empty((5, padded(most_rows, 4)), dtype=torch.int32)
+        ceilings = ceilings.view(torch.float32)
         words = frame.new_empty((most_rows, tiling.slots), dtype=torch.int64)
         lengths = frame.new_zeros(4, dtype=torch.int32)
-        self._shortlists = screen.Shortlists(words, slots, ceilings.view(torch.float32), *lists, lengths)
+        self._shortlists = screen.Shortlists(words, slots, ceilings, doubtful, crowded, unlisted, lengths)
 
     def aim(self, centers: Tensor) -> None:
         self._centers = centers

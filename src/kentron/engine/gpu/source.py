@@ -1,12 +1,12 @@
 """How kernels read rows of any type and layout, and keep lists of them."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import triton
 import triton.language as tl
 from torch import Tensor
 
-Tile = tl.tensor
+Tile: TypeAlias = tl.tensor
 """Inside a kernel: a block of values, a single one, or a pointer."""
 
 

@@ -29,25 +29,36 @@ def check_combination(table: Table, options: SearchOptions) -> None:
         )
 
 
+def check_blanks(prepared: Prepared, options: SearchOptions) -> None:
+    if prepared.has_blanks and options.device == "cuda":
+        raise _blanks_refused(prepared, "--device cuda")
+
+
+def _blanks_refused(prepared: Prepared, obstacle: str) -> InputError:
+    return InputError(
+        f"{prepared.table.source} has blanks, and missing values do not combine with {obstacle}. "
+        "Give --blank drop or --blank zero."
+    )
+
+
 @contextmanager
 def search_rows(prepared: Prepared, k: int, options: SearchOptions) -> Iterator[Rows]:
     preparation, parts = prepared.preparation, prepared.table.parts
     check_combination(prepared.table, options)
     if parts is None:
         least, most = options.size_limits(prepared.n_rows, k)
-        yield prepared.batch.rows(metric=preparation.metric, size_min=least, size_max=most)
+        yield prepared.batch.rows(metric=preparation.metric, size_min=least, size_max=most, device=options.device)
         return
     shape = prepared.n_rows, len(preparation.features)
     if parts.passes.scheduler is None and _has_room(8 * shape[0] * shape[1]):
         with _spooled(prepared, parts, shape) as values:
-            yield _mapped_rows(prepared, parts, values)
+            yield _mapped_rows(prepared, parts, values, options.device)
         return
+    obstacle = "--scheduler" if parts.passes.scheduler else f"the little room left in {tempfile.gettempdir()}"
     if prepared.has_blanks:
-        obstacle = "--scheduler" if parts.passes.scheduler else f"the little room left in {tempfile.gettempdir()}"
-        raise InputError(
-            f"{prepared.table.source} has blanks, and missing values do not combine with {obstacle}. "
-            "Give --blank drop or --blank zero."
-        )
+        raise _blanks_refused(prepared, obstacle)
+    if options.device == "cuda":
+        raise InputError(f"--device cuda does not combine with {obstacle}. Set TMPDIR to a folder with more.")
     loaders = [partial(_loaded, preparation, load) for load in parts.loaders]
     with parts.passes.blocks("grouping", loaders, keep=True) as blocks:
         yield _block_rows(preparation, blocks)
@@ -79,7 +90,9 @@ def _spool(file: IO[bytes], rows: Floats) -> None:
         ) from error
 
 
-def _mapped_rows(prepared: Prepared, parts: Parts, values: Floats) -> Rows:
+def _mapped_rows(prepared: Prepared, parts: Parts, values: Floats, device: str) -> Rows:
+    if device == "cuda":
+        return as_rows(values, metric=prepared.preparation.metric, device=device)
     if prepared.has_blanks:
         # Blocks know no blanks. These rows read the same map, but keep a label and bounds for each row in memory.
         return as_rows(values, missing="ignore")

@@ -69,7 +69,8 @@ class Storage:
         if self.gpu.type != "cuda":
             yield from ((rows, self._staged(self.values[rows])) for rows in slices)
             return
-        working, copying, done = torch.cuda.current_stream(self.gpu), torch.cuda.Stream(self.gpu), []
+        working, copying = torch.cuda.current_stream(self.gpu), torch.cuda.Stream(self.gpu)
+        done: list[torch.cuda.Event] = []
         for rows in slices:
             if len(done) > 2:  # Or the host would run ahead, and fill the GPU with blocks.
                 done.pop(0).synchronize()

@@ -56,7 +56,7 @@ class LimitedRows(WrappingRows):
         plain = self.plain
         assert isinstance(plain, DenseRows)
         partition = DensePartition(plain, k, _LimitedLabeller(plain, self._limits, threads), threads)
-        return CosinePartition(partition) if self.spherical else partition
+        return CosinePartition(partition, threads) if self.spherical else partition
 
     def in_range(self) -> tuple["LimitedRows", float]:
         rows, factor = self.inner.in_range()
