@@ -45,11 +45,12 @@ def test_mixed_scales_tails_idle_rows_and_duplicates(seed):
     assert_no_dearer(fit(as_rows(rows, weights), Settings(k)), rows, k, weights)
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_wide_sparse_rows(seed):
+@pytest.mark.parametrize("seed", range(4))
+def test_sparse_rows_with_more_far_ones_than_the_sketch_has_axes(seed):
     rng = np.random.default_rng(seed)
-    rows = awkward_rows(rng, 1100, 2000, 12) * (rng.random((1100, 2000)) < 0.005)
-    assert_no_dearer(fit(as_rows(sparse.csr_array(rows)), Settings(12)), rows, 12)
+    rows = rng.standard_t(1, (1100, 2000)) ** 3 * (rng.random((1100, 2000)) < 0.005)
+    weights = rng.lognormal(0, 8, 1100)
+    assert_no_dearer(fit(as_rows(sparse.csr_array(rows), weights), Settings(160)), rows, 160, weights)
 
 
 @pytest.mark.parametrize("form", ["array", "sparse", "map"])
@@ -71,11 +72,10 @@ def test_ordinary_rows_need_no_second_start(n, k, metric):
     assert ceiling / 3 < fit(rows, Settings(k)).wcss <= ceiling
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_one_column_with_weights_beyond_the_reach_of_its_sums(seed):
-    rng = np.random.default_rng(seed)
-    rows, weights = awkward_rows(rng, 300, 1, 10), rng.lognormal(0, 20, 300)
-    assert_no_dearer(fit(as_rows(rows, weights), Settings(10)), rows, 10, weights)
+@pytest.mark.parametrize("lightest", [1e-10, 1e-35, 1e-45])
+def test_one_column_with_weights_beyond_the_reach_of_its_sums(lightest):
+    rows, weights = np.array([[0.1], [1.3], [2.2], [8.9], [9.7], [1e29]]), np.array([0.7, 1.1, 0.3, 1.9, 0.6, lightest])
+    assert fit(as_rows(rows, weights), Settings(3)).wcss == pytest.approx(naive.best_cost(rows, 3, weights))
 
 
 def test_directions_that_plain_k_means_would_group_otherwise():
