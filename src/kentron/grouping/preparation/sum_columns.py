@@ -78,5 +78,5 @@ def _errors(kind: str, totals: Floats, values: Floats, runs: Counts) -> Floats:
 
 
 def _run_sums(values: np.ndarray, runs: Counts) -> Floats:
-    running = np.cumulative_sum(values, axis=1, dtype=np.float64, include_initial=True)
+    running = np.pad(np.cumsum(values, axis=1, dtype=np.float64), ((0, 0), (1, 0)))
     return running[:, runs[:, 1]] - running[:, runs[:, 0]]

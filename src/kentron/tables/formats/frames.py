@@ -136,7 +136,8 @@ def _objects(values: np.ndarray, typed: bool = False) -> tuple[pl.Series, pl.Ser
     items: list[Any] = [None if item is np.ma.masked else item for item in values.tolist()]
     types = set(map(type, items)) - {type(None)}
     if typed and types in ({np.datetime64}, {np.timedelta64}):
-        return pl.Series(np.array(items, f"{np.dtype(types.pop()).kind}8[us]")), None
+        kind = np.dtype(types.pop()).kind  # In one cast, older NumPy turns a missing duration into a number.
+        return pl.Series(np.array(items, f"{kind}8").astype(f"{kind}8[us]")), None
     # NumPy counts its durations among the integers.
     numeric = {t for t in types if issubclass(t, numbers.Number) and not issubclass(t, bool | complex | np.timedelta64)}
     if typed and types == {int} and all(abs(item) < 2**63 for item in items if item is not None):
