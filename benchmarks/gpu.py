@@ -74,17 +74,19 @@ def flash(name: str, values: torch.Tensor, start: torch.Tensor) -> tuple[Callabl
 
 def fastkmeans(values: torch.Tensor, start: torch.Tensor) -> tuple[Callable, Callable]:
     """Its class takes only NumPy arrays, so its loop is called directly, on the GPU's rows. It draws its own start."""
+    from fastkmeans import FastKMeans
     from fastkmeans.kmeans import _kmeans_torch_double_chunked as run
-    from fastkmeans.triton_kernels import triton_kmeans
+
+    fused = len(start) % 128 == 0  # Otherwise its Triton kernel gives labels past k, and the fit crashes.
 
     def fit(iterations: int) -> object:
         options = {"max_iters": iterations, "tol": 0, "max_points_per_centroid": None, "chunk_size_data": 2**20}
-        return run(values, (values**2).sum(dim=1), len(start), values.device, use_triton=True, **options)
+        return run(values, (values**2).sum(dim=1), len(start), values.device, use_triton=fused, **options)
 
     def label(rows: torch.Tensor) -> torch.Tensor:
-        labels, centers = rows.new_zeros(len(rows), dtype=torch.int64), start.half()
-        triton_kmeans(rows.half(), (rows**2).sum(dim=1).half(), centers, (centers**2).sum(dim=1), labels)
-        return labels
+        model = FastKMeans(rows.shape[1], len(start), use_triton=fused)
+        model.centroids = start.float().cpu().numpy()
+        return torch.from_numpy(model.predict(rows.cpu().numpy())).cuda()
 
     return fit, label
 

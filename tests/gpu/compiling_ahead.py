@@ -55,4 +55,4 @@ if __name__ == "__main__":
     for width in 128, 256:
         frame = torch.zeros(width + 1, dtype=torch.float64)
         rows = coding.CodedRows(torch.zeros((40, width), dtype=torch.float16), torch.zeros(40))
-        passes.GpuLabeller(40, width, 1100, frame)._screen(rows, torch.zeros(40, dtype=torch.int32))
+        passes.GpuLabeller(40, width, 4000, frame)._screen(rows, torch.zeros(40, dtype=torch.int32))

@@ -33,8 +33,9 @@ def test_labels_agree_with_plain_distances(case):
 
 
 @pytest.mark.parametrize("shared_memory", [100_000, 230_000])
-@pytest.mark.parametrize("n_columns", [3, 40, 128, 200, 300])
+@pytest.mark.parametrize("n_columns", [3, 128, 200, 300])
 def test_every_tiling_settles_near_ties(monkeypatch, n_columns, shared_memory):
+    monkeypatch.setattr(passes, "_MANY_CENTERS", 200)
     if ON_HARDWARE and shared_memory > passes.shared_memory(torch.device("cuda")):
         pytest.skip("this GPU has too little shared memory")
     monkeypatch.setattr(passes, "shared_memory", lambda gpu: shared_memory)

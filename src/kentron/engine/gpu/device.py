@@ -51,24 +51,27 @@ def launch(kernel: Any, gpu: torch.device, programs: int | tuple[int, int], *arg
         launches.append(partial((compiled or kernel)[grid], *arguments))  # The interpreter compiles nothing.
 
 
-def repeatable(work: Callable[[], None], gpu: torch.device) -> Callable[[], None]:
-    """Do work that is all launches, and return a call that repeats them on the same arrays.
+class Repeated:
+    """Work that is all launches, on arrays that stay the same. The first call notes them, and the others repeat them.
 
     Triton takes longer to pick the kernel for its arguments than a short pass takes on the GPU.
     """
-    launches: list[Callable[[], None]] = []
-    token = _launches.set(launches)
-    try:
-        work()
-    finally:
-        _launches.reset(token)
 
-    def repeat() -> None:
-        with _using(gpu):
-            for again in launches:
-                again()
+    def __init__(self, gpu: torch.device) -> None:
+        self._gpu = gpu
+        self._noted: list[Callable[[], None]] = []
 
-    return repeat
+    def run(self, work: Callable[[], None]) -> None:
+        if self._noted:
+            with _using(self._gpu):
+                for again in self._noted:
+                    again()
+            return
+        token = _launches.set(self._noted)
+        try:
+            work()
+        finally:
+            _launches.reset(token)
 
 
 def _using(gpu: torch.device) -> torch.cuda.device:
@@ -84,6 +87,15 @@ def to_gpu(array: NDArray[Any], gpu: torch.device) -> Tensor:
     return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(gpu, copy=True)
 
 
-def to_host(tensor: Tensor) -> NDArray[Any]:
-    """A NumPy array in locked memory, which is the fastest way back. Copy what is to be kept for long."""
-    return host_buffer(tensor.shape, tensor.dtype, tensor.device).copy_(tensor).numpy()
+def to_host(tensor: Tensor, meanwhile: Callable[[], None] | None = None) -> NDArray[Any]:
+    """A NumPy array in locked memory, which is the fastest way back. Copy what is to be kept for long.
+
+    It does not wait for the work that `meanwhile` gives the GPU.
+    """
+    host = host_buffer(tensor.shape, tensor.dtype, tensor.device).copy_(tensor, non_blocking=meanwhile is not None)
+    if meanwhile:
+        arrival = torch.cuda.current_stream(tensor.device).record_event() if tensor.is_cuda else None
+        meanwhile()
+        if arrival:
+            arrival.synchronize()
+    return host.numpy()

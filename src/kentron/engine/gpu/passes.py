@@ -32,7 +32,7 @@ class Tiling(NamedTuple):
 _LARGE_SHARED_MEMORY = 200_000  # Bytes.
 _WIDE = Tiling(128, 256, coding.COLUMN_STEP, 8, 4)
 _WIDE_FOR_FEW = Tiling(128, 64, coding.COLUMN_STEP, 4, 3)
-_FEW_CENTERS = 128
+_FEW_CENTERS, _MANY_CENTERS = 128, 2048
 _SECOND_LOOK = (64, 128)  # Rows and centers.
 _SETTLED_ROWS = 16
 _UNLISTED = (2, 64)  # Rows and centers.
@@ -50,7 +50,7 @@ def tiling_for(k: int, width: int, shared: int) -> Tiling:
         return _WIDE if roomy and k > _FEW_CENTERS else _WIDE_FOR_FEW
     if width == coding.WIDEST_TILE:
         return Tiling(256, 64, width, 8, 3) if roomy else Tiling(64, 64, width, 4, 2)
-    return Tiling(128, 128 if roomy and k > _FEW_CENTERS and width > 32 else 64, width, 4, 2)
+    return Tiling(64 if k <= 64 else 128, 128 if roomy and k > _MANY_CENTERS and width > 64 else 64, width, 4, 2)
 
 
 class GpuLabeller:

@@ -16,6 +16,7 @@ from kentron.engine.gpu.source import Tile, append, lowest_bit
 _FAR_SLOPE = tl.constexpr(2.0**28)  # A row with a lower slope is shorter than 2^39.
 _FAR_SCORE = tl.constexpr(2.0**90)  # Such a row has a higher score for any center that was moved in to the edge.
 _ANY_SCORE = tl.constexpr(2.0**126)
+_GROUP_LANES = tl.constexpr(0x03030303)  # Those of a run's first group.
 _TINY = tl.constexpr(2.0**-100)
 
 
@@ -135,10 +136,10 @@ def screen(
         append(shortlists.crowded, shortlists.lengths + 1, rows, crowded)
 
     tl.store(labels + rows, label, real)
-    words = _word(runs, near_lanes[:, None] & (0x03030303 << slots % 4 * 2))
-    tl.store(shortlists.words + rows[:, None] * SLOTS + slots, words, doubtful[:, None] & near_groups)
-    tl.store(shortlists.slots + rows, near_slots, doubtful)
-    append(shortlists.doubtful, shortlists.lengths, rows, doubtful)
+    if append(shortlists.doubtful, shortlists.lengths, rows, doubtful) > 0:
+        words = _word(runs, near_lanes[:, None] & (_GROUP_LANES << slots % 4 * 2))
+        tl.store(shortlists.words + rows[:, None] * SLOTS + slots, words, doubtful[:, None] & near_groups)
+        tl.store(shortlists.slots + rows, near_slots, doubtful)
 
 
 @triton.jit

@@ -43,12 +43,13 @@ def read(source: GpuSource, rows: Tile, columns: Tile, wanted: Tile) -> Tile:
 
 
 @triton.jit
-def append(listed: Tile, length: Tile, rows: Tile, chosen: Tile) -> None:
-    """Add the chosen rows to a list that all programs share. Its order differs from run to run."""
+def append(listed: Tile, length: Tile, rows: Tile, chosen: Tile) -> Tile:
+    """Add the chosen rows to a list that all programs share, in no fixed order. Returns their number."""
     ones = chosen.to(tl.int32)
     count = tl.sum(ones)
     if count > 0:
         tl.store(listed + tl.atomic_add(length, count, sem="relaxed") + tl.cumsum(ones, 0) - 1, rows, chosen)
+    return count
 
 
 @triton.jit

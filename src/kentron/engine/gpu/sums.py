@@ -21,7 +21,7 @@ from kentron.engine.vectors.layout import padded
 _LOWEST_EXPONENT = -1022  # The inverse of a unit must be a float too.
 _FEW_SUMS = 2**14  # So few cells are kept in several copies, or all threads would queue for them.
 _COPIES = 16
-_SCANNED_ROWS = 512
+_SCANNED_ROWS = 256
 _TILE_CELLS = 1024
 
 

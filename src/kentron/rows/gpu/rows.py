@@ -1,7 +1,7 @@
 """Rows whose passes run on a GPU. Centers come and go as NumPy arrays, and what there is one of for each row stays."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from kentron.engine.distance_table import unit_for
 from kentron.engine.exact import NO_LABEL, UNDERFLOWS
 from kentron.engine.gpu import exact
 from kentron.engine.gpu.coding import CodedRows, coded_rows, gpu_frame
-from kentron.engine.gpu.device import repeatable, to_gpu, to_host
+from kentron.engine.gpu.device import Repeated, to_gpu, to_host
 from kentron.engine.gpu.passes import GpuLabeller
 from kentron.engine.gpu.source import GpuSource, source_of
 from kentron.engine.gpu.sums import empty_sums, enter_moves, limb_units, new_outcome, take_means
@@ -25,7 +25,7 @@ from kentron.rows.dense import DenseRows
 from kentron.rows.faults import unusable_cell, without_direction
 from kentron.rows.gpu.arrays import on_host
 from kentron.rows.gpu.storage import Storage
-from kentron.rows.gpu.tally import fetched_tally
+from kentron.rows.gpu.tally import tally_of
 from kentron.rows.once import once
 from kentron.rows.protocol import Cost, Importance, Rows
 from kentron.rows.spread import Spread
@@ -33,6 +33,7 @@ from kentron.rows.taken import Leaders, Taken
 from kentron.rows.tally import SUM_OVERFLOWS, Tally, lengths_of
 
 _FRAME_ROWS = 127
+_SHORT_PASS = 2.5e11  # Rows x centers x (columns + 64): about a millisecond in `python -m benchmarks.gpu iterations`.
 _TABLE_CELLS = 2**26  # A table for the host leaves the GPU in pieces of this size.
 
 
@@ -211,32 +212,52 @@ class GpuPartition:
         self._rows, self._labeller, self._weighted = rows, rows.labeller(k), rows.weights is not None
         self._sums = empty_sums(k, rows.n_columns, self._weighted, rows.limb_units, rows.gpu)
         self._outcome, self._centers = new_outcome(k, rows.n_columns, rows.gpu)
-        self._labels = torch.empty(rows.n_rows, dtype=torch.int32, device=rows.gpu)
-        self._entered = torch.full_like(self._labels, NO_LABEL)
+        self._labels = torch.full((rows.n_rows,), NO_LABEL, dtype=torch.int32, device=rows.gpu)
+        self._next_labels = torch.empty_like(self._labels)
+        self._blocks = list(rows.coded_sources()) if rows.storage.keeps_codes else []
+        self._labelling, self._adding = Repeated(rows.gpu), Repeated(rows.gpu)
+        self._is_short = bool(self._blocks) and rows.n_rows * k * (rows.n_columns + 64) < _SHORT_PASS
         self._last_means: Floats | None = None
-        self._repeat: Callable[[], None] | None = None
+        self._is_ahead = False
 
     def assign(self, centers: Floats) -> Tally:
-        if centers is not self._last_means:  # Those are on the GPU already.
+        """Where passes are short, the GPU labels the rows for the new means while the host looks at them."""
+        follows = centers is self._last_means
+        if not follows:  # Else they are on the GPU already.
             self._centers.copy_(self._rows.centers_on_gpu(centers))
-        if self._repeat:
-            self._repeat()
-        elif self._rows.storage.keeps_codes:
-            blocks = list(self._rows.coded_sources())
-            self._repeat = repeatable(lambda: self._pass(blocks), self._rows.gpu)
+        if not self._blocks:
+            self._stream()
         else:
-            self._pass(self._rows.coded_sources())
-        tally = fetched_tally(self._sums, self._outcome, self._weighted)
+            if not (follows and self._is_ahead):
+                self._label()
+            self._adding.run(self._add_up)
+        self._is_ahead = follows and self._is_short
+        tally = tally_of(self._sums, to_host(self._outcome, self._label if self._is_ahead else None), self._weighted)
         self._last_means = tally.means
         return tally
 
-    def _pass(self, blocks: Iterable[tuple[slice, GpuSource, CodedRows]]) -> None:
-        self._labeller.aim(self._centers)
-        for rows, source, coded in blocks:
-            labels = self._labels[rows]
-            self._labeller.label(source, coded, labels)
-            enter_moves(self._sums, source, self._rows.weights_of(rows), self._entered[rows], labels)
+    def _label(self) -> None:
+        def work() -> None:
+            self._labeller.aim(self._centers)
+            for rows, source, coded in self._blocks:
+                self._labeller.label(source, coded, self._next_labels[rows])
+
+        self._labelling.run(work)
+
+    def _add_up(self) -> None:
+        for rows, source, _ in self._blocks:
+            self._enter(rows, source)
         take_means(self._sums, self._outcome, self._rows.n_columns, self._weighted)
+
+    def _stream(self) -> None:
+        self._labeller.aim(self._centers)
+        for rows, source, coded in self._rows.coded_sources():
+            self._labeller.label(source, coded, self._next_labels[rows])
+            self._enter(rows, source)
+        self._add_up()
+
+    def _enter(self, rows: slice, source: GpuSource) -> None:
+        enter_moves(self._sums, source, self._rows.weights_of(rows), self._labels[rows], self._next_labels[rows])
 
     def labels(self) -> Labels:
         return self._rows.storage.answer(self._labels)

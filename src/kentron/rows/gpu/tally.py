@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from kentron.arrays import Floats, Labels
 from kentron.engine.gpu.device import to_gpu, to_host
@@ -14,9 +13,9 @@ from kentron.rows.taken import Taken
 from kentron.rows.tally import Tally
 
 
-def fetched_tally(sums: GpuSums, outcome: Tensor, weighted: bool) -> Tally:
+def tally_of(sums: GpuSums, arrived: Floats, weighted: bool) -> Tally:
     """From what `take_means` wrote."""
-    arrived, k = to_host(outcome), sums.counts.shape[1]
+    k = sums.counts.shape[1]
     means, (counts, weights, shifts) = arrived[: -3 * k - 1].reshape(k, -1), arrived[-3 * k - 1 : -1].reshape(3, k)
     left = _SumsOnGpu(sums, weighted, means, weights)
     return Tally(means, counts.astype(np.int64), float(shifts.sum()), int(arrived[-1]), left)
@@ -40,4 +39,4 @@ class _SumsOnGpu:
         outcome, placed = new_outcome(len(centers), centers.shape[1], gpu)
         placed.copy_(to_gpu(centers, gpu))
         take_means(sums, outcome, centers.shape[1], self.weighted)
-        return fetched_tally(sums, outcome, self.weighted)
+        return tally_of(sums, to_host(outcome), self.weighted)
