@@ -1,10 +1,11 @@
 """Threads: kernels release the GIL and run on a pool, while the calling thread works too and answers Ctrl-C."""
 
+import math
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import TypeVar
 
 from kentron.engine.thread_limits import available_threads as available_threads
@@ -17,44 +18,71 @@ _WORTH_A_THREAD = 600_000
 _WAKING = 400_000  # What the caller gets done while another thread wakes.
 _LONGEST_TASK = 200_000_000
 _MOST_THREADS = 256
+# Ranges come in rounds of one for each thread, each half as long as the last. See `python -m benchmarks.threads`.
+_WORTH_A_ROUND = 3_000_000
+_MOST_ROUNDS = 5
 
 
-def _new_pool() -> None:
-    global _pool
-    _pool = ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="kentron")
+class _Worker:
+    """A thread that sleeps on a lock of its own. With one queue for all, 16 threads would wake one after another."""
+
+    def __init__(self) -> None:
+        self._jobs: list[Callable[[], None]] = []
+        self._alarm = threading.Lock()
+        self._alarm.acquire()
+        threading.Thread(target=self._serve, name="kentron", daemon=True).start()
+
+    def wake(self, job: Callable[[], None]) -> None:
+        self._jobs.append(job)
+        self._alarm.release()
+
+    def _serve(self) -> None:
+        while self._alarm.acquire():
+            self._jobs.pop()()
+            _idle.append(self)
 
 
-_pool: ThreadPoolExecutor
-_new_pool()
+_idle: list[_Worker] = []
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_new_pool)  # A child inherits the pool, and none of its threads.
+    os.register_at_fork(after_in_child=_idle.clear)  # A child inherits the workers, and none of their threads.
+
+
+def _idle_worker() -> _Worker:
+    try:
+        return _idle.pop()
+    except IndexError:
+        return _Worker()
 
 
 def map_on_threads(task: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
-    """The task's result for each item, in their order."""
-    if threads == 1 or len(items) == 1:
+    """The task's result for each item, in their order. After an error or Ctrl-C, no further one is started."""
+    if threads == 1 or len(items) <= 1:
         return [task(item) for item in items]
     results: dict[int, Result] = {}
-    waiting = iter(range(len(items)))
+    errors: list[BaseException] = []
+    waiting, unfinished, done = iter(range(len(items))), iter(range(1, len(items))), threading.Lock()
+    done.acquire()
 
     def work() -> None:
-        try:
-            for index in waiting:
-                results[index] = task(items[index])
-        finally:
-            for _ in waiting:  # After an error or Ctrl-C, leave the others nothing to start.
-                pass
+        for index in waiting:
+            try:
+                if not errors:
+                    results[index] = task(items[index])
+            except BaseException as error:
+                errors.append(error)
+            if next(unfinished, None) is None:
+                done.release()
 
-    helpers = []
     try:
-        with suppress(RuntimeError):  # Once the main thread has ended, Python lends no threads: the caller does it all.
-            for _ in range(min(threads, len(items)) - 1):
-                helpers.append(_pool.submit(work))
+        with suppress(RuntimeError):  # Python may start no threads once the main one has ended.
+            for _ in range(min(threads, len(items), _MOST_THREADS) - 1):
+                _idle_worker().wake(work)
         work()
-    finally:
-        errors = [helper.exception() for helper in helpers if not helper.cancel()]
-    for error in filter(None, errors):
-        raise error
+        done.acquire()
+    except BaseException as error:
+        errors.insert(0, error)
+    if errors:
+        raise errors[0]
     return [results[index] for index in range(len(items))]
 
 
@@ -72,13 +100,18 @@ def over_ranges(
     The ranges depend on the thread count, so no result may depend on them. A task that has much to do however short
     its range is asks for `one_each`: a single range for each thread.
     """
-    threads = int(min(threads, max(1, work // _WORTH_A_THREAD)))
-    pieces = threads * int(min(8, 1 + work // (10 * _WORTH_A_THREAD * threads))) if threads > 1 else 1
-    pieces = threads if one_each else max(pieces, int(work // _LONGEST_TASK))
-    if pieces == 1:
+    if work < 2 * _WORTH_A_THREAD:
+        return [task(0, count)]
+    threads = int(min(threads, work // _WORTH_A_THREAD))
+    rounds = 1 if one_each or threads == 1 else min(int(math.log2(2 + work / threads / _WORTH_A_ROUND)), _MOST_ROUNDS)
+    shares: list[float] = []
+    for share in (0.5 ** min(each + 1, rounds - 1) for each in range(rounds)):
+        pieces = threads if one_each else max(threads, int(share * work // _LONGEST_TASK))
+        shares += [share / pieces] * pieces
+    if len(shares) == 1:
         return [task(0, count)]
     # The first range is the caller's. It is longer, so that the caller finishes last and need not be woken in turn.
     lead = _WAKING / work
-    marks = [round(count * (lead + (1 - lead) * piece / pieces) / step) * step for piece in range(1, pieces)]
+    marks = [round(count * (lead + (1 - lead) * done) / step) * step for done in accumulate(shares[:-1])]
     edges = sorted({0, count, *(mark for mark in marks if mark < count)})
     return map_on_threads(lambda ends: task(*ends), list(pairwise(edges)), threads)
