@@ -30,9 +30,9 @@ def launch_all(values, k, weights):
     (n_rows, n_columns), source = values.shape, source_of(values, weights)
     centers, labels = torch.zeros((k, n_columns), dtype=torch.float64), torch.zeros(n_rows, dtype=torch.int32)
     frame = centers.new_zeros(n_columns + 1)
-    labeller = passes.GpuLabeller(n_rows, n_columns, k, frame)
+    labeller = passes.GpuLabeller(n_rows, n_columns, k, frame, tracks=True)
     labeller.aim(centers)
-    labeller.label(source, coding.coded_rows(source, frame), labels)
+    labeller.label(source, coding.coded_rows(source, frame), labels, torch.zeros(n_rows))
     totals = sums.empty_sums(k, n_columns, weights is not None, np.ones(2), frame.device)
     sums.enter_moves(totals, source, weights, labels, labels)
     sums.take_means(totals, sums.new_outcome(k, n_columns, frame.device)[0], n_columns, weights is not None)
@@ -54,5 +54,5 @@ if __name__ == "__main__":
     launch_all(torch.zeros((40, 320), dtype=torch.bfloat16), 1100, torch.ones(40, dtype=torch.float64))
     for width in 128, 256:
         frame = torch.zeros(width + 1, dtype=torch.float64)
-        rows = coding.CodedRows(torch.zeros((40, width), dtype=torch.float16), torch.zeros(40))
+        rows = coding.CodedRows(torch.zeros((40, width), dtype=torch.float16), torch.zeros(40), torch.zeros(40))
         passes.GpuLabeller(40, width, 4000, frame)._screen(rows, torch.zeros(40, dtype=torch.int32))

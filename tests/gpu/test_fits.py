@@ -12,6 +12,7 @@ from scipy import sparse
 
 from kentron import InputError, KMeans, MiniBatchKMeans
 from kentron.rows import as_rows
+from kentron.rows.gpu import rows as gpu_rows
 from kentron.search import proposals
 from tests import naive
 
@@ -71,6 +72,30 @@ def test_weights_and_cosine_give_the_fit_of_the_cpu(kind, metric):
 def test_empty_clusters_fare_as_on_the_cpu(empty, metric):
     rows = table("tenths")
     assert_same_fit(*both_fits(rows, rows[[0, 0, 1, 1, 2]], empty=empty, metric=metric))
+
+
+@pytest.mark.parametrize(("n_columns", "k"), [(2, 70), (260, 3)])
+def test_rows_that_are_passed_over_keep_true_labels(monkeypatch, n_columns, k):
+    """The centers move by anything from a hair to a jump."""
+    monkeypatch.setattr(gpu_rows, "_WORTH_TRACKING", 0)
+    rng, passed_over = np.random.default_rng(0), 0
+    rows = rng.normal(size=(30_000 if ON_HARDWARE else 60, 2)) @ rng.normal(size=(2, n_columns)) + 1e3
+    centers, partition = rows[:1] + rng.normal(size=(k, n_columns)), as_rows(rows, device="cuda").partition(k, 1)
+    for size in [1e-6, 0.02, 0.1, 1e30, -1e30] * (10 if ON_HARDWARE else 1):
+        moved = centers + size * rng.normal(size=centers.shape) * (rng.random((k, 1)) < 0.5)
+        centers = moved if abs(size) < 1 else centers
+        partition.assign(moved)
+        assert_array_equal(partition.labels(), naive.nearest(rows, moved))
+        passed_over += int((partition._leads > 0).sum())
+    assert passed_over > len(rows)
+
+
+@pytest.mark.usefixtures("hardware")
+@pytest.mark.parametrize(("n_rows", "n_columns", "k"), [(2_500_000, 3, 300), (100_000, 100, 2500), (99_999, 390, 999)])
+def test_a_long_fit_of_many_rows_is_that_of_the_cpu(n_rows, n_columns, k):
+    rng = np.random.default_rng(0)
+    rows = (rng.normal(size=(n_rows, 5)) @ rng.normal(size=(5, n_columns)) + 30).astype(np.float32)
+    assert_same_fit(*both_fits(rows, rows[:k], max_iter=40))
 
 
 def test_means_are_correctly_rounded_whatever_has_passed_through():
@@ -199,10 +224,10 @@ class TestSearch:
 
 
 @pytest.mark.parametrize("call", ["fit", "predict", "transform", "score"])
-@pytest.mark.parametrize(("value", "word"), [(np.nan, "NaN"), (-np.inf, "-inf")])
-def test_a_bad_cell_is_named(call, value, word):
+@pytest.mark.parametrize(("value", "word", "k"), [(np.nan, "NaN", 1), (-np.inf, "-inf", 3)])
+def test_a_bad_cell_is_named(call, value, word, k):
     rows = table("float32", 40, 3)
-    model = KMeans.from_centers(rows[:3], device="cuda")
+    model = KMeans.from_centers(rows[:k], device="cuda")
     rows[31, 2] = value
     with pytest.raises(InputError, match=rf"Row 31, column 2 \(counting from 0\) is {word}"):
         getattr(model, call)(rows)

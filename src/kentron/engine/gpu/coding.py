@@ -32,6 +32,7 @@ _TILE_CELLS = 2048
 class CodedRows(NamedTuple):
     halves: Tensor
     slopes: Tensor  # A row's score for a center is off by at most its slope times the center's size.
+    squares: Tensor  # Squared lengths.
 
 
 class CodedCenters(NamedTuple):
@@ -64,9 +65,8 @@ def gpu_frame(sample: Floats) -> Floats:
 
 def coded_rows(source: GpuSource, frame: Tensor) -> CodedRows:
     n_rows, width = len(source.cells), coded_width(source.n_columns)
-    coded = CodedRows(
-        frame.new_empty((n_rows, width), dtype=torch.float16), frame.new_empty(n_rows, dtype=torch.float32)
-    )
+    halves = frame.new_empty((n_rows, width), dtype=torch.float16)
+    coded = CodedRows(halves, *frame.new_empty((2, padded(n_rows, 4)), dtype=torch.float32))
     columns = tile_width(width, COLUMN_STEP)
     rows = _TILE_CELLS // columns
     launch(_code_rows, frame.device, -(-n_rows // rows), source, frame, coded, n_rows, width, rows, columns)
@@ -141,6 +141,7 @@ def _code_rows(
     slopes = 2 * (lost + (tl.sqrt(squares) + lost) * (_HALF_ROUNDING + accumulation))
     slopes = slopes * (1 + 2 * accumulation + 2.0**-10) + _FLOOR
     tl.store(coded.slopes + rows, tl.minimum(slopes, 2.0**40).to(tl.float32), real)
+    tl.store(coded.squares + rows, squares.to(tl.float32), real)
 
 
 @triton.jit(do_not_specialize=["k"])

@@ -14,7 +14,8 @@ from torch import Tensor
 from kentron.errors import InputError
 
 _OLDEST_CAPABILITY = (8, 0)  # Triton compiles for no older one.
-_launches: ContextVar[list[Callable[[], None]] | None] = ContextVar("launches", default=None)
+_Launch = tuple[Callable[[], None], Any]  # With the arguments, which must stay alive.
+_launches: ContextVar[list[_Launch] | None] = ContextVar("launches", default=None)
 
 
 def usable_gpu(index: int | None = None) -> torch.device:
@@ -47,8 +48,20 @@ def launch(kernel: Any, gpu: torch.device, programs: int | tuple[int, int], *arg
     grid = (*programs, 1) if isinstance(programs, tuple) else (programs, 1, 1)
     with _using(gpu):
         compiled = kernel[grid](*arguments, **{"enable_fp_fusion": False, **options})
-    if (launches := _launches.get()) is not None:
-        launches.append(partial((compiled or kernel)[grid], *arguments))  # The interpreter compiles nothing.
+    if (launches := _launches.get()) is None:
+        return
+    if compiled is None:  # The interpreter compiles nothing.
+        launches.append((partial(kernel[grid], *arguments), arguments))
+    else:
+        stream = torch.cuda.current_stream(gpu).cuda_stream
+        launches.append((partial(compiled[grid], *map(_by_address, arguments), stream=stream), arguments))
+
+
+def _by_address(argument: Any) -> Any:
+    """Triton would ask the driver about each tensor at each launch."""
+    if isinstance(argument, tuple):
+        return tuple(map(_by_address, argument))
+    return argument.data_ptr() if isinstance(argument, Tensor) else argument
 
 
 class Repeated:
@@ -59,12 +72,12 @@ class Repeated:
 
     def __init__(self, gpu: torch.device) -> None:
         self._gpu = gpu
-        self._noted: list[Callable[[], None]] = []
+        self._noted: list[_Launch] = []
 
     def run(self, work: Callable[[], None]) -> None:
         if self._noted:
             with _using(self._gpu):
-                for again in self._noted:
+                for again, _ in self._noted:
                     again()
             return
         token = _launches.set(self._noted)

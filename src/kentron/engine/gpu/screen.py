@@ -11,6 +11,7 @@ import triton.language as tl
 from torch import Tensor
 
 from kentron.engine.gpu.coding import RUN, CodedCenters, CodedRows, accumulation_error
+from kentron.engine.gpu.leads import lead_of
 from kentron.engine.gpu.source import Tile, append, lowest_bit
 
 _FAR_SLOPE = tl.constexpr(2.0**28)  # A row with a lower slope is shorter than 2^39.
@@ -29,7 +30,8 @@ class Shortlists(NamedTuple):
     doubtful: Tensor  # The rows in doubt.
     crowded: Tensor  # Those of them whose shortlists need a second look.
     unlisted: Tensor  # Those of these whose shortlists do not fit their slots.
-    lengths: Tensor  # Of the three lists.
+    due: Tensor  # Before all that: the rows whose leads have run out.
+    lengths: Tensor  # Of the four lists.
 
 
 @triton.jit
@@ -62,15 +64,17 @@ def _several(bits: Tile) -> Tile:
     return (bits & (bits - 1)) != 0
 
 
-@triton.jit(do_not_specialize=["n_rows"])
+@triton.jit(do_not_specialize=["n_rows", "most_listed"])
 def screen(
     coded: CodedRows,
     centers: CodedCenters,
     row_tiles: Tile,
     center_tiles: Tile,
     labels: Tile,
+    leads: Tile,
     shortlists: Shortlists,
     n_rows: Tile,
+    most_listed: Tile,
     n_places: Tile,
     WIDTH: tl.constexpr,
     ROWS: tl.constexpr,
@@ -78,6 +82,7 @@ def screen(
     COLUMNS: tl.constexpr,
     SLOTS: tl.constexpr,
     ONE_TILE: tl.constexpr,
+    LISTED: tl.constexpr,
 ) -> None:
     """Label each row with its best center, and list it where another may be nearer.
 
@@ -85,15 +90,22 @@ def screen(
     which is its place in its run, and by its group: the eight centers of that run whose scores one thread holds. The
     lowest score of each lane and of each group then tell both the best center and its rivals.
 
-    Wide rows come with `row_tiles` and `center_tiles`, descriptors that let the GPU fetch tiles by itself.
+    Wide rows come with `row_tiles` and `center_tiles`, descriptors that let the GPU fetch tiles by itself. With
+    `leads`, the LISTED kernel takes the due rows if they are at most `most_listed`, and the other takes all if not.
     """
     RUNS: tl.constexpr = CENTERS // RUN
-    top = tl.program_id(0) * ROWS
-    rows = top + tl.arange(0, ROWS)
-    real = rows < n_rows
-    slopes = tl.load(coded.slopes + rows, real, 0)
+    top, count = tl.program_id(0) * ROWS, n_rows
+    if leads is not None:
+        n_due = tl.load(shortlists.lengths + 3)
+        count = tl.where(n_due <= most_listed, n_due, 0) if LISTED else tl.where(n_due > most_listed, n_rows, 0)
+    if top >= count:
+        return
+    real, rows = top + tl.arange(0, ROWS) < count, tl.minimum(top + tl.arange(0, ROWS), count - 1)
+    if LISTED:
+        rows = tl.load(shortlists.due + rows)
+    slopes = tl.load(coded.slopes + rows)
     if row_tiles is None:
-        whole_rows = _row_tile(coded.halves, tl.minimum(rows, n_rows - 1), 0, WIDTH, COLUMNS)
+        whole_rows = _row_tile(coded.halves, rows, 0, WIDTH, COLUMNS)
     by_lane = tl.full((ROWS, 4, 4, 2), float("inf"), tl.float32)
     lowest = tl.full((ROWS, RUNS, 4), float("inf"), tl.float32)
     second, starts = lowest, tl.zeros((ROWS, RUNS, 4), tl.int32)
@@ -106,7 +118,8 @@ def screen(
         else:
             scores = tl.zeros((ROWS, CENTERS), tl.float32)
             for first in range(0, WIDTH, COLUMNS):
-                scores = tl.dot(row_tiles.load([top, first]), tl.trans(center_tiles.load([start, first])), scores)
+                tile = _row_tile(coded.halves, rows, first, WIDTH, COLUMNS) if LISTED else row_tiles.load([top, first])
+                scores = tl.dot(tile, tl.trans(center_tiles.load([start, first])), scores)
             scores = _scores(scores, centers, places, slopes)
         # By row, run, eighth of the run, thread and neighbor. No minimum below crosses threads.
         grid = tl.reshape(scores, (ROWS, RUNS, 4, 4, 2))
@@ -118,7 +131,7 @@ def screen(
 
     slots = tl.arange(0, 4 * RUNS)[None, :]
     lanes, groups = tl.reshape(by_lane, (ROWS, RUN)), tl.reshape(lowest, (ROWS, 4 * RUNS))
-    runs = tl.reshape(starts, (ROWS, 4 * RUNS)) + slots // 4 * RUN
+    seconds, runs = tl.reshape(second, groups.shape), tl.reshape(starts, groups.shape) + slots // 4 * RUN
     best = tl.min(groups, 1)
     best_lanes = _as_bits(lanes == best[:, None])
     label = tl.max(tl.where(groups == best[:, None], runs, 0), 1) + lowest_bit(best_lanes)
@@ -128,14 +141,21 @@ def screen(
     ceilings = tl.where((slopes < _FAR_SLOPE) & (best < _FAR_SCORE), tl.minimum(ceilings, _ANY_SCORE), _ANY_SCORE)
     near_lanes, near_groups = _as_bits(lanes <= ceilings[:, None]), groups <= ceilings[:, None]
     near_slots = _as_bits(near_groups)
-    doubtful = real & (_several(near_lanes) | _several(near_slots))
+    doubtful = real & (_several(near_lanes) | _several(near_slots) | (ceilings == _ANY_SCORE))
     if not ONE_TILE:  # Within one tile, no two groups share a slot.
-        crowded = real & (tl.min(tl.reshape(second, (ROWS, 4 * RUNS)), 1) <= ceilings)
+        crowded = real & (tl.min(seconds, 1) <= ceilings)
         doubtful |= crowded
         tl.store(shortlists.ceilings + rows, ceilings, crowded)
         append(shortlists.crowded, shortlists.lengths + 1, rows, crowded)
 
     tl.store(labels + rows, label, real)
+    if leads is not None:
+        # Any other center is in another lane or in another group.
+        other_lanes = tl.min(tl.where(lanes == best[:, None], _ANY_SCORE, lanes), 1)
+        runners_up = tl.minimum(other_lanes, tl.min(tl.where(groups == best[:, None], seconds, groups), 1))
+        tl.store(
+            leads + rows, tl.where(doubtful, 0.0, lead_of(tl.load(coded.squares + rows), ceilings, runners_up)), real
+        )
     if append(shortlists.doubtful, shortlists.lengths, rows, doubtful) > 0:
         words = _word(runs, near_lanes[:, None] & (_GROUP_LANES << slots % 4 * 2))
         tl.store(shortlists.words + rows[:, None] * SLOTS + slots, words, doubtful[:, None] & near_groups)
@@ -178,8 +198,3 @@ def list_crowded(
         in_use = tl.where(used <= SLOTS, (1 << tl.minimum(used, SLOTS).to(tl.int64)) - 1, 0)
         tl.store(shortlists.slots + rows, in_use.to(tl.int32), real)
         append(shortlists.unlisted, shortlists.lengths + 2, rows, used > SLOTS)
-
-
-@triton.jit
-def clear(lengths: Tile) -> None:
-    tl.store(lengths + tl.arange(0, 4), 0)

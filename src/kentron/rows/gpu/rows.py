@@ -33,7 +33,9 @@ from kentron.rows.taken import Leaders, Taken
 from kentron.rows.tally import SUM_OVERFLOWS, Tally, lengths_of
 
 _FRAME_ROWS = 127
-_SHORT_PASS = 2.5e11  # Rows x centers x (columns + 64): about a millisecond in `python -m benchmarks.gpu iterations`.
+# The work of a pass, as rows x centers x (columns + 64), from `python -m benchmarks.gpu iterations`.
+_WORTH_TRACKING = 3e10  # Below this, the host cannot launch kernels as fast as the GPU runs them.
+_SHORT_PASS = 2.5e11  # About a millisecond.
 _TABLE_CELLS = 2**26  # A table for the host leaves the GPU in pieces of this size.
 
 
@@ -127,8 +129,8 @@ class GpuRows(Rows):
     def partition(self, k: int, threads: int) -> "GpuPartition":
         return GpuPartition(self, k)
 
-    def labeller(self, k: int) -> GpuLabeller:
-        return GpuLabeller(min(self.n_rows, self.storage.block_rows), self.n_columns, k, self.frame)
+    def labeller(self, k: int, tracks: bool = False) -> GpuLabeller:
+        return GpuLabeller(min(self.n_rows, self.storage.block_rows), self.n_columns, k, self.frame, tracks)
 
     def nearest_on_gpu(self, centers: Tensor) -> Tensor:
         labeller, labels = self.labeller(len(centers)), centers.new_empty(self.n_rows, dtype=torch.int32)
@@ -209,14 +211,17 @@ class GpuRows(Rows):
 
 class GpuPartition:
     def __init__(self, rows: GpuRows, k: int) -> None:
-        self._rows, self._labeller, self._weighted = rows, rows.labeller(k), rows.weights is not None
+        work = rows.n_rows * k * (rows.n_columns + 64)
+        tracks = rows.storage.keeps_codes and work > _WORTH_TRACKING
+        self._rows, self._labeller, self._weighted = rows, rows.labeller(k, tracks), rows.weights is not None
         self._sums = empty_sums(k, rows.n_columns, self._weighted, rows.limb_units, rows.gpu)
         self._outcome, self._centers = new_outcome(k, rows.n_columns, rows.gpu)
         self._labels = torch.full((rows.n_rows,), NO_LABEL, dtype=torch.int32, device=rows.gpu)
         self._next_labels = torch.empty_like(self._labels)
+        self._leads = torch.zeros_like(self._labels, dtype=torch.float32) if tracks else None
         self._blocks = list(rows.coded_sources()) if rows.storage.keeps_codes else []
         self._labelling, self._adding = Repeated(rows.gpu), Repeated(rows.gpu)
-        self._is_short = bool(self._blocks) and rows.n_rows * k * (rows.n_columns + 64) < _SHORT_PASS
+        self._is_short = bool(self._blocks) and work < _SHORT_PASS
         self._last_means: Floats | None = None
         self._is_ahead = False
 
@@ -240,7 +245,8 @@ class GpuPartition:
         def work() -> None:
             self._labeller.aim(self._centers)
             for rows, source, coded in self._blocks:
-                self._labeller.label(source, coded, self._next_labels[rows])
+                leads = None if self._leads is None else self._leads[rows]
+                self._labeller.label(source, coded, self._next_labels[rows], leads)
 
         self._labelling.run(work)
 
