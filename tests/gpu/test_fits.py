@@ -77,7 +77,8 @@ def test_empty_clusters_fare_as_on_the_cpu(empty, metric):
 @pytest.mark.parametrize(("n_columns", "k"), [(2, 70), (260, 3)])
 def test_rows_that_are_passed_over_keep_true_labels(monkeypatch, n_columns, k):
     """The centers move by anything from a hair to a jump."""
-    monkeypatch.setattr(gpu_rows, "_WORTH_TRACKING", 0)
+    monkeypatch.setattr(gpu_rows, "_PASS_WORTH_TRACKING", 0)
+    monkeypatch.setattr(gpu_rows, "_ROW_WORTH_TRACKING", 0)
     rng, passed_over = np.random.default_rng(0), 0
     rows = rng.normal(size=(30_000 if ON_HARDWARE else 60, 2)) @ rng.normal(size=(2, n_columns)) + 1e3
     centers, partition = rows[:1] + rng.normal(size=(k, n_columns)), as_rows(rows, device="cuda").partition(k, 1)
@@ -91,7 +92,7 @@ def test_rows_that_are_passed_over_keep_true_labels(monkeypatch, n_columns, k):
 
 
 @pytest.mark.usefixtures("hardware")
-@pytest.mark.parametrize(("n_rows", "n_columns", "k"), [(2_500_000, 3, 300), (100_000, 100, 2500), (99_999, 390, 999)])
+@pytest.mark.parametrize(("n_rows", "n_columns", "k"), [(2_500_000, 3, 1000), (100_000, 100, 2500), (99_999, 390, 999)])
 def test_a_long_fit_of_many_rows_is_that_of_the_cpu(n_rows, n_columns, k):
     rng = np.random.default_rng(0)
     rows = (rng.normal(size=(n_rows, 5)) @ rng.normal(size=(5, n_columns)) + 30).astype(np.float32)

@@ -93,7 +93,7 @@ def _using(gpu: torch.device) -> torch.cuda.device:
 
 def host_buffer(shape: tuple[int, ...], dtype: torch.dtype, gpu: torch.device) -> Tensor:
     """Memory that the GPU can copy to and from while the CPU goes on."""
-    return torch.empty(shape, dtype=dtype, pin_memory=gpu.type == "cuda")
+    return torch.empty(shape, dtype=dtype, device="cpu", pin_memory=gpu.type == "cuda")
 
 
 def to_gpu(array: NDArray[Any], gpu: torch.device) -> Tensor:

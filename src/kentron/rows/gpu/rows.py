@@ -33,8 +33,9 @@ from kentron.rows.taken import Leaders, Taken
 from kentron.rows.tally import SUM_OVERFLOWS, Tally, lengths_of
 
 _FRAME_ROWS = 127
-# The work of a pass, as rows x centers x (columns + 64), from `python -m benchmarks.gpu iterations`.
-_WORTH_TRACKING = 3e10  # Below this, the host cannot launch kernels as fast as the GPU runs them.
+# A row's work is centers x (columns + 64). These limits are from `python -m benchmarks.gpu iterations`.
+_ROW_WORTH_TRACKING = 60_000  # Below this, keeping a row's lead costs more than it saves.
+_PASS_WORTH_TRACKING = 3e10  # Below this, the host cannot launch kernels as fast as the GPU runs them.
 _SHORT_PASS = 2.5e11  # About a millisecond.
 _TABLE_CELLS = 2**26  # A table for the host leaves the GPU in pieces of this size.
 
@@ -212,7 +213,7 @@ class GpuRows(Rows):
 class GpuPartition:
     def __init__(self, rows: GpuRows, k: int) -> None:
         work = rows.n_rows * k * (rows.n_columns + 64)
-        tracks = rows.storage.keeps_codes and work > _WORTH_TRACKING
+        tracks = rows.storage.keeps_codes and work > max(_PASS_WORTH_TRACKING, _ROW_WORTH_TRACKING * rows.n_rows)
         self._rows, self._labeller, self._weighted = rows, rows.labeller(k, tracks), rows.weights is not None
         self._sums = empty_sums(k, rows.n_columns, self._weighted, rows.limb_units, rows.gpu)
         self._outcome, self._centers = new_outcome(k, rows.n_columns, rows.gpu)
