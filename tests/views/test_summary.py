@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from rich.cells import cell_len
 
+from kentron.text import printable, shortened
 from kentron.views.summary import summary_text
-from kentron.views.text import printable, shortened
 from tests.grouping.samples import analyzed, hostile, people
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from kentron.arrays import Floats
 from kentron.errors import InputError
 from kentron.rows.checks import plain_array, with_masks
-from kentron.selection import Choice, choose
+from kentron.selection import ChosenK, choose
 from kentron.views.elbow_plot import plot_elbow
 from kentron.views.elbow_table import elbow_text
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class KChoice(Choice):
+class KChoice(ChosenK):
     """The chosen `k`, its `runner_up`, whether the groups are `clear`, and the `wcss` and `scores` of all `ks`."""
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":

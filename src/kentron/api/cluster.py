@@ -11,10 +11,10 @@ from kentron.api.request import Request, read_source
 from kentron.arrays import Counts, Floats
 from kentron.grouping import Analysis, PlotOptions, Prepared, analyze, prepare, write_model
 from kentron.grouping.explanation.doubtful_rows import doubtful_rows
-from kentron.grouping.explanation.other_k import other_k, sweep_for
 from kentron.grouping.explanation.scatter import plot_columns, project
-from kentron.grouping.fitting.search_rows import check_blanks, check_combination
 from kentron.grouping.options import refuse_together
+from kentron.grouping.other_k import other_k, sweep_for
+from kentron.grouping.search_rows import check_blanks, check_combination
 from kentron.outputs import MODEL, PAGE, FilePath, check_outputs, written_whole
 from kentron.paths import expanded
 from kentron.rows.accepting import check_gpu

@@ -10,9 +10,9 @@ from typing import Any
 from kentron.errors import InputError
 from kentron.grouping import PlotOptions, PrepareOptions, SearchOptions
 from kentron.grouping.options import flag_of
-from kentron.grouping.wording import flag, shell_word
 from kentron.outputs import FilePath
 from kentron.tables import Passes, ReadOptions, Table, example_table, open_table
+from kentron.text import flag, shell_word
 
 _SCIKIT_LEARN_NAMES = {"n_clusters": "k", "random_state": "seed", "n_init": "starts"}
 

@@ -20,7 +20,7 @@ from kentron.cli.progress import telling_of_compiling
 from kentron.cli.steps import steps
 from kentron.cli.streams import accept_any_text, panics_unprinted
 from kentron.errors import InputError
-from kentron.views.text import printable
+from kentron.text import printable
 
 USER_ERROR = 2
 INTERRUPTED = 130

@@ -79,8 +79,7 @@ def _drawn_start(dataset: "Dataset", rows: "Rows", k: int | None, seed: int | No
 
 
 def _typed_start(dataset: "Dataset", text: str, k: int | None, seed: int | None) -> "Floats":
-    from kentron.grouping.wording import counted
-    from kentron.tables.wording import listed
+    from kentron.text import counted, listed
 
     if seed is not None:
         raise InputError("--seed draws a start at random, and --start gives one. Leave out one of them.")
@@ -108,7 +107,7 @@ def _points(text: str, flag: str, flat: bool) -> "Floats":
 
 
 def _number(word: str, flag: str) -> float:
-    from kentron.grouping.preparation import LARGEST_SCALED
+    from kentron.grouping import LARGEST_SCALED
 
     try:
         value = float(word.replace("−", "-"))

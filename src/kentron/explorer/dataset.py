@@ -7,9 +7,8 @@ import numpy as np
 from kentron.arrays import Counts, Floats
 from kentron.errors import InputError
 from kentron.grouping import Prepared
-from kentron.grouping.preparation.blanks import notes_on_blanks
-from kentron.grouping.wording import counted
-from kentron.tables.wording import quoted
+from kentron.grouping.columns.blanks import notes_on_blanks
+from kentron.text import counted, quoted
 
 OWN_KEY = "own"
 MOST_CENTERS = 8

@@ -10,7 +10,7 @@ from kentron.arrays import Floats
 from kentron.errors import InputError
 from kentron.explorer.dataset import MOST_CENTERS, MOST_SHOWN_COLUMNS, Dataset
 from kentron.explorer.scene import METHODS, SCALES, Choice, Points, Scene
-from kentron.grouping.preparation import LARGEST_SCALED
+from kentron.grouping import LARGEST_SCALED
 
 MOST_REQUEST_BYTES = 64 * 1024
 MOST_ADDED_POINTS = 200

@@ -1,17 +1,19 @@
 """From a typed table to explained groups, and the saved model.
 
-The folders follow the work: `preparation` picks and scales the columns, `fitting` finds the centers, `explanation`
-describes their groups, and `model` puts later rows into them.
+`prepared.py` gives the `columns` their roles, each an encoder from `encoders` and all a `scale`. `analyze.py` chooses k
+and fits, `explanation` describes the groups, and `model` puts later rows into them.
 """
 
-from kentron.grouping.explanation.analysis import Analysis, analyze
-from kentron.grouping.fitting.centers import choose_for
+from kentron.grouping.analyze import analyze, choose_for
+from kentron.grouping.explanation.analysis import Analysis
 from kentron.grouping.model.json_file import read_model, write_model
 from kentron.grouping.model.model import Model, Prediction
 from kentron.grouping.options import PlotOptions, PrepareOptions, SearchOptions
-from kentron.grouping.preparation.prepared import Prepared, prepare
+from kentron.grouping.prepared import Prepared, prepare
+from kentron.grouping.scale.transform import LARGEST_SCALED
 
 __all__ = [
+    "LARGEST_SCALED",
     "Analysis",
     "Model",
     "PlotOptions",

@@ -9,7 +9,7 @@ from kentron.arrays import Floats
 from kentron.rows import as_rows
 from kentron.selection.labelled_rows import LabelledRows
 from kentron.selection.likelihood import can_estimate_shape, likelihood, variance_floor
-from kentron.selection.separation import Border, count_parts, measure_borders
+from kentron.selection.valleys import Border, count_parts, measure_borders
 
 ROUND_ENOUGH = 1.2
 RESHAPING_ROUNDS = 8
@@ -18,12 +18,12 @@ RESHAPING_ROWS_PER_COLUMN = 10
 
 @dataclass(frozen=True)
 class Candidate:
-    """One k, judged. A group of a few outlying rows is a stray: it neither counts as a group nor spoils the others."""
+    """One k, judged. An outlier group, of a few outlying rows, neither counts as a group nor spoils the others."""
 
     k: int
     rows: int
-    strays: int
-    stray_rows: int
+    outlier_groups: int
+    outlier_rows: int
     borders: tuple[Border, ...]
     """Between the other groups, as k-means draws them."""
     weakest: float
@@ -32,7 +32,7 @@ class Candidate:
 
     @cached_property
     def groups(self) -> int:
-        return self.k - self.strays
+        return self.k - self.outlier_groups
 
     def parts(self, least_evidence: float) -> int:
         return count_parts(self.groups, self.borders, least_evidence)
@@ -55,22 +55,22 @@ class Judge:
 
     def candidate(self, centers: Floats) -> Candidate:
         everything = self.partition(centers)
-        solid = solid_groups(everything)
-        groups = everything.only(solid)
+        regular = regular_groups(everything)
+        groups = everything.only(regular)
         found = measure_borders(groups)
         weakest = _weakest(found)
         if (reshaped := _reshaped(groups)) is not groups:
             weakest = max(weakest, _weakest(measure_borders(reshaped)))
             labels = everything.labels.copy()
-            labels[solid[labels]] = np.flatnonzero(solid)[reshaped.labels]
+            labels[regular[labels]] = np.flatnonzero(regular)[reshaped.labels]
             everything = LabelledRows(self._values, labels, everything.k)
-        strays, stray_rows = everything.k - groups.k, self.rows - len(groups.values)
+        outlier_groups, outlier_rows = everything.k - groups.k, self.rows - len(groups.values)
         fitness = likelihood(everything, self._floor)
-        return Candidate(everything.k, self.rows, strays, stray_rows, found, weakest, fitness)
+        return Candidate(everything.k, self.rows, outlier_groups, outlier_rows, found, weakest, fitness)
 
 
-def solid_groups(groups: LabelledRows) -> np.ndarray:
-    """Which groups are no strays. A stray is tiny, or small and scattered, beside the typical row's group."""
+def regular_groups(groups: LabelledRows) -> np.ndarray:
+    """All but the outlier groups, which are tiny, or small and scattered, beside the typical row's group."""
     sizes, squares = groups.sizes, groups.squared_residuals
     typical = np.median(sizes[groups.labels])
     tiny = sizes < np.clip(typical / 10, 2, 10)

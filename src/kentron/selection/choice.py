@@ -1,27 +1,31 @@
-"""The choice of k, with the figures behind it."""
+"""The choice of k with the figures behind it, and how far the sweep goes when the user sets no limit."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from math import ceil
 
 import numpy as np
 
 from kentron.arrays import Floats
-from kentron.engine.threads import in_turns
+from kentron.engine.threads import in_turns, map_on_threads
 from kentron.errors import InputError
 from kentron.search import Progress
-from kentron.selection.candidate import Candidate, Judge
-from kentron.selection.gap import gap_scores
-from kentron.selection.rule import Decision, decide
+from kentron.selection.candidate import Candidate, Judge, regular_groups
+from kentron.selection.rule import Decision, decide, verdict
 from kentron.selection.samples import SAMPLE_ROWS, drawn, filled, smoothed, without_copies
-from kentron.selection.scores import classic_scores
-from kentron.selection.scouting import FIRST_RANGE, Scouts
-from kentron.selection.sweep import Point, Sweep
-from kentron.selection.verdict import verdict
+from kentron.selection.scores import classic_scores, gap_scores
+from kentron.selection.sweep import Sweep, SweptFit
+from kentron.selection.valleys import count_parts, measure_borders
 
 LARGEST_K = 300
+FIRST_RANGE = 10
+ROUGH_KS = (16, 26, 42, 66, 105, 168)
+ROWS_PER_ROUGH_GROUP = 10
+ROUGH_EVIDENCE = 2.0
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenK:
     k: int
     runner_up: int | None
     """The next best k; None where no other k of 2 or more was tried."""
@@ -48,7 +52,7 @@ def choose(
     missing: str = "error",
     gap: bool = False,
     progress: Progress | None = None,
-) -> Choice:
+) -> ChosenK:
     """Fit each k from 1 and choose one. With `missing="ignore"`, NaN is a blank.
 
     Without `k_max`, the range starts at 10 and widens while there seem to be more groups.
@@ -67,7 +71,7 @@ def choose(
     scores = classic_scores(sweep.points, complete, cells, rng)
     if gap:
         scores |= gap_scores(complete, tried, seed, progress)
-    return Choice(
+    return ChosenK(
         k=k,
         runner_up=decision.runner_up,
         clear=decision.clear,
@@ -82,10 +86,10 @@ def choose(
 
 def _search(sweep: Sweep, judge: Judge, k_max: int | None, progress: Progress) -> Decision:
     """Extend the sweep until the range holds the decision."""
-    scouts = Scouts(sweep, judge)
+    finder = RangeFinder(sweep, judge)
     limit = min(k_max or LARGEST_K, sweep.distinct_rows)
     wanted = min(k_max or FIRST_RANGE, limit)
-    judged: dict[Point, Candidate] = {}
+    judged: dict[SweptFit, Candidate] = {}
     while True:
         sweep.extend(wanted, progress)
         new = [point for point in sweep.points if point not in judged]
@@ -94,5 +98,51 @@ def _search(sweep: Sweep, judge: Judge, k_max: int | None, progress: Progress) -
             judged[point] = candidate
             progress("Judging each k", candidate.k, wanted)
         decision = decide([judged[point] for point in sweep.points], [point.wcss for point in sweep.points])
-        if wanted == limit or (wanted := min(scouts.wanted(decision), limit)) == len(sweep.points):
+        if wanted == limit or (wanted := min(finder.wanted(decision), limit)) == len(sweep.points):
             return decision
+
+
+@dataclass(frozen=True)
+class RoughFit:
+    """What one rough fit at a large k shows."""
+
+    k: int
+    outlier_groups: int
+    borders: int
+    valleys: int
+    parts: int
+
+    def needs(self, decision: Decision) -> int:
+        """The k that it would take to show what this fit sees and the decision does not; 0 if there is nothing."""
+        groups, borders = (decision.chosen.groups, len(decision.chosen.borders)) if decision.clear else (1, 0)
+        if self.valleys >= max(self.borders / 3, 1.5 * borders + 3):
+            return self.k
+        # Chance alone cuts off about one cell in twenty.
+        return self.parts + self.outlier_groups if self.parts > groups + self.k // 20 else 0
+
+
+class RangeFinder:
+    """Many groups show no valleys at a small k, so a few rough fits at far larger k look for them."""
+
+    def __init__(self, sweep: Sweep, judge: Judge) -> None:
+        self._sweep, self._judge = sweep, judge
+
+    def wanted(self, decision: Decision) -> int:
+        """The largest k to try, given the decision on the range so far."""
+        tried = len(self._sweep.points)
+        if decision.clear and decision.chosen.k >= 0.85 * tried:
+            return ceil(1.25 * tried) + 2
+        needed = (rough.needs(decision) for rough in self._rough_fits)
+        return min((ceil(1.2 * k) for k in needed if k >= tried), default=tried)
+
+    @cached_property
+    def _rough_fits(self) -> list[RoughFit]:
+        most = min(self._judge.rows / ROWS_PER_ROUGH_GROUP, self._sweep.distinct_rows)
+        return map_on_threads(self._rough_fit, [k for k in ROUGH_KS if k <= most], self._sweep.threads)
+
+    def _rough_fit(self, k: int) -> RoughFit:
+        cells = self._judge.partition(self._sweep.rough_centers(k))
+        regular = cells.only(regular_groups(cells))
+        found = measure_borders(regular)
+        valleys = sum(border.evidence >= ROUGH_EVIDENCE for border in found)
+        return RoughFit(k, k - regular.k, len(found), valleys, count_parts(regular.k, found, ROUGH_EVIDENCE))

@@ -1,4 +1,4 @@
-"""The rule that picks k from the judged candidates. docs/choosing-k.md gives its reasons and its record."""
+"""The rule that picks k from the judged candidates, and its verdict. docs/choosing-k.md gives its reasons."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,19 +18,20 @@ LIKELY = 1.5
 STRONG = 2.8
 CERTAIN = 4.0
 
-Ground = Literal["groups", "gap", "repeats", "split"]
+Basis = Literal["groups", "gap", "repeats", "split"]
 """Separate groups; a real gap that takes more groups to follow; few distinct rows; or a convenient split."""
+FEW_ROWS = 12
 
 
 @dataclass(frozen=True)
 class Decision:
     chosen: Candidate
     runner_up: int | None
-    ground: Ground
+    basis: Basis
 
     @property
     def clear(self) -> bool:
-        return self.ground in ("groups", "gap")
+        return self.basis in ("groups", "gap")
 
 
 def decide(candidates: Sequence[Candidate], wcss: Sequence[float]) -> Decision:
@@ -43,25 +44,25 @@ def decide(candidates: Sequence[Candidate], wcss: Sequence[float]) -> Decision:
         for best in ranked:
             if _is_clear(best, whole):
                 chosen = _uncut(best, ranked) if _has_pieces(best) else best
-                ground: Ground = "gap" if _has_pieces(chosen) else "groups"
-                return Decision(chosen, _runner_up(chosen, plausible, splits), ground)
+                basis: Basis = "gap" if _has_pieces(chosen) else "groups"
+                return Decision(chosen, _runner_up(chosen, plausible, splits), basis)
     for each in splits:
         if each.parts(CERTAIN) > 1:
             return Decision(each, _runner_up(each, plausible, splits), "gap")
     order = _by_bend(splits, wcss)
-    if wcss[-1] <= 1e-20 * wcss[0] and not splits[-1].strays:
+    if wcss[-1] <= 1e-20 * wcss[0] and not splits[-1].outlier_groups:
         return _first_of([splits[-1], *order], "repeats")
     hinted = [each for each in plausible if each.weakest >= LIKELY]
     return _first_of([*sorted(hinted, key=lambda each: -each.weakest), *order], "split")
 
 
 def _plausible(splits: Sequence[Candidate]) -> list[Candidate]:
-    """The candidates with no border on a ridge. Of those that differ only in strays, the smallest stays."""
+    """The candidates with no border on a ridge. Of those that differ only in outlier groups, the smallest stays."""
     by_groups: dict[int, Candidate] = {}
     for each in splits:
         # Among many real borders, one looks weak by chance.
         least = -0.3 * log(max(len(each.borders) / 4, 1))
-        if each.weakest >= least and each.stray_rows <= max(1, each.rows / 10):
+        if each.weakest >= least and each.outlier_rows <= max(1, each.rows / 10):
             by_groups.setdefault(each.groups, each)
     return list(by_groups.values())
 
@@ -106,5 +107,36 @@ def _by_bend(splits: Sequence[Candidate], wcss: Sequence[float]) -> list[Candida
     return sorted(splits[: ELBOW_RANGE - 1], key=lambda each: -sag[each.k - 1])
 
 
-def _first_of(order: Sequence[Candidate], ground: Ground) -> Decision:
-    return Decision(order[0], next((each.k for each in order if each is not order[0]), None), ground)
+def _first_of(order: Sequence[Candidate], basis: Basis) -> Decision:
+    return Decision(order[0], next((each.k for each in order if each is not order[0]), None), basis)
+
+
+def verdict(decision: Decision, cut_short: bool) -> str:
+    """`cut_short` says that the chosen k is the largest tried, though the rows allow more."""
+    k = decision.chosen.k
+    if decision.basis == "split":
+        why = (
+            "the rows show no real gaps" if decision.chosen.rows >= FEW_ROWS else "the rows are too few to prove a gap"
+        )
+        return f"There is no clear elbow: {why}, so these {k} groups are a convenient split."
+    if decision.basis == "repeats":
+        return f"There is no clear elbow, but the rows take only {k} distinct values, and each gets a group."
+    text = _separate_groups(decision.chosen) if decision.basis == "groups" else _real_gap(decision.chosen)
+    return f"{text} That is the largest k tried, so there may be more." if cut_short else text
+
+
+def _separate_groups(chosen: Candidate) -> str:
+    text = f"There are {chosen.groups} clear groups"
+    if chosen.outlier_groups:
+        text += f", and {chosen.outlier_groups} more for a few outlying rows, which makes {chosen.k}"
+    close = sum(border.kind == "overlapping" for border in chosen.borders)
+    if not close:
+        return f"{text}."
+    return f"{text}, though {'two' if close == 1 else 'some'} of them overlap."
+
+
+def _real_gap(chosen: Candidate) -> str:
+    return (
+        f"The rows fall into {chosen.parts(STRONG)} clear parts, but k-means cuts them into {chosen.k} groups, so some "
+        "groups are pieces of one part."
+    )

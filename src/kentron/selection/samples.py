@@ -86,3 +86,9 @@ def smoothed(values: Floats, rng: np.random.Generator) -> Floats:
         below[0], above[-1] = above[0], below[-1]
         column += rng.uniform(-below[level_of], above[level_of]) / 2
     return result
+
+
+def evenly(rows: Counts, most: int) -> Counts:
+    """At most so many of the rows, in order, drawn alike on every run."""
+    # A fixed stride could fall in step with a cycle in the table, such as the days of the week.
+    return rows[drawn(len(rows), most, np.random.default_rng(0))]

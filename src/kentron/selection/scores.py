@@ -1,21 +1,25 @@
-"""The classic scores of each k, as scikit-learn defines them. NaN stands where one is undefined."""
+"""The classic scores of each k, as scikit-learn defines them, and the gap statistic. NaN stands for undefined."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from kentron.arrays import Floats
+from kentron.rows import as_rows
+from kentron.search import Progress, Settings, fit
 from kentron.selection.labelled_rows import LabelledRows, squared_gaps
 from kentron.selection.likelihood import label_likelihood
-from kentron.selection.samples import drawn
-from kentron.selection.sweep import Point
+from kentron.selection.samples import distinct_places, drawn
+from kentron.selection.sweep import SweptFit
 
 SILHOUETTE_ROWS = 3000
 BLOCK_ROWS = 128
+GAP_ROWS = 2000
+REFERENCES = 10
 
 
 def classic_scores(
-    points: Sequence[Point], sample: Floats, cells: int, rng: np.random.Generator
+    points: Sequence[SweptFit], sample: Floats, cells: int, rng: np.random.Generator
 ) -> dict[str, tuple[float, ...]]:
     """`sample` is complete rows drawn evenly, and `cells` is the number of values in the whole table."""
     partitions = [LabelledRows.around(sample, point.centers) for point in points]
@@ -30,12 +34,12 @@ def classic_scores(
     }
 
 
-def _calinski_harabasz(point: Point, total: float) -> float:
+def _calinski_harabasz(point: SweptFit, total: float) -> float:
     k, rows = len(point.sizes), int(point.sizes.sum())
     return (total / point.wcss - 1) * (rows - k) / (k - 1) if k > 1 and point.wcss > 0 else np.nan
 
 
-def _bic(point: Point, cells: int) -> float:
+def _bic(point: SweptFit, cells: int) -> float:
     """Of round normal groups with one variance, each row counted in its own group."""
     if point.wcss == 0:
         return np.nan
@@ -82,3 +86,29 @@ def _summed_widths(sums: Floats, groups: LabelledRows, block: slice) -> float:
     larger = np.maximum(within, between)
     counted = (fellows > 0) & (larger > 0) & np.isfinite(larger)
     return float(((between - within)[counted] / larger[counted]).sum())
+
+
+def gap_scores(sample: Floats, k_max: int, seed: int, progress: Progress) -> dict[str, tuple[float, ...]]:
+    """The gap and its standard error at each k (Tibshirani, Walther and Hastie, 2001).
+
+    It sets the curve against that of uniform rows, which fill a box along the principal axes.
+    """
+    rng = np.random.default_rng(seed)
+    values = sample[drawn(len(sample), GAP_ROWS, rng)]
+    left, spreads, _ = np.linalg.svd(values - values.mean(axis=0), full_matrices=False)
+    turned = left * spreads
+    uniform = []
+    for done in range(REFERENCES):
+        progress("Gap statistic", done, REFERENCES)
+        uniform.append(_log_curve(rng.uniform(turned.min(axis=0), turned.max(axis=0), turned.shape), k_max, seed))
+    gap = np.mean(uniform, axis=0) - _log_curve(values, k_max, seed)
+    error = np.std(uniform, axis=0) * np.sqrt(1 + 1 / REFERENCES)
+    return {"gap": tuple(gap.tolist()), "gap_error": tuple(error.tolist())}
+
+
+def _log_curve(values: Floats, k_max: int, seed: int) -> Floats:
+    """NaN from the k that gives each distinct row a group of its own, where the cost is 0."""
+    rows, curve = as_rows(values), np.full(k_max, np.nan)
+    for k in range(1, min(k_max + 1, len(distinct_places(values)))):
+        curve[k - 1] = np.log(fit(rows, Settings(k, seed=seed, effort=0.1)).wcss)
+    return curve

@@ -19,7 +19,7 @@ SMALLEST_COST, LARGEST_COST = 1e-250, 1e280
 
 
 @dataclass(frozen=True, eq=False)
-class Point:
+class SweptFit:
     """One k of the curve. The sizes and the cost are those of all rows."""
 
     centers: Floats
@@ -49,7 +49,7 @@ class Sweep:
         if whole.wcss < SMALLEST_COST:
             raise InputError("The values are too small to square. Multiply them by a constant.")
         self._fits = [whole]
-        self.points = [Point(whole.centers, whole.sizes, whole.wcss)]
+        self.points = [SweptFit(whole.centers, whole.sizes, whole.wcss)]
 
     def extend(self, k_max: int, progress: Progress) -> None:
         """Add the points up to `k_max`. An earlier point is replaced if a later one leads to a better fit."""
@@ -84,7 +84,7 @@ class Sweep:
         merged = fit(self._fitted, Settings(len(start), init=start))
         return merged if merged.wcss < own.wcss else own
 
-    def _no_worse(self, point: Point) -> Point:
+    def _no_worse(self, point: SweptFit) -> SweptFit:
         """The curve never rises: a further center on the farthest row can only lower the last cost."""
         last = self.points[-1]
         if point.wcss <= last.wcss:
@@ -94,6 +94,6 @@ class Sweep:
         row = self._values[farthest]
         return self._point(np.vstack([last.centers, np.where(np.isnan(row), last.centers[labels[farthest]], row)]))
 
-    def _point(self, centers: Floats) -> Point:
+    def _point(self, centers: Floats) -> SweptFit:
         cost = self._all.cost_of(centers)
-        return Point(centers, cost.sizes, float(cost.within_ss.sum()))
+        return SweptFit(centers, cost.sizes, float(cost.within_ss.sum()))

@@ -1,9 +1,9 @@
 """From a file to a typed table, and back."""
 
 from kentron.tables.examples import EXAMPLES, example_table
+from kentron.tables.large_files.parts import Passes
+from kentron.tables.large_files.sampling import open_table
 from kentron.tables.options import ReadOptions
-from kentron.tables.parts import open_table
-from kentron.tables.passes import Passes
 from kentron.tables.reading import read_table
 from kentron.tables.table import Column, Stray, Table
 from kentron.tables.writing import check_table_output, write_table

@@ -12,14 +12,14 @@ from kentron.arrays import Counts
 from kentron.errors import InputError
 from kentron.tables import limits
 from kentron.tables.cells import Body, positional_names
-from kentron.tables.columns import Context, type_columns
 from kentron.tables.formats.files import check_options, read_file
 from kentron.tables.formats.frames import read_object
+from kentron.tables.layout.remarks import item_rows
+from kentron.tables.layout.totals import total_rows, totals_note
 from kentron.tables.options import ReadOptions
-from kentron.tables.remarks import item_rows
-from kentron.tables.spellings import tidy_cell
 from kentron.tables.table import Column, Table
-from kentron.tables.totals import total_rows, totals_note
+from kentron.tables.typing.columns import TypingRules, type_columns
+from kentron.tables.typing.spellings import tidy_cell
 
 
 class NoRowsError(InputError):
@@ -27,7 +27,7 @@ class NoRowsError(InputError):
 
 
 @dataclass(frozen=True)
-class Pattern:
+class Schema:
     """What the sample of a large file has settled, so that all its parts are read alike."""
 
     names: tuple[str, ...]
@@ -37,7 +37,7 @@ class Pattern:
     """The lines that sum up the whole file, which no part can tell by itself."""
 
     @classmethod
-    def of(cls, sample: Table, totals: Sequence[int]) -> "Pattern":
+    def of(cls, sample: Table, totals: Sequence[int]) -> "Schema":
         marks = {column.name: column.decimal for column in sample.columns if column.kind == "number"}
         return cls(sample.names, marks, tuple(totals))
 
@@ -60,18 +60,18 @@ def read_table(source: Any, options: ReadOptions | None = None, expected: Sequen
 # Values near the largest float may overflow in a trial sum, which then matches nothing.
 @np.errstate(over="ignore", invalid="ignore")
 def table_of(
-    body: Body, options: ReadOptions, expected: Sequence[str], pattern: Pattern | None = None, only_items: bool = False
+    body: Body, options: ReadOptions, expected: Sequence[str], schema: Schema | None = None, only_items: bool = False
 ) -> Table:
     """With `only_items`, remarks and totals have been taken out already."""
     _check_cell_lengths(body)
-    rows, row_notes = _rows_to_read(body, pattern, only_items)
+    rows, row_notes = _rows_to_read(body, schema, only_items)
     names = unique_names(body.header)
     wanted = frozenset(name.casefold() for name in expected)
     missing_codes = body.laid_out and not options.keep_999
-    marks = pattern.marks if pattern else {}
-    context = Context(body.source, body.separator, options.decimal, wanted, missing_codes, marks)
+    marks = schema.marks if schema else {}
+    rules = TypingRules(body.source, body.separator, options.decimal, wanted, missing_codes, marks)
     cells = body.cells.take(rows)
-    columns, notes = type_columns(cells, names, context)
+    columns, notes = type_columns(cells, names, rules)
     if not only_items and may_have_totals(body, options):
         totals = _totals(columns, body)
         if body.hidden_lines:
@@ -82,16 +82,16 @@ def table_of(
             row_notes.append(totals_note(cells.lines[totals]))
             rows = np.delete(rows, totals)
             cells = body.cells.take(rows)
-            columns, notes = type_columns(cells, names, context)
-    kept = _inside_margins(body, columns, frozenset(map(str.casefold, pattern.names)) if pattern else wanted)
+            columns, notes = type_columns(cells, names, rules)
+    kept = _inside_margins(body, columns, frozenset(map(str.casefold, schema.names)) if schema else wanted)
     return Table(body.source, kept, cells.lines, (*body.notes, *row_notes), tuple(notes), body)
 
 
-def _rows_to_read(body: Body, pattern: Pattern | None, only_items: bool) -> tuple[Counts, list[str]]:
+def _rows_to_read(body: Body, schema: Schema | None, only_items: bool) -> tuple[Counts, list[str]]:
     """The rows that may be items, as far as can be told before the cells are typed, and notes on the others."""
     rows, notes = item_rows(body, body.layout) if body.layout and not only_items else (np.arange(body.n_rows), [])
-    if pattern and pattern.totals:
-        rows = rows[~np.isin(body.cells.lines[rows], pattern.totals)]
+    if schema and schema.totals:
+        rows = rows[~np.isin(body.cells.lines[rows], schema.totals)]
     if not len(rows) and body.hidden_lines:
         raise NoRowsError(f"{body.source} shows no rows. Clear the sheet's filter, or add --keep-hidden.")
     if not len(rows):

@@ -1,6 +1,6 @@
 """A table as the layers above see it: typed columns, and where each row came from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from kentron.arrays import Counts, Floats
-from kentron.tables.cells import Body, Cells
+from kentron.tables.cells import Body
 from kentron.tables.forking import check_polars_runs
-from kentron.tables.passes import Passes, Result
+from kentron.tables.large_files.parts import Parts, Result
 
 Kind = Literal["number", "text", "date"]
 
@@ -59,17 +59,6 @@ class Column:
         if len(self.text) == len(self.values):
             return self.text
         return pl.Series(self.name, self.values).fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-
-
-@dataclass(frozen=True, eq=False)
-class Parts:
-    """All rows of a file that is too large to hold."""
-
-    loaders: tuple[Callable[[], "Table"], ...]
-    n_rows: int
-    passes: Passes
-    excerpt: Callable[[Sequence[Cells]], "Table"]
-    """Makes a table of rows that were drawn from the parts."""
 
 
 @dataclass(frozen=True, eq=False)

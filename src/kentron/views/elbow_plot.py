@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from kentron.errors import InputError
 from kentron.outputs import written_whole
-from kentron.selection import Choice
+from kentron.selection import ChosenK
 from kentron.views.colors import group_color
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ MOST_LABELED = 20
 """Up to here each k has a tick. Past it the curve would hug the axis, so the scale turns logarithmic."""
 
 
-def plot_elbow(choice: Choice, ax: "Axes | None" = None) -> "Axes":
+def plot_elbow(choice: ChosenK, ax: "Axes | None" = None) -> "Axes":
     """Draw the curve on `ax`, or on a new pyplot figure, and mark the chosen k and the runner-up."""
     ax = ax or new_axes()
     few = len(choice.ks) <= MOST_LABELED
@@ -57,7 +57,7 @@ def check_picture_path(path: Path) -> None:
         raise InputError(f"Cannot tell a picture format from the name {path}. End it in .png, .svg, .pdf or .jpg.")
 
 
-def save_elbow(choice: Choice, path: Path) -> None:
+def save_elbow(choice: ChosenK, path: Path) -> None:
     """Write the plot in the format that the suffix names. It needs no display."""
     from matplotlib.figure import Figure
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import floor, isfinite, log10
 from typing import Any
 
-from kentron.selection import SAMPLE_ROWS, Choice
+from kentron.selection import SAMPLE_ROWS, ChosenK
 from kentron.views.layout import aligned, wrapped
 
 _HEADINGS = {
@@ -18,7 +18,7 @@ _HEADINGS = {
 _SMALL_SCORES = ("silhouette", "davies_bouldin", "gap", "gap_error")
 
 
-def elbow_text(choice: Choice, width: int = 80) -> str:
+def elbow_text(choice: ChosenK, width: int = 80) -> str:
     """The verdict, then one line for each k."""
     marks = {choice.runner_up: " runner-up", choice.k: " chosen"}
     labels = ["", "", f"{'k':>{len(str(choice.ks[-1]))}}"]
@@ -34,7 +34,7 @@ def elbow_text(choice: Choice, width: int = 80) -> str:
     return "\n\n".join("\n".join(block) for block in blocks)
 
 
-def elbow_record(choice: Choice) -> dict[str, Any]:
+def elbow_record(choice: ChosenK) -> dict[str, Any]:
     """JSON has no NaN, so an undefined score is None."""
     return {
         "k": choice.k,

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
-from kentron.views.text import printable
+from kentron.text import printable
 
-Cells = list[str]
 _GAP = 1
 
 
@@ -33,7 +32,7 @@ def wrapped_items(items: Sequence[str], width: int, lead: str) -> list[str]:
     return lines
 
 
-def aligned(labels: Cells, columns: Sequence[Cells], width: int) -> Iterator[list[str]]:
+def aligned(labels: list[str], columns: Sequence[list[str]], width: int) -> Iterator[list[str]]:
     """A table of right-aligned columns beside their labels, in as many blocks of lines as the width calls for."""
     widths = [max(map(cell_len, column)) + _GAP for column in columns]
     label_width = min(max(map(cell_len, labels)), max(width - sum(widths), width // 3))

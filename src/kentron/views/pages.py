@@ -9,10 +9,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from kentron.grouping import Analysis
 from kentron.grouping.explanation.groups import Group
-from kentron.grouping.wording import counted, percent
+from kentron.text import counted, percent, printable, shortened
 from kentron.views import colors
 from kentron.views.summary import MOST_COLUMNS, extent, facts, mark
-from kentron.views.text import printable, shortened
 
 MOST_GROUPS_SHOWN = 60
 

@@ -15,9 +15,9 @@ from matplotlib.transforms import Bbox, ScaledTranslation
 from kentron.arrays import Floats
 from kentron.grouping import Analysis
 from kentron.grouping.explanation.scatter import Axis, Projection, Shading
-from kentron.grouping.preparation.transform import Logarithm
+from kentron.grouping.scale.transform import Logarithm
+from kentron.text import shortened
 from kentron.views.colors import group_color, heat_color, ink_on
-from kentron.views.text import shortened
 
 Plane = tuple[Axis, Axis]
 MOST_MARKED = 30

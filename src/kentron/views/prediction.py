@@ -4,10 +4,9 @@ import numpy as np
 from rich.cells import cell_len
 
 from kentron.grouping import Model, Prediction
-from kentron.grouping.wording import counted, percent
 from kentron.tables import Table
+from kentron.text import counted, percent, shortened, with_printable_signs
 from kentron.views.layout import wrapped
-from kentron.views.text import shortened, with_printable_signs
 
 MOST_LISTED = 40
 

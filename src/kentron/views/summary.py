@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from kentron.grouping import Analysis
 from kentron.grouping.explanation.groups import Group
 from kentron.grouping.explanation.profiles import STANDS_OUT
-from kentron.grouping.wording import counted, percent
-from kentron.views.layout import Cells, aligned, wrapped, wrapped_items
-from kentron.views.text import printable, shortened, with_printable_signs
+from kentron.text import counted, percent, printable, shortened, with_printable_signs
+from kentron.views.layout import aligned, wrapped, wrapped_items
 
 MOST_COLUMNS = 60
 _INDENT = 2
@@ -60,7 +59,7 @@ def _groups(analysis: Analysis, width: int) -> Iterator[list[str]]:
 def _centers(analysis: Analysis, width: int) -> Iterator[list[str]]:
     profiles = analysis.profiles
     shown = profiles.leading_columns(MOST_COLUMNS)
-    table: list[Cells] = [[" All rows ", *(f" {profiles.text(profiles.overall[j], j)} " for j in shown)]]
+    table: list[list[str]] = [[" All rows ", *(f" {profiles.text(profiles.overall[j], j)} " for j in shown)]]
     for group, center, contrasts in zip(analysis.groups, profiles.centers, profiles.contrasts, strict=True):
         cells = (f" {profiles.text(center[j], j)} {mark(contrasts[j]) or ' '}" for j in shown)
         table.append([f"Group {group.number}  ", *cells])

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from kentron.arrays import Floats
-from kentron.grouping.wording import counted, decimals_for, number
 from kentron.search import Step
+from kentron.text import counted, decimals_for, number, shortened
 from kentron.views.layout import wrapped, wrapped_items
-from kentron.views.text import shortened
 
 MOST_LISTED_MEMBERS = 30
 

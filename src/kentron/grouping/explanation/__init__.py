@@ -1,1 +1,1 @@
-"""What people are told about the groups. `analysis.analyze` gathers it."""
+"""What people are told about the groups. `analysis.explain` gathers it."""

@@ -3,21 +3,20 @@
 import numpy as np
 
 from kentron.arrays import Floats
-from kentron.grouping.explanation.picking import evenly
+from kentron.grouping.columns.statistics import Moments
 from kentron.grouping.explanation.profiles import Profiles
 from kentron.grouping.explanation.separation import Separation
-from kentron.grouping.preparation.column_statistics import Moments
-from kentron.grouping.preparation.prepared import Prepared
-from kentron.grouping.preparation.scaling import logarithm_for
-from kentron.grouping.wording import counted, flag
-from kentron.selection import Choice
-from kentron.tables.wording import listed, quoted
+from kentron.grouping.prepared import Prepared
+from kentron.grouping.scale.scaling import logarithm_for
+from kentron.selection import ChosenK
+from kentron.selection.samples import evenly
+from kentron.text import counted, flag, listed, quoted
 
 _HEAVY_SKEW = 2.0
 _FEWEST_ROWS = 30
 
 
-def advice_on(prepared: Prepared, profiles: Profiles, separation: Separation, choice: Choice | None) -> list[str]:
+def advice_on(prepared: Prepared, profiles: Profiles, separation: Separation, choice: ChosenK | None) -> list[str]:
     if prepared.n_rows < _FEWEST_ROWS or prepared.preparation.metric == "cosine":
         return []
     advice = _on_large_values(prepared, profiles)

@@ -1,4 +1,4 @@
-"""From a prepared table to explained groups."""
+"""All that is told about a fit, gathered in one result."""
 
 import operator
 from collections.abc import Callable
@@ -15,18 +15,15 @@ from kentron.grouping.explanation.group_counts import count_groups
 from kentron.grouping.explanation.groups import Group, describe_groups
 from kentron.grouping.explanation.naming import group_names
 from kentron.grouping.explanation.profiles import Profiles, profiles_of
-from kentron.grouping.explanation.separation import Separation
-from kentron.grouping.explanation.verdict import verdict_on
-from kentron.grouping.fitting.centers import choose_for, falling_size, fit_centers, search_notes
-from kentron.grouping.model.model import Model
-from kentron.grouping.model.reach import reaches_of
+from kentron.grouping.explanation.separation import Separation, verdict_on
+from kentron.grouping.model.model import Model, outlier_radii
 from kentron.grouping.options import SearchOptions
-from kentron.grouping.preparation.prepared import Prepared
-from kentron.grouping.wording import counted
-from kentron.search import Fit, Progress
-from kentron.selection import Choice
+from kentron.grouping.prepared import Prepared
+from kentron.search import Fit
+from kentron.selection import ChosenK
 from kentron.selection.labelled_rows import members_of
 from kentron.tables import Table
+from kentron.text import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +41,7 @@ class Analysis:
     wcss: float
     tss: float
     stop_reason: str
-    choice: Choice | None
+    choice: ChosenK | None
     """Where k was not given."""
     verdict: tuple[str, ...]
     """Sentences, the headline first."""
@@ -70,17 +67,8 @@ def _listed(task: Callable[[Table], Counts], part: Table) -> list[Counts]:
     return [part.per_source_row(task(part), 0)]
 
 
-def analyze(prepared: Prepared, options: SearchOptions, progress: Progress | None = None) -> Analysis:
-    """Choose k unless it is given, fit the centers, and explain their groups."""
-    choice, k = None, options.k
-    if k is None:
-        choice = choose_for(prepared, options.k_max, options.seed, progress)
-        k = choice.k
-    return _explain(prepared, options, fit_centers(prepared, k, options, progress), choice)
-
-
-def _explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: Choice | None) -> Analysis:
-    order = falling_size(best)
+def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: ChosenK | None) -> Analysis:
+    order = _falling_size(best)
     centers = best.centers[order]
     # Under size limits, a row's group need not be the nearest.
     kept = np.argsort(order).astype(np.int32)[best.labels] if options.size_flag else None
@@ -88,9 +76,9 @@ def _explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: Choi
     _check_filled(prepared, counts.sizes)
     distances, members = prepared.batch.distances(centers, labels), members_of(labels, len(centers))
     profiles = profiles_of(prepared, centers, members, counts)
-    reaches = reaches_of(distances, members, float(np.sqrt(best.total_ss / prepared.n_rows)))
+    radii = outlier_radii(distances, members, float(np.sqrt(best.total_ss / prepared.n_rows)))
     name_column = prepared.name.name if prepared.name else None
-    model = Model(prepared.preparation, centers, reaches, group_names(profiles), profiles.sizes, name_column)
+    model = Model(prepared.preparation, centers, radii, group_names(profiles), profiles.sizes, name_column)
     crosstabs = tuple(sorted(map(crosstab_of, prepared.categories, counts.levels), key=lambda tab: -tab.strength))
     separation = Separation.of(prepared.batch, centers, labels, profiles)
     return Analysis(
@@ -107,7 +95,7 @@ def _explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: Choi
         stop_reason=best.stop_reason,
         choice=choice,
         verdict=verdict_on(choice, separation, 1 - best.wcss / best.total_ss),
-        advice=(*search_notes(options, best), *advice_on(prepared, profiles, separation, choice)),
+        advice=(*_search_notes(options, best), *advice_on(prepared, profiles, separation, choice)),
     )
 
 
@@ -115,3 +103,20 @@ def _check_filled(prepared: Prepared, sizes: Counts) -> None:
     if not sizes.all():
         filled = counted(int(np.count_nonzero(sizes)), "group")
         raise InputError(f"The rows of {prepared.table.source} repeat, and fill only {filled}. Give a smaller -k.")
+
+
+def _search_notes(options: SearchOptions, best: Fit) -> list[str]:
+    notes = []
+    if options.size_flag:
+        chosen = "" if options.k else ", and had no part in choosing k"
+        notes.append(f"Size limits may keep a row from its nearest center{chosen}. kentron predict gives the nearest.")
+    if best.stop_reason == "max_iter":
+        notes.append(f"The search stopped after {best.iterations} rounds, with a few rows still changing groups.")
+    if options.effort != 1 and options.algorithm != "auto":
+        notes.append(f"--effort has no effect on --algorithm {options.algorithm}; more --starts search harder there.")
+    return notes
+
+
+def _falling_size(best: Fit) -> Counts:
+    """Groups of one size are ordered by their centers, so that any seed that finds them numbers them alike."""
+    return np.lexsort((*best.centers.T[::-1], -best.sizes))

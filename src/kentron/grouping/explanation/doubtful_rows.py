@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kentron.grouping.explanation.analysis import Analysis
-from kentron.grouping.explanation.picking import smallest
+from kentron.grouping.explanation.groups import smallest
 
 NEARLY_AS_NEAR = 1.1
 _LISTED = 8

@@ -8,11 +8,11 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.grouping.explanation.crosstabs import LevelCounts, level_counts
-from kentron.grouping.preparation.prepared import Prepared
-from kentron.grouping.preparation.transform import Batch, Preparation
+from kentron.grouping.prepared import Prepared
+from kentron.grouping.scale.transform import Batch, Preparation
 from kentron.tables import Table
 from kentron.tables.cells import Cells
-from kentron.tables.parts import drawn_cells
+from kentron.tables.large_files.sampling import drawn_cells
 
 # A group of up to so many rows is drawn whole, and a larger one gives about that many at least.
 _LEAST_DRAWN = 60

@@ -7,10 +7,9 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats
 from kentron.grouping.explanation.crosstabs import Crosstab
-from kentron.grouping.explanation.picking import smallest
 from kentron.grouping.explanation.separation import Neighbor
 from kentron.grouping.model.model import Model
-from kentron.grouping.preparation.prepared import Prepared
+from kentron.grouping.prepared import Prepared
 
 FEW_MEMBERS = 30
 _TYPICAL = 3
@@ -65,3 +64,10 @@ def _typical(prepared: Prepared, rows: Counts, distances: Floats) -> Counts:
 def _mostly(crosstabs: tuple[Crosstab, ...], group: int) -> tuple[tuple[str, str, float], ...]:
     linked = [(tab, tab.shares[group]) for tab in crosstabs[:2] if tab.is_linked]
     return tuple((tab.column, tab.levels[row.argmax()], float(row.max())) for tab, row in linked if row.max() > 0.5)
+
+
+def smallest(values: Floats, count: int) -> Counts:
+    """The places of the smallest values, in rising order, with ties in the order of the rows."""
+    last = min(count, len(values)) - 1
+    candidates = np.flatnonzero(values <= np.partition(values, last)[last])
+    return candidates[np.argsort(values[candidates], kind="stable")[:count]]

@@ -8,7 +8,7 @@ import numpy as np
 
 from kentron.arrays import Floats
 from kentron.grouping.explanation.profiles import Profiles
-from kentron.grouping.wording import decimals_for, number
+from kentron.text import decimals_for, number
 
 _MOST_TRAITS = 3
 _TOLD_APART = 1.0

@@ -6,9 +6,9 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats
 from kentron.grouping.explanation.group_counts import GroupCounts
-from kentron.grouping.explanation.picking import evenly
-from kentron.grouping.preparation.prepared import Prepared
-from kentron.grouping.wording import decimals_for, number
+from kentron.grouping.prepared import Prepared
+from kentron.selection.samples import evenly
+from kentron.text import decimals_for, number
 
 _SAMPLE = 20_000
 STANDS_OUT = 0.75

@@ -6,16 +6,15 @@ from itertools import combinations
 import numpy as np
 
 from kentron.arrays import Counts, Floats
+from kentron.grouping.columns.lookup import find_column, numbers_of
 from kentron.grouping.explanation.analysis import Analysis
 from kentron.grouping.explanation.crosstabs import counterparts, joint_counts, levels_of
-from kentron.grouping.explanation.picking import evenly
 from kentron.grouping.options import PlotOptions
-from kentron.grouping.preparation.column_lookup import find_column, numbers_of
-from kentron.grouping.preparation.prepared import Prepared
-from kentron.grouping.preparation.transform import Logarithm
-from kentron.grouping.wording import percent
+from kentron.grouping.prepared import Prepared
+from kentron.grouping.scale.transform import Logarithm
+from kentron.selection.samples import evenly
 from kentron.tables import Column
-from kentron.tables.wording import quoted
+from kentron.text import percent, quoted
 
 MOST_POINTS = 6000
 _MOST_LEVELS = 10

@@ -9,10 +9,10 @@ from typing import Any, get_args
 import numpy as np
 
 from kentron.errors import InputError
+from kentron.grouping.columns.blanks import Blank
 from kentron.grouping.model.model import Model
 from kentron.grouping.options import METRICS, MOST_GROUPS
-from kentron.grouping.preparation.blanks import Blank
-from kentron.grouping.preparation.transform import LARGEST_SCALED, Feature, Logarithm, Preparation
+from kentron.grouping.scale.transform import LARGEST_SCALED, Feature, Logarithm, Preparation
 from kentron.outputs import MODEL, written_whole
 from kentron.paths import expanded
 
@@ -27,7 +27,7 @@ class _DamageError(Exception):
 
 
 def write_model(model: Model, path: str | os.PathLike[str]) -> None:
-    groups = zip(model.group_names, model.sizes, model.reaches.tolist(), model.centers.tolist(), strict=True)
+    groups = zip(model.group_names, model.sizes, model.radii.tolist(), model.centers.tolist(), strict=True)
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -89,14 +89,14 @@ def _model(document: dict[str, Any]) -> Model:
     _require(blank in get_args(Blank), "blank", "missing, zero or drop")
     groups = _objects(document, "groups")
     _require(len(groups) <= MOST_GROUPS, "groups", f"at most {MOST_GROUPS:,}")
-    reaches = np.array([_number(group, "reach") for group in groups])
+    radii = np.array([_number(group, "reach") for group in groups])
     sizes = tuple(_field(group, "size", int) for group in groups)
-    _require(reaches.min() >= 0, "reach", "0 or more")
+    _require(radii.min() >= 0, "reach", "0 or more")
     _require(min(sizes) >= 1, "size", "1 or more")
     return Model(
         Preparation(features, blank, document["metric"]),
         np.array([_center(group, len(features)) for group in groups], np.float64),
-        reaches,
+        radii,
         tuple(_field(group, "name", str) for group in groups),
         sizes,
         None if document.get("name_column") is None else _field(document, "name_column", str),

@@ -7,14 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kentron.arrays import Counts, Floats, Labels
+from kentron.grouping.columns.blanks import notes_on_blanks
+from kentron.grouping.columns.lookup import RowNames, match_name, matching_columns
 from kentron.grouping.model.percentages import check_percentages
-from kentron.grouping.preparation.blanks import notes_on_blanks
-from kentron.grouping.preparation.column_lookup import match_name, matching_columns
-from kentron.grouping.preparation.row_names import RowNames
-from kentron.grouping.preparation.transform import Batch, Preparation
-from kentron.grouping.wording import counted
+from kentron.grouping.scale.transform import Batch, Preparation
 from kentron.tables import Table
-from kentron.tables.wording import listed
+from kentron.text import counted, listed
 
 Flags = NDArray[np.bool_]
 _NAMED = 6
@@ -29,7 +27,7 @@ class Prediction:
     distances: Floats
     """To the group's center in the scaled space, or NaN. Under the cosine metric it is 1 - cos."""
     far: Flags
-    """Whether the row is beyond the reach of every group."""
+    """Whether the row is beyond the outlier radius of every group."""
     sizes: tuple[int, ...]
     """The number of rows in each group."""
     notes: tuple[str, ...]
@@ -58,8 +56,8 @@ class Model:
     preparation: Preparation
     centers: Floats
     """In the scaled space, the largest group's first."""
-    reaches: Floats
-    """For each group, the distance beyond which a row is unlike its members."""
+    radii: Floats
+    """Each group's outlier radius ("reach" in the file): the distance beyond which a row is unlike its members."""
     group_names: tuple[str, ...]
     sizes: tuple[int, ...]
     name_column: str | None
@@ -111,9 +109,9 @@ class Model:
         )
 
     def far_rows(self, batch: Batch, labels: Labels, distances: Floats) -> Counts:
-        """The rows of the batch that no group reaches, the farthest first."""
-        suspects = np.flatnonzero(distances > self.reaches[labels])
-        blocks = [(block > self.reaches).all(axis=1) for block in batch.subset(suspects).distance_blocks(self.centers)]
+        """The rows of the batch beyond the outlier radius of every group, the farthest first."""
+        suspects = np.flatnonzero(distances > self.radii[labels])
+        blocks = [(block > self.radii).all(axis=1) for block in batch.subset(suspects).distance_blocks(self.centers)]
         far = suspects[np.concatenate(blocks)] if blocks else suspects
         return far[np.argsort(-distances[far], kind="stable")]
 
@@ -128,3 +126,17 @@ class Model:
             for feature, count in zip(self.preparation.features, too_small.tolist(), strict=True)
             if feature.log and count
         ]
+
+
+def outlier_radii(distances: Floats, members: list[Counts], spread: float) -> Floats:
+    """Tukey's outer fence on each group's distances, and at least that of all rows: a small group shows too little.
+
+    `spread` is a typical distance to the mean of all rows. It leaves some room around groups of identical rows.
+    """
+
+    def fence(values: Floats) -> float:
+        low, high = np.quantile(values, [0.25, 0.75])
+        return max(high + 3 * (high - low), 1.25 * high)
+
+    least = fence(distances) or spread / 4
+    return np.array([max(fence(distances[rows]), least) for rows in members])

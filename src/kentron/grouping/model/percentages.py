@@ -4,9 +4,9 @@ import numpy as np
 
 from kentron.arrays import Floats
 from kentron.errors import InputError
-from kentron.grouping.preparation.transform import Feature
+from kentron.grouping.scale.transform import Feature
 from kentron.tables import Column, Table
-from kentron.tables.wording import quoted
+from kentron.text import quoted
 
 
 def check_percentages(table: Table, column: Column, feature: Feature, centers: Floats | None) -> None:

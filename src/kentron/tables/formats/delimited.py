@@ -12,9 +12,9 @@ from kentron.tables.formats.records import records
 from kentron.tables.formats.separators import find_separator
 from kentron.tables.formats.text_cells import DelimitedText
 from kentron.tables.layout import Layout, Record, find_layout, head_of
-from kentron.tables.layout.number_names import are_years
+from kentron.tables.layout.shape import are_years
 from kentron.tables.options import ReadOptions
-from kentron.tables.spellings import is_number
+from kentron.tables.typing.spellings import is_number
 
 TYPED_FROM_BYTES = 200_000
 _SEPARATOR_WORDS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", " ": "spaces"}

@@ -1,6 +1,9 @@
 """Tables whose columns already have types: DataFrames, Arrow tables, arrays and lists."""
 
+import json
 import numbers
+import os
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,7 +15,9 @@ from kentron.errors import InputError
 from kentron.tables import limits
 from kentron.tables.cells import Body, Cells, positional_names
 from kentron.tables.forking import check_polars_runs
-from kentron.tables.formats.arrow_types import accept_offset_zones, plain
+
+# A pandas Period is a count of these units since 1970.
+_PERIOD_UNITS = {"Y": "Y", "A": "Y", "M": "M", "D": "D", "h": "h", "H": "h", "min": "m", "T": "m", "s": "s", "S": "s"}
 
 
 def read_object(source: str, table: Any) -> Body:
@@ -146,3 +151,32 @@ def _objects(values: np.ndarray, typed: bool = False) -> tuple[pl.Series, pl.Ser
     if typed and stored is not None and numeric == types:
         return stored, None
     return pl.Series([None if item is None else str(item) for item in items], dtype=pl.String), stored
+
+
+def accept_offset_zones(schema: str) -> None:
+    """Polars panics on a zone such as +05:30 unless it is told not to. `schema` is any description of the columns."""
+    if re.search("[-+][0-9]{2}:[0-9]{2}", schema):
+        os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+
+
+def plain(series: pl.Series) -> pl.Series:
+    """A column with such a zone in UTC, periods as text, and any other extension type as it is stored."""
+    dtype: Any = series.dtype
+    if isinstance(dtype, pl.Datetime) and (dtype.time_zone or "").startswith(("+", "-")):
+        return series.dt.convert_time_zone("UTC")
+    if not hasattr(dtype, "ext_name"):
+        return series
+    stored = series.ext.storage()
+    return _periods(stored, json.loads(dtype.ext_metadata())["freq"]) if dtype.ext_name() == "pandas.period" else stored
+
+
+def _periods(counts: pl.Series, frequency: str) -> pl.Series:
+    """A year gives its first day, and the others a text such as 2024-03, 2024Q1 or, for the rarest, W-SUN #2827."""
+    unit = frequency.lstrip("0123456789").partition("-")[0]
+    if unit == "Q":
+        return (counts // 4 + 1970).cast(pl.String) + "Q" + (counts % 4 + 1).cast(pl.String)
+    if unit not in _PERIOD_UNITS:
+        return f"{frequency} #" + counts.cast(pl.String)
+    moments = counts.fill_null(0).to_numpy().astype(f"M8[{_PERIOD_UNITS[unit]}]")
+    shown = np.datetime_as_string(moments.astype("M8[D]") if _PERIOD_UNITS[unit] == "Y" else moments)
+    return pl.Series(shown).set(counts.is_null(), None)

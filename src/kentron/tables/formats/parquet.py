@@ -15,9 +15,8 @@ import polars as pl
 from kentron.errors import InputError
 from kentron.tables import limits
 from kentron.tables.cells import Body
-from kentron.tables.formats.arrow_types import accept_offset_zones
-from kentron.tables.formats.frames import read_object
-from kentron.tables.wording import quoted
+from kentron.tables.formats.frames import accept_offset_zones, read_object
+from kentron.text import quoted
 
 # Polars fetches a whole row group of each column that it is asked for, however few of its rows are wanted.
 _COLUMNS_AT_ONCE = 8

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kentron.errors import InputError
 from kentron.tables.formats.records import records
 from kentron.tables.layout import HEAD_ROWS, Record, head_of
-from kentron.tables.spellings import is_blank, is_number, tidy_cell
+from kentron.tables.typing.spellings import is_blank, is_number, tidy_cell
 
 
 class _Split(NamedTuple):

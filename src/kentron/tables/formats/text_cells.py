@@ -13,8 +13,8 @@ from kentron.tables import limits
 from kentron.tables.cells import Cells, positional_names
 from kentron.tables.formats.records import pads_quotes, records
 from kentron.tables.layout import Layout, Record, head_of
-from kentron.tables.numbers import shown_mark
-from kentron.tables.spellings import is_blank, tidy_cell
+from kentron.tables.typing.numbers import shown_mark
+from kentron.tables.typing.spellings import is_blank, tidy_cell
 
 
 @dataclass(frozen=True)

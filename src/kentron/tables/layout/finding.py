@@ -1,4 +1,4 @@
-"""The column names and the first row of data, with a note on each guess."""
+"""The column names, the first row of data and the start of any second table, with a note on each guess."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,10 @@ from itertools import accumulate, zip_longest
 from kentron.errors import InputError
 from kentron.tables.layout.head import Record, Row
 from kentron.tables.layout.shape import Shape, opens_table
-from kentron.tables.wording import rows_named
+from kentron.tables.typing.spellings import REMARK_WITH_NUMBER, tidy_cell
+from kentron.text import rows_named
+
+_PAGE = r"(?i)\b(?:page|seite|página|pagina) [0-9]|\bcontinued\b|\bcont'?d\b"
 
 
 @dataclass(frozen=True)
@@ -121,3 +124,33 @@ def _joined_with_above(rows: list[Row], at: int) -> list[str]:
 
 def _carried_right(left: str, cell: str) -> str:
     return cell or left
+
+
+def starts_table(layout: Layout, above: Sequence[Row], below: Sequence[Row], after_gap: bool) -> bool:
+    """Whether the rows `below` open another table. `above` are the last rows with numbers of the first."""
+    n_titles = next((at for at, row in enumerate(below) if not row.is_heading()), len(below))
+    titles, rest = below[:n_titles], below[n_titles:]
+    if not any(row.numbers for row in rest):
+        return False
+    titles = [row for row in titles if _is_title(row, layout)]
+    header = [tidy_cell(cell) for cell in layout.header]
+    if rest[0].cells == header:
+        return bool(titles) and not any(re.search(_PAGE, row.first) for row in below[:n_titles])
+    if opens_table(rest[0], above, rest[1:]):
+        shares_a_name = any(own and own == name for own, name in zip(rest[0].cells, header, strict=False))
+        return after_gap or shares_a_name or any(_is_unlike_names(row, above) for row in titles)
+    return after_gap and not layout.has_sections and any(_is_unlike_names(row, above) for row in titles)
+
+
+def _is_title(row: Row, layout: Layout) -> bool:
+    """A printed report repeats its own title on each page."""
+    is_note = re.match(REMARK_WITH_NUMBER, row.first) and not row.first.endswith(":")
+    return not (row.is_comment() or is_note or row.first in layout.titles)
+
+
+def _is_unlike_names(title: Row, above: Sequence[Row]) -> bool:
+    """Whether a lone cell is not merely an item whose values are blank."""
+    (position,) = title.filled
+    names = [row.cells[position] for row in above if position in row.words]
+    longest = max((len(name.split()) for name in names), default=1)
+    return title.first.endswith(":") or len(title.first.split()) > longest + bool(names)

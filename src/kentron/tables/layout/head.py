@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from kentron.tables.spellings import is_blank, is_number, tidy_cell
+from kentron.tables.typing.spellings import is_blank, is_number, tidy_cell
 
 HEAD_ROWS = 120
 _HEAD_CELLS = 20_000

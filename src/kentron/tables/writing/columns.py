@@ -9,10 +9,10 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from kentron.tables.cells import Cells
-from kentron.tables.numbers import parse_numbers, units_of
 from kentron.tables.reading import unique_names
-from kentron.tables.spellings import tidy
 from kentron.tables.table import Column, Table
+from kentron.tables.typing.numbers import parse_numbers, units_of
+from kentron.tables.typing.spellings import tidy
 
 Added = Mapping[str, ArrayLike | pl.Series]
 
@@ -51,7 +51,7 @@ def _numbers(cells: Cells, series: pl.Series, column: Column | None) -> pl.Serie
 
 
 def spread(values: ArrayLike | pl.Series, table: Table, cells: Cells) -> pl.Series:
-    """Place a value for each of the table's rows among all the source's rows."""
+    """ColumnProblems a value for each of the table's rows among all the source's rows."""
     items: Any = values.tolist() if isinstance(values, np.ndarray) and values.dtype == object else values
     series = narrowed(pl.Series("", items, strict=False))
     if len(series) != table.n_rows:

@@ -13,11 +13,11 @@ from kentron.outputs import written_whole
 from kentron.tables.forking import check_polars_runs
 from kentron.tables.reading import unique_names
 from kentron.tables.table import Table
-from kentron.tables.wording import quoted
 from kentron.tables.writing.columns import Added, output_columns
 from kentron.tables.writing.parquet import write_parquet
 from kentron.tables.writing.sheet import check_sheet, write_sheet
 from kentron.tables.writing.text import write_text
+from kentron.text import quoted
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 

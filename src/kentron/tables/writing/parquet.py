@@ -10,8 +10,8 @@ import polars as pl
 from kentron.tables import limits
 from kentron.tables.cells import as_strings
 from kentron.tables.reading import unique_names
-from kentron.tables.spellings import BLANK_NUMBER, tidy
 from kentron.tables.table import Table
+from kentron.tables.typing.spellings import BLANK_NUMBER, tidy
 from kentron.tables.writing.columns import Added, OutputColumn, narrowed, output_columns
 
 

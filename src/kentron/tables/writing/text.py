@@ -6,8 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from kentron.tables.cells import as_strings
-from kentron.tables.spellings import ANY_NUMBER, tidy
 from kentron.tables.table import Table
+from kentron.tables.typing.spellings import ANY_NUMBER, tidy
 from kentron.tables.writing.columns import Added, output_columns, spread
 
 

@@ -1,0 +1,1 @@
+"""The role of each column, and what a blank in it means."""

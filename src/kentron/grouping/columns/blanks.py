@@ -1,0 +1,35 @@
+"""What a blank means: not known, zero, or a reason to give its row no group."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from kentron.arrays import Counts, Floats
+from kentron.text import counted
+
+Blank = Literal["missing", "zero", "drop"]
+
+
+def settle_blanks(columns: Sequence[Floats], blank: Blank) -> tuple[list[Floats], Counts]:
+    """The values of the rows that can get a group, and those rows' places."""
+    if blank == "zero":
+        return [np.nan_to_num(values) for values in columns], np.arange(len(columns[0]))
+    unusable = np.isnan(columns[0])
+    for values in columns[1:]:
+        (np.logical_or if blank == "drop" else np.logical_and)(unusable, np.isnan(values), out=unusable)
+    used = np.flatnonzero(~unusable)
+    return [values[used] for values in columns] if unusable.any() else list(columns), used
+
+
+def notes_on_blanks(n_rows_with_blanks: int, n_unused: int, blank: Blank) -> list[str]:
+    notes = []
+    if n_rows_with_blanks:
+        rows = counted(n_rows_with_blanks, "row")
+        notes.append(
+            f"Blanks are missing values: {rows} grouped on the other columns (--blank zero|drop changes that)."
+        )
+    if n_unused:
+        cause = "with a blank" if blank == "drop" else "blank in every column used"
+        notes.append(f"No group for {counted(n_unused, 'row')} {cause}.")
+    return notes

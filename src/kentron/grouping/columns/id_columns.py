@@ -1,0 +1,125 @@
+"""Whether a column of numbers is no measurement. It takes evidence from the header as well as from the values."""
+
+import re
+from typing import Literal
+
+import numpy as np
+
+from kentron.arrays import Counts, Floats
+from kentron.tables import Column
+
+LabelKind = Literal["row number", "id", "code", "date"]
+
+_THINGS = (
+    "account|acct|article|batch|card|case|client|contract|cust|customer|emp|employee|invoice|item|loan|lot|member|"
+    "model|movie|obs|observation|order|part|participant|passenger|patient|person|player|policy|product|record|ref|"
+    "reference|respondent|roll|row|sample|serial|session|specimen|station|store|student|subject|ticket|transaction|user"
+)
+_NUMBER = "no|nr|num|number|nummer|numero|número|#"
+_ID = re.compile(
+    rf"(.* )?(id|uid|identifier|sku|isbn|ean|upc|ssn|pk)( \d+)?|id .*|(.* )?({_THINGS}) ?(id|key|{_NUMBER})"
+    rf"|(.* )?(tele)?phone ({_NUMBER})|(s|sr|sl) no|.*nummer"
+)
+# These words also name measurements ("visits number", "NO"), so they count only where the values look like IDs.
+_PERHAPS_ID = re.compile(rf"(.* )?({_NUMBER})|(row )?(index|idx)|key|unnamed \d+|(tele)?phone|{_THINGS}")
+_CODE = re.compile(r"(.* )?(code|coded|cd|zip|zipcode|postcode|plz|fips|código|codigo)|(code|cod|código|codigo) \w+")
+_CATEGORY = re.compile(
+    r"(.* )?(branch|brand|category|channel|city|class|cluster|country|county|cultivar|department|dept|district|"
+    r"ethnicity|gender|group|gruppe|kategorie|kind|klasse|label|pclass|province|race|region|segment|sex|site|species|"
+    r"state|status|store|target|team|territory|type|variety|zone)( \d+)?|(type|kind|class|category) of .*"
+)
+_AMOUNT = re.compile(r"\b(per|by|in|with|count|total|sum|mean|avg|average)\b|^(number|no|nr|#) of |^(n|num) ")
+_CALENDAR = {
+    r"((fiscal|calendar|survey|report) )?(year|yr|jahr|année|año)": (1500, 2200),
+    r"month|monat": (1, 12),
+    r"quarter": (1, 4),
+    r"week": (1, 53),
+    r"day|day of month": (1, 31),
+    r"weekday|day of week": (0, 7),
+}
+_MOMENT = re.compile(r"\b(date|datum|datetime|timestamp|time|epoch|ts|dt|created|updated)\b")
+# As 20240131, and as seconds, milliseconds, microseconds and nanoseconds since 1970.
+_MOMENT_RANGES = [(19000101, 21001231), *((6e8 * 1000**power, 4.2e9 * 1000**power) for power in range(4))]
+_SPREADSHEET_DAYS = (20_000, 60_000)
+_BIRTHDAY = re.compile(r"\b(dob|birth ?(day|date)|date of birth|geburts(datum|tag))\b")
+_DAY = re.compile(
+    rf"\b(dates?|datetime|timestamp|fecha|deadline|(start|end|due|order|ship|hire)date)\b|datum\b|{_BIRTHDAY.pattern}"
+    r"|\b(created|updated|joined|opened|closed)( (at|on))?$"
+)
+# Amounts, such as "sales to date" and "balance at due date".
+_UP_TO_A_DAY = re.compile(r"\w (to|at|on|by|per|since|until|as of) (\w+ )?date\b")
+
+
+def header_words(name: str) -> str:
+    """The words of a header, in lower case with single spaces: "CustomerID" gives "customer id"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])
+    return " ".join(re.findall(r"[^\W_]+|#", spaced.lower()))
+
+
+def label_kind(column: Column, is_first: bool, places: Counts | None = None) -> LabelKind | None:
+    """What the column's numbers stand for, or None for a measurement. They must not all be blank.
+
+    In a sample, `places` tells how far apart its rows lie in the file.
+    """
+    words = header_words(column.name) if column.named else ""
+    if column.categorical or column.leading_zeros:
+        return "id" if _ID.fullmatch(words) else "code"
+    if _is_date(words, column.values):
+        return "date"
+    # The first few values settle most columns of measurements without a pass over all rows.
+    if not (_are_whole(column.values[:100]) and _are_whole(column.values)):
+        return None
+    values = column.values[~np.isnan(column.values)]
+    counts = values if places is None else _as_if_adjacent(values, places[~np.isnan(column.values)])
+    if column.is_index or (len(values) == len(column.values) and _counts_rows(counts, is_first)):
+        return "id" if _ID.fullmatch(words) else "row number"
+    if _AMOUNT.search(words) or values.min() < -1:
+        return None
+    if _ID.fullmatch(words) or (_PERHAPS_ID.fullmatch(words) and (_look_like_ids(values) or _look_like_ids(counts))):
+        return "id"
+    if _CODE.fullmatch(words) and not words.endswith("of code"):
+        return "code"
+    return "code" if _CATEGORY.fullmatch(words) and _look_like_codes(values) else None
+
+
+def _are_whole(values: Floats) -> bool:
+    return not (np.floor(values) < values).any()
+
+
+def _is_date(words: str, values: Floats) -> bool:
+    ranges = [span for header, span in _CALENDAR.items() if re.fullmatch(header, words) and _are_whole(values)]
+    if _MOMENT.search(words):
+        ranges += _MOMENT_RANGES
+    if _DAY.search(words) and not _UP_TO_A_DAY.search(words):
+        ranges.append((1, _SPREADSHEET_DAYS[1]) if _BIRTHDAY.search(words) else _SPREADSHEET_DAYS)
+    return any(low <= np.nanmin(values) and np.nanmax(values) <= high for low, high in ranges)
+
+
+def _as_if_adjacent(values: Floats, places: Counts) -> Floats:
+    """A counter in a sample, without the steps that it took over the rows in between."""
+    return values - places + np.arange(len(places))
+
+
+def _counts_rows(values: Floats, is_first: bool) -> bool:
+    # A short run from elsewhere, such as the ages 18 to 65, may well be a measurement.
+    starts_as_counter = values[0] in (0, 1) or (is_first and len(values) >= 100)
+    return len(values) >= 3 and starts_as_counter and bool((np.diff(values) == 1).all())
+
+
+def _look_like_ids(values: Floats) -> bool:
+    """Numbered one after another, or long, of one length and all different."""
+    if len(values) < 5:
+        return False
+    if np.mean(np.diff(values) == 1) >= 0.8:
+        return True
+    if len(np.unique(values)) < len(values):
+        return False
+    shuffled_count = np.ptp(values) < 1.5 * len(values) and len(values) >= 20
+    return bool(shuffled_count or (values.min() >= 10_000 and values.max() < 10 * values.min()))
+
+
+def _look_like_codes(values: Floats) -> bool:
+    """A few values that repeat, or small numbers with few gaps."""
+    distinct = len(np.unique(values))
+    repeats = distinct <= 30 and distinct <= len(values) / 3
+    return bool(repeats or (distinct < len(values) and values.min() <= 1 and values.max() <= 1.5 * distinct))

@@ -1,0 +1,187 @@
+"""The part that each column plays: measured, naming the rows, describing the groups, or left out."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import polars as pl
+
+from kentron.errors import InputError
+from kentron.grouping.columns.id_columns import header_words, label_kind
+from kentron.grouping.columns.lookup import find_column, find_columns, match_name, numbers_of, split_names
+from kentron.grouping.columns.sum_columns import SumColumn, sum_columns
+from kentron.grouping.options import PrepareOptions
+from kentron.tables import Column, Table
+from kentron.tables.forking import check_polars_runs
+from kentron.text import flag, quoted
+
+_MOST_CATEGORY_LEVELS = 30
+_LONGEST_LABEL = 60
+_LABEL_KINDS = ("row number", "id", "code", "date")
+_LEFT_OUT = {
+    "row number": "row numbers",
+    "id": "IDs",
+    "code": "codes",
+    "date": "dates",
+    "text": "text",
+    "remarks": "remarks beside the table",
+    "empty": "wholly blank",
+    "hidden": "hidden in the sheet (--keep-hidden uses them)",
+}
+
+
+@dataclass(frozen=True)
+class Roles:
+    measured: tuple[Column, ...]
+    name: Column | None
+    categories: tuple[Column, ...]
+    notes: tuple[str, ...]
+
+
+def assign_roles(table: Table, options: PrepareOptions) -> Roles:
+    dropped = find_columns(table, options.drop, "--drop")
+    named = None if options.name is None else find_column(table, str(options.name), "--name")
+    listed, added = _asked_for(table, options)
+    if both := [column.name for column in listed + added if column in dropped]:
+        raise InputError(f"{quoted(both)} is in both --columns and --drop. Take it out of one.")
+
+    settled = {*dropped, *listed, *added, named}
+    kinds = _kinds_of([column for column in table.columns if column not in settled], table, bool(listed or added))
+    guessed = [column for column in table.columns if kinds.get(column) == "number" or column in added]
+    measured = listed + added if listed else guessed
+    for column in measured:
+        numbers_of(table, column, "Take the column out of --columns.")
+    others = {column: kind for column, kind in kinds.items() if kind != "number"}
+    if not measured:
+        raise InputError(_nothing_to_measure(table, others))
+    sums = [] if listed else [found for found in sum_columns(measured) if found.column not in added]
+    measured = [column for column in measured if all(column is not found.column for found in sums)]
+
+    name = named or _naming_column(others, table.n_rows)
+    others = {column: kind for column, kind in others.items() if column is not name}
+    categories = tuple(column for column, kind in others.items() if _is_category(column, kind))
+    notes = [] if named or name is None else [f'"{name.name}" names the rows (--name picks another column).']
+    notes += _category_notes(categories, is_guess=not listed)
+    if not listed:
+        notes += _left_out_notes({column: kind for column, kind in others.items() if column not in categories})
+    return Roles(tuple(measured), name, categories, (*notes, *map(_sum_note, sums)))
+
+
+def _asked_for(table: Table, options: PrepareOptions) -> tuple[list[Column], list[Column]]:
+    """The columns that --columns lists, and those that it adds to the guess by a leading plus."""
+    listed: list[Column] = []
+    added: list[Column] = []
+    for name in split_names(options.columns, table.names):
+        adds = name.startswith("+") and not match_name(name, table.names)
+        found = find_column(table, name[adds:], "--columns")
+        if found not in listed + added:
+            (added if adds else listed).append(found)
+    return listed, added
+
+
+def _kinds_of(columns: list[Column], table: Table, has_measurements: bool) -> dict[Column, str]:
+    is_headed = 2 * sum(column.named for column in table.columns) > len(table.columns)
+    kinds = {column: _kind_of(column, table, is_headed) for column in columns}
+    if not (has_measurements or "number" in kinds.values()):
+        # A counter is a row number only beside other numbers.
+        kinds |= {c: "number" for c, kind in kinds.items() if kind == "row number" and not c.is_index}
+    return kinds
+
+
+def _kind_of(column: Column, table: Table, is_headed: bool) -> str:
+    filled = len(_cells(column))
+    if not filled:
+        # A column that is blank in a sample may have values elsewhere.
+        return "number" if column.problem or (table.parts and column.kind == "number") else "empty"
+    if column.hidden:
+        return "hidden"
+    if is_headed and not column.named and 2 * filled < table.n_rows:
+        return "remarks"
+    if column.kind != "number":
+        return column.kind
+    return label_kind(column, column is table.columns[0], table.places) or "number"
+
+
+def _nothing_to_measure(table: Table, others: dict[Column, str]) -> str:
+    if labelling := [
+        column.name for column, kind in others.items() if column.kind == "number" and kind in _LABEL_KINDS
+    ]:
+        return (
+            f"{table.source} has no measurements: the numbers in {quoted(labelling)} look like IDs, codes or dates. "
+            f"To group by them all the same, give {flag('--columns', labelling[:6])}."
+        )
+    if hidden := [column.name for column, kind in others.items() if column.kind == "number" and kind == "hidden"]:
+        return f"{table.source} shows no measurements, and hides {quoted(hidden)}. To use those, add --keep-hidden."
+    return (
+        f"{table.source} has no column of numbers to group by. Check the file, and any --drop, --sep or --header-row."
+    )
+
+
+def _cells(column: Column) -> pl.Series:
+    """The cells that are not blank."""
+    as_text = len(column.text) == len(column.values) and (column.kind != "number" or column.problem)
+    return (column.text if as_text else pl.Series(column.values, nan_to_null=True)).drop_nulls()
+
+
+def _is_short_and_filled(column: Column, share: float) -> bool:
+    check_polars_runs()
+    cells = _cells(column)
+    lengths = cells.head(1000).cast(pl.String).str.len_chars().to_numpy()
+    return len(cells) >= share * len(column.values) and lengths.mean() <= _LONGEST_LABEL
+
+
+def _naming_column(others: dict[Column, str], n_rows: int) -> Column | None:
+    """Text that tells the rows apart, or else IDs or dates that do, or else text too varied to be a category."""
+
+    def merit(column: Column) -> int:
+        kind = others[column]
+        if kind in ("empty", "remarks", "hidden") or not _is_short_and_filled(column, 0.9):
+            return 0
+        cells = _cells(column).head(20_000)
+        distinct = cells.n_unique()
+        if distinct < 0.9 * len(cells):
+            return int(kind == "text" and distinct > _MOST_CATEGORY_LEVELS)
+        if kind == "text":
+            return 6 if "name" in header_words(column.name).split() else 5
+        return {"id": 4, "code": 3, "date": 3, "row number": 2}[kind]
+
+    merits = {column: merit(column) for column in others} if n_rows > 1 else {}
+    return max((column for column in merits if merits[column]), key=merits.__getitem__, default=None)
+
+
+def _is_category(column: Column, kind: str) -> bool:
+    if kind not in ("text", "code", "id") or not _is_short_and_filled(column, 0.5):
+        return False
+    return 2 <= _cells(column).n_unique() <= min(_MOST_CATEGORY_LEVELS, 0.7 * len(column.values))
+
+
+def _override(columns: list[Column]) -> str:
+    numbers = [f"+{column.name}" for column in columns if column.kind == "number"][:1]
+    return f" ({flag('--columns', numbers)} makes it a measurement)" if numbers else ""
+
+
+def _category_notes(categories: tuple[Column, ...], is_guess: bool) -> list[str]:
+    notes = []
+    if texts := [column.name for column in categories if column.kind != "number"]:
+        notes.append(
+            f"Categories describe the groups and do not form them: {quoted(texts, 12)} (--drop leaves one out)."
+        )
+    if is_guess and (codes := [column for column in categories if column.kind == "number"]):
+        names = quoted([column.name for column in codes], len(codes))
+        notes.append(f"Taken as category codes, which only describe the groups: {names}{_override(codes)}.")
+    return notes
+
+
+def _sum_note(found: SumColumn) -> str:
+    what = f"{quoted(found.column.name)} is the {found.kind} of {quoted(found.parts)}"
+    return f"{what}, and is left out so that they do not count twice{_override([found.column])}."
+
+
+def _left_out_notes(others: dict[Column, str]) -> list[str]:
+    by_kind = defaultdict(list)
+    for column, kind in others.items():
+        by_kind[kind].append(column)
+    return [
+        f"Left out as {_LEFT_OUT[kind]}: {quoted([column.name for column in columns], 30)}"
+        f"{_override(columns) if kind in _LABEL_KINDS else ''}."
+        for kind, columns in by_kind.items()
+    ]

@@ -1,0 +1,1 @@
+"""The space that k-means works in: `scaling` decides it, and `transform` puts rows into it."""

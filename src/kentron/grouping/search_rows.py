@@ -1,0 +1,83 @@
+"""All the prepared rows of a table, in the form that the search takes: from memory, a disk or a cluster."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from kentron.arrays import Floats
+from kentron.errors import InputError
+from kentron.grouping.options import SearchOptions
+from kentron.grouping.prepared import Prepared
+from kentron.grouping.scale.transform import Preparation
+from kentron.rows import BlockRows, LocalBlocks, Rows, as_rows
+from kentron.rows.blockwise.blocks import Blocks, slices_of
+from kentron.rows.cosine import CosineRows
+from kentron.tables import Table
+from kentron.tables.large_files.parts import Parts
+
+
+def check_combination(table: Table, options: SearchOptions) -> None:
+    if table.parts and options.size_flag:
+        raise InputError(
+            f"{options.size_flag} does not combine with a file that is read in parts, as {table.source} is. "
+            "Add --load whole if there is memory for it."
+        )
+
+
+def check_blanks(prepared: Prepared, options: SearchOptions) -> None:
+    if prepared.has_blanks and options.device == "cuda":
+        raise _blanks_refused(prepared, "--device cuda")
+
+
+def _blanks_refused(prepared: Prepared, obstacle: str) -> InputError:
+    return InputError(
+        f"{prepared.table.source} has blanks, and missing values do not combine with {obstacle}. "
+        "Give --blank drop or --blank zero."
+    )
+
+
+@contextmanager
+def search_rows(prepared: Prepared, k: int, options: SearchOptions) -> Iterator[Rows]:
+    preparation, parts = prepared.preparation, prepared.table.parts
+    check_combination(prepared.table, options)
+    if parts is None:
+        least, most = options.size_limits(prepared.n_rows, k)
+        yield prepared.batch.rows(metric=preparation.metric, size_min=least, size_max=most, device=options.device)
+        return
+    shape = prepared.n_rows, len(preparation.features)
+    if parts.can_spool(shape):
+        with parts.spooled(prepared.table.source, partial(_scaled, preparation), shape) as values:
+            yield _mapped_rows(prepared, parts, values, options.device)
+        return
+    obstacle = "--scheduler" if parts.passes.scheduler else f"the little room left in {tempfile.gettempdir()}"
+    if prepared.has_blanks:
+        raise _blanks_refused(prepared, obstacle)
+    if options.device == "cuda":
+        raise InputError(f"--device cuda does not combine with {obstacle}. Set TMPDIR to a folder with more.")
+    loaders = [partial(_loaded, preparation, load) for load in parts.loaders]
+    with parts.passes.blocks("grouping", loaders, keep=True) as blocks:
+        yield _block_rows(preparation, blocks)
+
+
+def _mapped_rows(prepared: Prepared, parts: Parts, values: Floats, device: str) -> Rows:
+    if device == "cuda":
+        return as_rows(values, metric=prepared.preparation.metric, device=device)
+    if prepared.has_blanks:
+        # Blocks know no blanks. These rows read the same map, but keep a label and bounds for each row in memory.
+        return as_rows(values, missing="ignore")
+    blocks = LocalBlocks(slices_of(values)[0], progress=parts.passes.reporter("grouping"))
+    return _block_rows(prepared.preparation, blocks)
+
+
+def _block_rows(preparation: Preparation, blocks: Blocks) -> Rows:
+    rows = BlockRows(blocks, keep_labels=False)
+    return CosineRows(rows) if preparation.metric == "cosine" else rows
+
+
+def _scaled(preparation: Preparation, part: Table) -> Floats:
+    return preparation.batch_of(part).scaled
+
+
+def _loaded(preparation: Preparation, load: Callable[[], Table]) -> Floats:
+    return _scaled(preparation, load())

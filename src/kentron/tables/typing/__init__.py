@@ -1,0 +1,1 @@
+"""From cells to columns of numbers, dates or text."""
