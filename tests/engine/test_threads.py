@@ -74,7 +74,7 @@ def test_choosing_k_gives_the_same_bits_on_any_number_of_threads(monkeypatch):
     rows, outcomes = np.random.default_rng(0).normal(size=(12_000, 3)), set()
     for threads in 1, 5:
         monkeypatch.setattr(accepting, "available_threads", lambda threads=threads: threads)
-        choice = choose(rows, 7)
+        choice = choose(as_rows(rows), 7)
         outcomes.add((choice.k, choice.wcss, np.vstack(choice.centers).tobytes()))
     assert len(outcomes) == 1
 

@@ -1,5 +1,8 @@
 import numpy as np
 
+from kentron.rows import as_rows
+from kentron.selection import choose
+
 
 def blobs(centers, size=60, seed=0):
     """Round normal groups with an sd of 1, in the order of their centers."""
@@ -16,3 +19,7 @@ def squared_distances(values, centers):
 
 
 TRIANGLE = [[0, 0], [8, 0], [4, 7]]
+
+
+def choose_in(values, missing="error", **options):
+    return choose(as_rows(values, missing=missing), **options)

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 
 from benchmarks.simulated_groups import NOISES, SHAPES, with_groups, without_groups
-from kentron.selection import choose
-from tests.selection.blobs import TRIANGLE, blobs, squared_distances
+from tests.selection.blobs import TRIANGLE, blobs, choose_in, squared_distances
 
 
 def answer(values, **options):
-    choice = choose(np.asarray(values, dtype=float), **options)
+    choice = choose_in(np.asarray(values, dtype=float), **options)
     return choice.k, choice.clear
 
 
@@ -20,7 +19,7 @@ def test_simulated_groups_are_counted(shape):
 
 
 def test_noise_is_rarely_called_clear():
-    choices = [choose(without_groups(noise, seed)[:600]) for noise in NOISES for seed in range(500, 503)]
+    choices = [choose_in(without_groups(noise, seed)[:600]) for noise in NOISES for seed in range(500, 503)]
     assert sum(choice.clear for choice in choices) <= 1
     assert all(choice.k >= 2 and choice.runner_up not in (1, choice.k) for choice in choices)
 
@@ -32,19 +31,19 @@ def test_long_groups_side_by_side_are_not_cut_up():
 
 
 def test_a_far_row_gets_its_own_group_and_spoils_no_other():
-    choice = choose(np.vstack([blobs(TRIANGLE), [[900, 900]]]))
+    choice = choose_in(np.vstack([blobs(TRIANGLE), [[900, 900]]]))
     assert (choice.k, choice.clear) == (4, True)
     assert choice.verdict.startswith("There are 3 clear groups, and 1 more for a few outlying rows")
 
 
 def test_a_far_row_is_no_group_by_itself():
-    assert not choose(np.vstack([blobs([[0, 0]], 200), [[900, 900]]])).clear
+    assert not choose_in(np.vstack([blobs([[0, 0]], 200), [[900, 900]]])).clear
 
 
 def test_a_gap_that_takes_more_groups_to_follow_is_named():
     rng = np.random.default_rng(0)
     values = np.vstack([rng.normal(size=(3000, 2)) * [6, 1], blobs([[0, 12]], 60)])
-    choice = choose(values)
+    choice = choose_in(values)
     labels = squared_distances(values, choice.centers[choice.k - 1]).argmin(axis=1)
     assert choice.clear
     assert "2 clear parts" in choice.verdict
@@ -55,7 +54,7 @@ def test_pieces_of_curved_shapes_are_not_called_groups():
     rng = np.random.default_rng(0)
     angles = rng.uniform(0, 2 * np.pi, 2000)
     radii = rng.normal(np.repeat([0.4, 1], 1000), 0.05)
-    assert "are pieces" in choose(np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])).verdict
+    assert "are pieces" in choose_in(np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])).verdict
 
 
 def test_scattered_rows_make_no_group():
@@ -64,7 +63,7 @@ def test_scattered_rows_make_no_group():
 
 def test_copies_of_rows_are_no_evidence():
     for seed in range(4):
-        assert not choose(np.repeat(np.random.default_rng(seed).random((60, 2)), 20, axis=0)).clear
+        assert not choose_in(np.repeat(np.random.default_rng(seed).random((60, 2)), 20, axis=0)).clear
 
 
 def test_ratings_in_real_groups_are_still_found():
@@ -72,7 +71,7 @@ def test_ratings_in_real_groups_are_still_found():
 
 
 def test_a_few_distinct_rows_get_a_group_each():
-    choice = choose(np.repeat([[0.0, 0], [10, 0], [0, 10], [10, 10]], 25, axis=0))
+    choice = choose_in(np.repeat([[0.0, 0], [10, 0], [0, 10], [10, 10]], 25, axis=0))
     assert (choice.k, choice.ks, choice.wcss[-1]) == (4, (1, 2, 3, 4), 0)
 
 
@@ -97,13 +96,13 @@ def test_constant_and_repeated_columns_change_nothing():
 
 def test_the_range_widens_to_many_groups():
     grid = [[7 * x, 7 * y] for x in range(6) for y in range(5)]
-    choice = choose(blobs(grid, 40))
+    choice = choose_in(blobs(grid, 40))
     assert (choice.k, choice.clear) == (30, True)
     assert choice.ks[-1] > 30
 
 
 def test_a_given_limit_holds_and_is_pointed_out():
-    choice = choose(blobs([0, 20, 100, 120, 300, 320]), k_max=3)
+    choice = choose_in(blobs([0, 20, 100, 120, 300, 320]), k_max=3)
     assert (choice.k, choice.ks) == (3, (1, 2, 3))
     assert "there may be more" in choice.verdict
 
@@ -117,5 +116,5 @@ def test_groups_halved_by_a_column_of_noise_are_called_pieces():
     rng = np.random.default_rng(2)
     groups = np.repeat(rng.uniform(0, 40, (6, 2)), 100, axis=0) + rng.normal(size=(600, 2))
     values = np.c_[groups, rng.uniform(size=600)]
-    choice = choose((values - values.mean(axis=0)) / values.std(axis=0))
+    choice = choose_in((values - values.mean(axis=0)) / values.std(axis=0))
     assert choice.verdict.startswith("The rows fall into 6 clear parts")

@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
+from kentron.rows import as_rows
 from kentron.selection import borders
 from tests.selection.blobs import blobs, squared_distances
 
 
 def borders_at(values, centers):
     centers = np.reshape(centers, (len(centers), -1)).astype(float)
-    return borders(values, centers, squared_distances(values, centers).argmin(axis=1))
+    return borders(as_rows(values, missing="ignore"), centers, squared_distances(values, centers).argmin(axis=1))
 
 
 @pytest.mark.parametrize(("distance", "kind"), [(1, "overlapping"), (4, "touching"), (8, "apart")])
@@ -36,7 +37,7 @@ def test_the_cells_of_uniform_rows_show_no_valley():
 
 def test_a_split_of_few_rows_in_many_columns_shows_no_valley():
     values = np.random.default_rng(0).normal(size=(60, 200))
-    assert borders(values, np.zeros((2, 200)), np.arange(60) % 2)[0].kind == "overlapping"
+    assert borders(as_rows(values, missing="ignore"), np.zeros((2, 200)), np.arange(60) % 2)[0].kind == "overlapping"
 
 
 def test_sampling_a_large_group_invents_no_valley():

@@ -8,6 +8,7 @@ import numpy as np
 
 from kentron.arrays import Floats
 from kentron.errors import InputError
+from kentron.rows import as_rows
 from kentron.rows.checks import plain_array, with_masks
 from kentron.selection import ChosenK, choose
 from kentron.views.elbow_plot import plot_elbow
@@ -50,8 +51,8 @@ def choose_k(
         raise InputError(f"k_max cannot be {k_max!r}. Give a whole number of 2 or more.")
     if missing not in ("error", "ignore"):
         raise InputError(f'missing cannot be {missing!r}. Choose "error" or "ignore".')
-    values = _usable_rows(_numbers(X), missing)
-    return KChoice(**vars(choose(values, k_max, seed=_seed(random_state), missing=missing, gap=gap)))
+    rows = as_rows(_usable_rows(_numbers(X), missing), missing=missing)
+    return KChoice(**vars(choose(rows, k_max, seed=_seed(random_state), gap=gap)))
 
 
 def _is_whole(value: object) -> bool:

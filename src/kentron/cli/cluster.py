@@ -24,7 +24,7 @@ def cluster(
         Path | None, Option("--model", metavar="FILE", help="Save the model, for kentron predict.")
     ] = None,
     as_json: shared.Json = False,
-    preparing: shared.Preparing,
+    preparing: shared.PrepareFlags,
     size_min: Annotated[int | None, Option(metavar="N", help="Give each group at least N rows.")] = None,
     size_max: Annotated[int | None, Option(metavar="N", help="Give each group at most N rows.")] = None,
     equal_sizes: Annotated[bool, Option("--equal-sizes", help="Make the sizes differ by one row at most.")] = False,
@@ -36,7 +36,7 @@ def cluster(
     effort: Annotated[float, Option(metavar="E", help="Search E times as long.")] = 1.0,
     algorithm: Annotated[str, Option(metavar="auto|hartigan|lloyd", help="The full search, or a classic.")] = "auto",
     device: Annotated[str, Option(metavar="cpu|cuda", help="cuda finds the groups on an NVIDIA GPU.")] = "cpu",
-    reading: shared.Reading,
+    reading: shared.ReadFlags,
     load: shared.Load = "auto",
     scheduler: shared.Scheduler = None,
 ) -> None:

@@ -18,9 +18,9 @@ def elbow(
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the elbow plot: .png, .svg, .pdf or .jpg.")] = None,
     gap: Annotated[bool, Option("--gap", help="Add the gap statistic, which takes longer.")] = False,
     as_json: shared.Json = False,
-    preparing: shared.Preparing,
+    preparing: shared.PrepareFlags,
     seed: shared.Seed = 0,
-    reading: shared.Reading,
+    reading: shared.ReadFlags,
     load: shared.Load = "auto",
 ) -> None:
     """Score each number of groups, and choose one."""

@@ -19,7 +19,7 @@ def explore(
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
     export: Annotated[Path | None, Option(metavar="FILE", help="Write one offline page, and serve nothing.")] = None,
     preparing: shared.PreparingAsGiven,
-    reading: shared.Reading,
+    reading: shared.ReadFlags,
 ) -> None:
     """Watch k-means assign and move, in the browser."""
     from kentron.api.explore import ExplorerPage, lesson_for, prepared_as_given, serve

@@ -41,7 +41,7 @@ class _Columns:
 
 
 @dataclass(frozen=True)
-class Preparing(_Columns):
+class PrepareFlags(_Columns):
     """The fields of PrepareOptions."""
 
     scale: Annotated[
@@ -62,7 +62,7 @@ class PreparingAsGiven(_Columns):
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadFlags:
     """The fields of ReadOptions."""
 
     sheet: Annotated[str | None, Option(metavar="S", help="The sheet of a workbook, by name or position.")] = None

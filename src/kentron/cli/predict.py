@@ -16,7 +16,7 @@ def predict(
     file: Annotated[str, Argument(metavar="FILE", help="A table with the model's columns, in any order.")],
     out: shared.Out = None,
     as_json: shared.Json = False,
-    reading: shared.Reading,
+    reading: shared.ReadFlags,
     load: shared.Load = "auto",
     scheduler: shared.Scheduler = None,
 ) -> None:

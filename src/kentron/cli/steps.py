@@ -32,7 +32,7 @@ def steps(
     seed: Annotated[int | None, Option(metavar="S", min=0, help="Which random start to draw; else 0.")] = None,
     as_json: shared.Json = False,
     preparing: shared.PreparingAsGiven,
-    reading: shared.Reading,
+    reading: shared.ReadFlags,
 ) -> None:
     """Print each step of k-means, on the values as they are given."""
     from kentron import search

@@ -5,12 +5,12 @@ and fits, `explanation` describes the groups, and `model` puts later rows into t
 """
 
 from kentron.grouping.analyze import analyze, choose_for
+from kentron.grouping.encoders import LARGEST_SCALED
 from kentron.grouping.explanation.analysis import Analysis
 from kentron.grouping.model.json_file import read_model, write_model
 from kentron.grouping.model.model import Model, Prediction
 from kentron.grouping.options import PlotOptions, PrepareOptions, SearchOptions
 from kentron.grouping.prepared import Prepared, prepare
-from kentron.grouping.scale.transform import LARGEST_SCALED
 
 __all__ = [
     "LARGEST_SCALED",

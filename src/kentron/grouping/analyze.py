@@ -9,6 +9,9 @@ from kentron.search import Fit, Progress, Settings, fit
 from kentron.selection import ChosenK, choose
 from kentron.text import counted
 
+_LEAST_COSINE_COST = 1e-24
+"""For each row. Rounding alone parts rows of one direction by less."""
+
 
 def analyze(prepared: Prepared, options: SearchOptions, progress: Progress | None = None) -> Analysis:
     """Choose k unless it is given, fit the centers, and explain their groups."""
@@ -22,8 +25,7 @@ def analyze(prepared: Prepared, options: SearchOptions, progress: Progress | Non
 def choose_for(
     prepared: Prepared, k_max: int | None, seed: int, progress: Progress | None = None, *, gap: bool = False
 ) -> ChosenK:
-    missing = "ignore" if prepared.batch.has_blanks else "error"
-    return choose(prepared.batch.scaled, k_max, seed=seed, missing=missing, gap=gap, progress=progress)
+    return choose(prepared.batch.rows(), k_max, seed=seed, gap=gap, progress=progress)
 
 
 def fit_centers(prepared: Prepared, k: int, options: SearchOptions, progress: Progress | None) -> Fit:
@@ -37,7 +39,7 @@ def fit_centers(prepared: Prepared, k: int, options: SearchOptions, progress: Pr
     has_passes = prepared.table.parts and not prepared.has_blanks
     with search_rows(prepared, k, options) as rows:
         best = fit(rows, settings, None if has_passes else progress)
-    if prepared.preparation.metric == "cosine" and not best.total_ss > 1e-24 * n_rows:
+    if prepared.preparation.metric == "cosine" and not best.total_ss > _LEAST_COSINE_COST * n_rows:
         raise InputError(f"All rows of {prepared.table.source} point the same way. Leave out --metric cosine.")
     if not best.total_ss > 0:
         raise InputError(f"The values in {prepared.table.source} differ too little to measure. Use --scale z.")

@@ -11,7 +11,7 @@ from kentron.grouping.columns.roles import assign_roles
 from kentron.grouping.columns.statistics import statistics_of
 from kentron.grouping.columns.usable import usable_columns
 from kentron.grouping.options import PrepareOptions
-from kentron.grouping.scale.scaling import feature_for, logarithm_for, scale_notes
+from kentron.grouping.scale.scaling import logarithm_for, number_encoder, scale_notes
 from kentron.grouping.scale.transform import Batch, Preparation
 from kentron.tables import Column, Table
 from kentron.text import quoted
@@ -23,7 +23,7 @@ class Prepared:
     preparation: Preparation
     batch: Batch
     measurements: tuple[Floats, ...]
-    """Each feature's values in the original units, for the rows of the batch."""
+    """Each column's values in the original units, for the rows of the batch."""
     name: Column | None
     categories: tuple[Column, ...]
     notes: tuple[str, ...]
@@ -68,14 +68,14 @@ def prepare(table: Table, options: PrepareOptions | None = None) -> Prepared:
         raise InputError(f"--log names {quoted(stray)}, which is not among the columns used. Take it out of --log.")
     logs = {c.name: logarithm_for(statistics.columns[c.name]) for c in logged if c.name in statistics.columns}
     if logs:
-        statistics = statistics_of(table, list(statistics.columns), blank, logs)
-    features = tuple(
-        feature_for(table.column(name), moments, logs.get(name), options)
+        statistics = statistics_of(table, list(statistics.columns), blank, {name: log.of for name, log in logs.items()})
+    encoders = tuple(
+        number_encoder(table.column(name), moments, logs.get(name), options)
         for name, moments in statistics.columns.items()
     )
-    preparation = Preparation(features, blank, options.metric)
+    preparation = Preparation(encoders, blank, options.metric)
     notes += notes_on_blanks(statistics.n_rows_with_blanks, table.n_all_rows - statistics.n_rows, blank)
-    notes += scale_notes(features, options) + _sample_notes(table)
+    notes += scale_notes(encoders, options) + _sample_notes(table)
     at_hand = preparation.batch_of(table), _measurements(table, preparation), roles.name, roles.categories
     return Prepared(table, preparation, *at_hand, tuple(notes), statistics.n_rows, statistics.n_rows_with_blanks > 0)
 

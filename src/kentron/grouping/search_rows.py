@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
+import numpy as np
+
 from kentron.arrays import Floats
 from kentron.errors import InputError
 from kentron.grouping.options import SearchOptions
@@ -43,12 +45,12 @@ def search_rows(prepared: Prepared, k: int, options: SearchOptions) -> Iterator[
     check_combination(prepared.table, options)
     if parts is None:
         least, most = options.size_limits(prepared.n_rows, k)
-        yield prepared.batch.rows(metric=preparation.metric, size_min=least, size_max=most, device=options.device)
+        yield prepared.batch.rows(size_min=least, size_max=most, device=options.device)
         return
-    shape = prepared.n_rows, len(preparation.features)
+    shape = prepared.n_rows, preparation.width + bool(preparation.weight_column)
     if parts.can_spool(shape):
-        with parts.spooled(prepared.table.source, partial(_scaled, preparation), shape) as values:
-            yield _mapped_rows(prepared, parts, values, options.device)
+        with parts.spooled(prepared.table.source, partial(_packed, preparation), shape) as values:
+            yield _mapped_rows(prepared, parts, *_apart(preparation, values), options.device)
         return
     obstacle = "--scheduler" if parts.passes.scheduler else f"the little room left in {tempfile.gettempdir()}"
     if prepared.has_blanks:
@@ -60,13 +62,13 @@ def search_rows(prepared: Prepared, k: int, options: SearchOptions) -> Iterator[
         yield _block_rows(preparation, blocks)
 
 
-def _mapped_rows(prepared: Prepared, parts: Parts, values: Floats, device: str) -> Rows:
+def _mapped_rows(prepared: Prepared, parts: Parts, values: Floats, weights: Floats | None, device: str) -> Rows:
     if device == "cuda":
-        return as_rows(values, metric=prepared.preparation.metric, device=device)
+        return as_rows(values, weights, metric=prepared.preparation.metric, device=device)
     if prepared.has_blanks:
         # Blocks know no blanks. These rows read the same map, but keep a label and bounds for each row in memory.
-        return as_rows(values, missing="ignore")
-    blocks = LocalBlocks(slices_of(values)[0], progress=parts.passes.reporter("grouping"))
+        return as_rows(values, weights, missing="ignore")
+    blocks = LocalBlocks(slices_of(values, weights)[0], progress=parts.passes.reporter("grouping"))
     return _block_rows(prepared.preparation, blocks)
 
 
@@ -75,9 +77,16 @@ def _block_rows(preparation: Preparation, blocks: Blocks) -> Rows:
     return CosineRows(rows) if preparation.metric == "cosine" else rows
 
 
-def _scaled(preparation: Preparation, part: Table) -> Floats:
-    return preparation.batch_of(part).scaled
+def _packed(preparation: Preparation, part: Table) -> Floats:
+    """A part's scaled rows, with their weights as a last column if they have any."""
+    batch = preparation.batch_of(part)
+    return batch.scaled if batch.weights is None else np.column_stack([batch.scaled, batch.weights])
 
 
-def _loaded(preparation: Preparation, load: Callable[[], Table]) -> Floats:
-    return _scaled(preparation, load())
+def _apart(preparation: Preparation, packed: Floats) -> tuple[Floats, Floats | None]:
+    return (packed[:, :-1], packed[:, -1]) if preparation.weight_column else (packed, None)
+
+
+def _loaded(preparation: Preparation, load: Callable[[], Table]) -> Floats | tuple[Floats, Floats]:
+    batch = preparation.batch_of(load())
+    return batch.scaled if batch.weights is None else (batch.scaled, batch.weights)

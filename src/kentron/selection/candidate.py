@@ -11,7 +11,11 @@ from kentron.selection.labelled_rows import LabelledRows
 from kentron.selection.likelihood import can_estimate_shape, likelihood, variance_floor
 from kentron.selection.valleys import Border, count_parts, measure_borders
 
+# Tuned on `benchmarks.choosing_k simulated`: its heavy-tailed sets for outlier groups, and its long ones for reshaping.
+TINY_ROWS, TINY_RATIO = 10, 10
+SMALL_ROWS, SMALL_RATIO, SCATTERED = 30, 5, 12
 ROUND_ENOUGH = 1.2
+RESHAPING_RIDGE, SETTLED_SHARE = 0.02, 0.002
 RESHAPING_ROUNDS = 8
 RESHAPING_ROWS_PER_COLUMN = 10
 
@@ -73,9 +77,9 @@ def regular_groups(groups: LabelledRows) -> np.ndarray:
     """All but the outlier groups, which are tiny, or small and scattered, beside the typical row's group."""
     sizes, squares = groups.sizes, groups.squared_residuals
     typical = np.median(sizes[groups.labels])
-    tiny = sizes < np.clip(typical / 10, 2, 10)
-    scattered = (sizes < min(typical / 5, 30)) & (
-        np.bincount(groups.labels, squares, groups.k) > 12 * sizes * np.median(squares)
+    tiny = sizes < np.clip(typical / TINY_RATIO, 2, TINY_ROWS)
+    scattered = (sizes < min(typical / SMALL_RATIO, SMALL_ROWS)) & (
+        np.bincount(groups.labels, squares, groups.k) > SCATTERED * sizes * np.median(squares)
     )
     return ~(tiny | scattered)
 
@@ -96,12 +100,12 @@ def _reshaped(groups: LabelledRows) -> LabelledRows:
         spreads, axes = np.linalg.eigh(groups.residuals.T @ groups.residuals)
         if spreads.max() <= ROUND_ENOUGH * max(spreads.min(), 0):
             break
-        rounding = axes / np.sqrt(spreads / spreads.mean() + 0.02)
+        rounding = axes / np.sqrt(spreads / spreads.mean() + RESHAPING_RIDGE)
         moved = LabelledRows.around(values @ rounding, groups.means @ rounding)
         if moved.sizes.min() < 2:
             break
         result = moved
-        if (moved.labels != groups.labels).mean() < 0.002:
+        if (moved.labels != groups.labels).mean() < SETTLED_SHARE:
             break
         groups = LabelledRows(values, moved.labels, groups.k)
     return result

@@ -9,19 +9,32 @@ import numpy as np
 from kentron.arrays import Floats
 from kentron.engine.threads import in_turns, map_on_threads
 from kentron.errors import InputError
+from kentron.rows import Rows
 from kentron.search import Progress
 from kentron.selection.candidate import Candidate, Judge, regular_groups
 from kentron.selection.rule import Decision, decide, verdict
-from kentron.selection.samples import SAMPLE_ROWS, drawn, filled, smoothed, without_copies
+from kentron.selection.samples import (
+    SAMPLE_ROWS,
+    dense,
+    filled,
+    representative,
+    smoothed,
+    weights_of,
+    without_copies,
+)
 from kentron.selection.scores import classic_scores, gap_scores
 from kentron.selection.sweep import Sweep, SweptFit
 from kentron.selection.valleys import count_parts, measure_borders
 
 LARGEST_K = 300
+# Tuned on `benchmarks.choosing_k public`, whose sets have up to 100 groups, and `noise`, where the range must not grow.
 FIRST_RANGE = 10
+NEAR_EDGE, WIDENING, HEADROOM = 0.85, 1.25, 1.2
+CELLS_PER_CHANCE_PART = 20
 ROUGH_KS = (16, 26, 42, 66, 105, 168)
 ROWS_PER_ROUGH_GROUP = 10
 ROUGH_EVIDENCE = 2.0
+BORDERS_PER_VALLEY, VALLEY_GAIN, FURTHER_VALLEYS = 3, 1.5, 3
 
 
 @dataclass(frozen=True)
@@ -45,30 +58,29 @@ class ChosenK:
 
 
 def choose(
-    values: Floats,
+    rows: Rows,
     k_max: int | None = None,
     *,
     seed: int = 0,
-    missing: str = "error",
     gap: bool = False,
     progress: Progress | None = None,
 ) -> ChosenK:
-    """Fit each k from 1 and choose one. With `missing="ignore"`, NaN is a blank.
+    """Fit each k from 1 and choose one, by the rows' own weights and objective.
 
     Without `k_max`, the range starts at 10 and widens while there seem to be more groups.
     """
     if k_max is not None and not 2 <= k_max <= LARGEST_K:
         raise InputError(f"The largest k to try cannot be {k_max}. Give a number from 2 to {LARGEST_K}.")
     progress = progress or (lambda stage, done, most: None)
-    sweep = Sweep(values, missing, seed)
+    sweep = Sweep(rows, seed)
     rng = np.random.default_rng([seed, 1])
-    sample = np.asarray(values[drawn(len(values), SAMPLE_ROWS, rng)], dtype=np.float64)
+    sample = dense(rows).take(representative(np.arange(rows.n_rows), weights_of(rows), SAMPLE_ROWS, rng)).values
     complete = filled(sample, rng)
     decision = _search(sweep, Judge(smoothed(complete[without_copies(sample)], rng)), k_max, progress)
 
     k, tried = decision.chosen.k, len(sweep.points)
-    cells = values.size - (int(np.isnan(values).sum()) if missing == "ignore" else 0)
-    scores = classic_scores(sweep.points, complete, cells, rng)
+    cells = int(np.count_nonzero(~np.isnan(dense(rows).values)))
+    scores = classic_scores(sweep.points, complete, rows.n_rows, cells, rng)
     if gap:
         scores |= gap_scores(complete, tried, seed, progress)
     return ChosenK(
@@ -80,7 +92,7 @@ def choose(
         wcss=tuple(point.wcss for point in sweep.points),
         scores=scores,
         centers=tuple(point.centers for point in sweep.points),
-        sampled=len(values) > SAMPLE_ROWS,
+        sampled=rows.n_rows > SAMPLE_ROWS,
     )
 
 
@@ -115,10 +127,9 @@ class RoughFit:
     def needs(self, decision: Decision) -> int:
         """The k that it would take to show what this fit sees and the decision does not; 0 if there is nothing."""
         groups, borders = (decision.chosen.groups, len(decision.chosen.borders)) if decision.clear else (1, 0)
-        if self.valleys >= max(self.borders / 3, 1.5 * borders + 3):
+        if self.valleys >= max(self.borders / BORDERS_PER_VALLEY, VALLEY_GAIN * borders + FURTHER_VALLEYS):
             return self.k
-        # Chance alone cuts off about one cell in twenty.
-        return self.parts + self.outlier_groups if self.parts > groups + self.k // 20 else 0
+        return self.parts + self.outlier_groups if self.parts > groups + self.k // CELLS_PER_CHANCE_PART else 0
 
 
 class RangeFinder:
@@ -130,10 +141,10 @@ class RangeFinder:
     def wanted(self, decision: Decision) -> int:
         """The largest k to try, given the decision on the range so far."""
         tried = len(self._sweep.points)
-        if decision.clear and decision.chosen.k >= 0.85 * tried:
-            return ceil(1.25 * tried) + 2
+        if decision.clear and decision.chosen.k >= NEAR_EDGE * tried:
+            return ceil(WIDENING * tried) + 2
         needed = (rough.needs(decision) for rough in self._rough_fits)
-        return min((ceil(1.2 * k) for k in needed if k >= tried), default=tried)
+        return min((ceil(HEADROOM * k) for k in needed if k >= tried), default=tried)
 
     @cached_property
     def _rough_fits(self) -> list[RoughFit]:

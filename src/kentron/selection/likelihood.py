@@ -12,7 +12,7 @@ import numpy as np
 from kentron.arrays import Counts, Floats
 from kentron.selection.labelled_rows import LabelledRows
 
-FREEDOM = 5
+FREEDOM = 5  # Tuned, like the next, on the heavy-tailed and unequal sets of `benchmarks.choosing_k simulated`.
 PRIOR_ROWS = 5
 """A group's variance leans toward the common one by this many rows, as a few close rows prove little."""
 
@@ -46,7 +46,7 @@ def likelihood(groups: LabelledRows, floor: float) -> float:
     return float(best + label_likelihood(groups.sizes) - price)
 
 
-def label_likelihood(sizes: Counts) -> float:
+def label_likelihood(sizes: Counts | Floats) -> float:
     """The log-likelihood of the labels, where each group's chance is its share of the rows."""
     return float(sizes @ np.log(np.maximum(sizes, 1) / sizes.sum()))
 

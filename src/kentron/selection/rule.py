@@ -12,11 +12,19 @@ from kentron.selection.candidate import Candidate
 ELBOW_RANGE = 10
 """The elbow of a smooth curve moves with the range drawn, so it is always read over the same one."""
 
+# All that follows is tuned on `benchmarks.choosing_k simulated`, `noise` and `public`.
 # Evidence of a valley, in standard errors.
 HINTED = 1.0
 LIKELY = 1.5
 STRONG = 2.8
 CERTAIN = 4.0
+RIDGE_SLACK, BORDERS_WITHOUT_SLACK = 0.3, 4
+ROWS_PER_OUTLIER = 10
+# In units of log-likelihood.
+MERIT_PER_EVIDENCE, MOST_MERITED_EVIDENCE = 6, 2.5
+FAR_BETTER, FAR_BETTER_PER_ROW = 6, 0.05
+# The shares of borders without a valley, or of groups joined across them, from which groups are pieces.
+FLAT_SHARE, JOINED_SHARE = 0.3, 0.25
 
 Basis = Literal["groups", "gap", "repeats", "split"]
 """Separate groups; a real gap that takes more groups to follow; few distinct rows; or a convenient split."""
@@ -61,22 +69,22 @@ def _plausible(splits: Sequence[Candidate]) -> list[Candidate]:
     by_groups: dict[int, Candidate] = {}
     for each in splits:
         # Among many real borders, one looks weak by chance.
-        least = -0.3 * log(max(len(each.borders) / 4, 1))
-        if each.weakest >= least and each.outlier_rows <= max(1, each.rows / 10):
+        least = -RIDGE_SLACK * log(max(len(each.borders) / BORDERS_WITHOUT_SLACK, 1))
+        if each.weakest >= least and each.outlier_rows <= max(1, each.rows / ROWS_PER_OUTLIER):
             by_groups.setdefault(each.groups, each)
     return list(by_groups.values())
 
 
 def _merit(candidate: Candidate) -> float:
     """Where two likelihoods are nearly equal, the k whose weakest border is the more certain wins."""
-    return candidate.likelihood + 6 * min(candidate.weakest, 2.5)
+    return candidate.likelihood + MERIT_PER_EVIDENCE * min(candidate.weakest, MOST_MERITED_EVIDENCE)
 
 
 def _has_pieces(candidate: Candidate) -> bool:
     """Pieces of a curved or stretched shape describe it well, but many have no valley between them."""
     flat = sum(border.kind == "overlapping" for border in candidate.borders)
     joined = candidate.groups - candidate.parts(HINTED)
-    many = flat >= max(2, 0.3 * len(candidate.borders)) or joined >= max(2, candidate.groups / 4)
+    many = flat >= max(2, FLAT_SHARE * len(candidate.borders)) or joined >= max(2, JOINED_SHARE * candidate.groups)
     return many and candidate.weakest < HINTED and candidate.parts(STRONG) > 1
 
 
@@ -87,7 +95,7 @@ def _uncut(pieces: Candidate, ranked: Sequence[Candidate]) -> Candidate:
 
 
 def _is_far_better(candidate: Candidate, other: Candidate) -> bool:
-    return candidate.likelihood - other.likelihood >= 6 + 0.05 * other.rows
+    return candidate.likelihood - other.likelihood >= FAR_BETTER + FAR_BETTER_PER_ROW * other.rows
 
 
 def _is_clear(candidate: Candidate, whole: Candidate) -> bool:

@@ -1,11 +1,46 @@
 """The rows that the sweep fits and the rows that it judges. Both are bounded, whatever the table's size."""
 
+from typing import cast
+
 import numpy as np
 
 from kentron.arrays import Counts, Floats
+from kentron.rows import Rows, as_rows
+from kentron.rows.dense import DenseRows
 
 SAMPLE_ROWS = 10_000
 DONORS = 500
+# Checked by the discrete sets of `benchmarks.choosing_k noise`, and by tests/selection/test_rule.py.
+FEWEST_RECORDS, TELLING_SHARE = 20, 0.9
+NEAR_TIE = 1.05
+GAP_IN_STEPS = 3
+
+
+def dense(rows: Rows) -> DenseRows:
+    """Choosing k takes rows in memory, and reads their values and weights."""
+    return cast(DenseRows, rows.plain)
+
+
+def weights_of(rows: Rows) -> Floats | None:
+    return weights if len(weights := dense(rows).weights) else None
+
+
+def rows_like(rows: Rows, values: Floats, weights: Floats | None = None) -> Rows:
+    """Other values under the same objective, on one thread."""
+    if rows.spherical:
+        return as_rows(values, weights, metric="cosine", threads=1)
+    return as_rows(values, weights, missing="ignore", threads=1)
+
+
+def representative(places: Counts, weights: Floats | None, most: int, rng: np.random.Generator) -> Counts:
+    """At most so many of the places, drawn by their rows' weights, so that the rows drawn need none.
+
+    A row drawn twice would pass for twice the evidence, so each is drawn once, up to Kish's effective sample size.
+    """
+    if weights is None or not weights[places].any():
+        return places[drawn(len(places), most, rng)]
+    chances = weights[places] / weights[places].sum()
+    return np.sort(rng.choice(places, min(most, round(1 / (chances @ chances))), replace=False, p=chances))
 
 
 def drawn(count: int, most: int, rng: np.random.Generator) -> Counts:
@@ -13,16 +48,17 @@ def drawn(count: int, most: int, rng: np.random.Generator) -> Counts:
     return np.arange(count) if count <= most else np.sort(rng.choice(count, most, replace=False))
 
 
-def weighted_draw(squared_distances: Floats, rng: np.random.Generator) -> tuple[Counts, Floats]:
+def weighted_draw(squared_distances: Floats, weights: Floats | None, rng: np.random.Generator) -> tuple[Counts, Floats]:
     """Places and weights of rows that stand for all rows, given each row's squared distance from the mean.
 
     Far rows are drawn more often and weigh less, so that the few rows which dominate the cost are not missed
     (the lightweight coreset of Bachem, Lucic and Krause, 2018).
     """
-    odds = squared_distances / (squared_distances.mean() or 1) + 1
+    given = 1.0 if weights is None else weights
+    odds = given * (squared_distances / (np.average(squared_distances, weights=weights) or 1) + 1)
     chances = np.minimum(odds * (SAMPLE_ROWS / odds.sum()), 1)
     places = np.flatnonzero(rng.random(len(chances)) < chances)
-    return places, 1 / chances[places]
+    return places, (1.0 if weights is None else weights[places]) / chances[places]
 
 
 def distinct_places(values: Floats) -> Counts:
@@ -37,8 +73,8 @@ def without_copies(values: Floats) -> Counts:
     Equal rows are copies, not coincidences, where two columns each tell nearly all the distinct rows apart.
     """
     places = distinct_places(values)
-    if 20 <= len(places) < len(values):
-        telling = sum(len(np.unique(column)) >= 0.9 * len(places) for column in values[places].T)
+    if FEWEST_RECORDS <= len(places) < len(values):
+        telling = sum(len(np.unique(column)) >= TELLING_SHARE * len(places) for column in values[places].T)
         if telling >= 2:
             return places
     return np.arange(len(values))
@@ -63,7 +99,7 @@ def filled(values: Floats, rng: np.random.Generator) -> Floats:
     # One typical difference is added to those seen, so that a match on few columns counts for less.
     unlikeness = (squares + 2 * (centered**2).mean()) / (has @ gives.T + 1)
     # Rows with the same few values would all pick one donor, so chance breaks near ties.
-    unlikeness *= rng.uniform(1, 1.05, unlikeness.shape)
+    unlikeness *= rng.uniform(1, NEAR_TIE, unlikeness.shape)
     for column in np.flatnonzero(blank.any(axis=0) & ~blank.all(axis=0)):
         wanting, able = np.flatnonzero(blank[takers, column]), np.flatnonzero(gives[:, column])
         best = able[unlikeness[wanting][:, able].argmin(axis=1)]
@@ -82,7 +118,7 @@ def smoothed(values: Floats, rng: np.random.Generator) -> Floats:
         beyond = steps[[1, -2]] if len(steps) > 1 else steps[[0, 0]]
         below, above = np.r_[beyond[0], steps], np.r_[steps, beyond[1]]
         # A step far longer than the one beside it is a real gap, and stays open.
-        below, above = np.minimum(below, 3 * above), np.minimum(above, 3 * below)
+        below, above = np.minimum(below, GAP_IN_STEPS * above), np.minimum(above, GAP_IN_STEPS * below)
         below[0], above[-1] = above[0], below[-1]
         column += rng.uniform(-below[level_of], above[level_of]) / 2
     return result

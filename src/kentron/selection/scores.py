@@ -12,19 +12,23 @@ from kentron.selection.likelihood import label_likelihood
 from kentron.selection.samples import distinct_places, drawn
 from kentron.selection.sweep import SweptFit
 
-SILHOUETTE_ROWS = 3000
+SILHOUETTE_ROWS, LONG_RANGE = 3000, 30
 BLOCK_ROWS = 128
 GAP_ROWS = 2000
+GAP_EFFORT = 0.1
 REFERENCES = 10
 
 
 def classic_scores(
-    points: Sequence[SweptFit], sample: Floats, cells: int, rng: np.random.Generator
+    points: Sequence[SweptFit], sample: Floats, n_rows: int, cells: int, rng: np.random.Generator
 ) -> dict[str, tuple[float, ...]]:
     """`sample` is complete rows drawn evenly, and `cells` is the number of values in the whole table."""
+    # Scores that count rows take the weights at a mean of 1, so that their unit does not matter.
+    unit = float(points[0].sizes.sum() / n_rows)
+    points = [SweptFit(point.centers, point.sizes / unit, point.wcss / unit) for point in points]
     partitions = [LabelledRows.around(sample, point.centers) for point in points]
     # The silhouette's work grows with the squares of both the rows and the range.
-    few = drawn(len(sample), SILHOUETTE_ROWS if len(points) <= 30 else SILHOUETTE_ROWS // 2, rng)
+    few = drawn(len(sample), SILHOUETTE_ROWS if len(points) <= LONG_RANGE else SILHOUETTE_ROWS // 2, rng)
     few_values = sample[few]
     return {
         "silhouette": _silhouettes([LabelledRows(few_values, each.labels[few], each.k) for each in partitions]),
@@ -35,7 +39,7 @@ def classic_scores(
 
 
 def _calinski_harabasz(point: SweptFit, total: float) -> float:
-    k, rows = len(point.sizes), int(point.sizes.sum())
+    k, rows = len(point.sizes), round(point.sizes.sum())
     return (total / point.wcss - 1) * (rows - k) / (k - 1) if k > 1 and point.wcss > 0 else np.nan
 
 
@@ -110,5 +114,5 @@ def _log_curve(values: Floats, k_max: int, seed: int) -> Floats:
     """NaN from the k that gives each distinct row a group of its own, where the cost is 0."""
     rows, curve = as_rows(values), np.full(k_max, np.nan)
     for k in range(1, min(k_max + 1, len(distinct_places(values)))):
-        curve[k - 1] = np.log(fit(rows, Settings(k, seed=seed, effort=0.1)).wcss)
+        curve[k - 1] = np.log(fit(rows, Settings(k, seed=seed, effort=GAP_EFFORT)).wcss)
     return curve

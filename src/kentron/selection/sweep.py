@@ -1,55 +1,53 @@
 """The fits for k = 1, 2, ..., and their cost on all rows."""
 
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 
-from kentron.arrays import Counts, Floats
+from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.threads import in_turns
 from kentron.errors import InputError
-from kentron.rows import as_rows
-from kentron.rows.dense import DenseRows
+from kentron.rows import Rows
 from kentron.search import Fit, Progress, Settings, fit
-from kentron.selection.labelled_rows import squared_gaps
-from kentron.selection.samples import SAMPLE_ROWS, distinct_places, weighted_draw
+from kentron.selection.samples import SAMPLE_ROWS, dense, distinct_places, rows_like, weighted_draw, weights_of
 
-FULL_EFFORT_UP_TO = 15
+FULL_EFFORT_UP_TO = 15  # Trades the time of `benchmarks.choosing_k time` against the record of `public`.
+ROUGH_ITERATIONS = 20
 SMALLEST_COST, LARGEST_COST = 1e-250, 1e280
 
 
 @dataclass(frozen=True, eq=False)
 class SweptFit:
-    """One k of the curve. The sizes and the cost are those of all rows."""
+    """One k of the curve. The sizes and the cost are those of all rows, by their weight."""
 
     centers: Floats
-    sizes: Counts
+    sizes: Counts | Floats
     wcss: float
 
 
 class Sweep:
     """A curve that can be extended. Large tables are fitted on a weighted sample."""
 
-    def __init__(self, values: Floats, missing: str, seed: int) -> None:
-        self._values, self._seed = values, seed
-        self._all = cast(DenseRows, as_rows(values, missing=missing))
+    def __init__(self, rows: Rows, seed: int) -> None:
+        self._all, self._seed = rows, seed
         self.threads = self._all.threads
         whole = fit(self._all, Settings(1, algorithm="lloyd", starts=1))
         if not whole.wcss < LARGEST_COST:
             raise InputError("The values are too large to square. Divide them by a constant.")
-        self._weights = None
-        if len(values) > SAMPLE_ROWS:
-            distances = self._all.distances_to_own(whole.centers, whole.labels)
-            places, self._weights = weighted_draw(distances, np.random.default_rng(seed))
-            values = values[places]
-        self._fitted = as_rows(values, self._weights, missing=missing, threads=1)  # Threads take whole fits.
-        self.distinct_rows = len(distinct_places(values))
+        self._all_weights = weights_of(rows)
+        places, self._weights = np.arange(rows.n_rows), self._all_weights
+        if rows.n_rows > SAMPLE_ROWS:
+            distances = rows.distances_to_own(whole.centers, whole.labels)
+            places, self._weights = weighted_draw(distances, self._all_weights, np.random.default_rng(seed))
+        values = dense(rows).take(places).values
+        self._fitted = rows_like(rows, values, self._weights)  # Threads take whole fits.
+        self.distinct_rows = len(distinct_places(values if self._weights is None else values[self._weights > 0]))
         if self.distinct_rows < 2:
             raise InputError("All the rows are the same, so there are no groups to count. Give rows that differ.")
         if whole.wcss < SMALLEST_COST:
             raise InputError("The values are too small to square. Multiply them by a constant.")
         self._fits = [whole]
-        self.points = [SweptFit(whole.centers, whole.sizes, whole.wcss)]
+        self.points = [SweptFit(whole.centers, self._masses(whole.labels, 1), whole.wcss)]
 
     def extend(self, k_max: int, progress: Progress) -> None:
         """Add the points up to `k_max`. An earlier point is replaced if a later one leads to a better fit."""
@@ -69,12 +67,15 @@ class Sweep:
 
     def rough_centers(self, k: int) -> Floats:
         """One quick start: enough to see whether a far larger k finds more groups."""
-        return fit(self._fitted, Settings(k, seed=self._seed, algorithm="lloyd", starts=1, max_iter=20)).centers
+        return fit(
+            self._fitted, Settings(k, seed=self._seed, algorithm="lloyd", starts=1, max_iter=ROUGH_ITERATIONS)
+        ).centers
 
     def _better_by_merging(self, own: Fit, larger: Fit) -> Fit:
         """Joining the cheapest two groups of the next k often mends a fit that missed a group."""
         sizes = np.maximum(np.bincount(larger.labels, self._weights, len(larger.centers)), 1e-12)
-        rises = squared_gaps(larger.centers) * np.outer(sizes, sizes) / np.add.outer(sizes, sizes)
+        gaps = rows_like(self._all, larger.centers).squared_distances(larger.centers)
+        rises = gaps * np.outer(sizes, sizes) / np.add.outer(sizes, sizes)
         np.fill_diagonal(rises, np.inf)
         pair = list(divmod(int(rises.argmin()), len(sizes)))
         if larger.wcss + rises.min() / 2 >= own.wcss:
@@ -90,10 +91,16 @@ class Sweep:
         if point.wcss <= last.wcss:
             return point
         labels = self._all.nearest(last.centers)
-        farthest = self._all.distances_to_own(last.centers, labels).argmax()
-        row = self._values[farthest]
+        costs = self._all.distances_to_own(last.centers, labels)
+        farthest = (costs if self._all_weights is None else costs * self._all_weights).argmax()
+        row = dense(self._all).take([farthest]).values[0]
         return self._point(np.vstack([last.centers, np.where(np.isnan(row), last.centers[labels[farthest]], row)]))
 
     def _point(self, centers: Floats) -> SweptFit:
-        cost = self._all.cost_of(centers)
-        return SweptFit(centers, cost.sizes, float(cost.within_ss.sum()))
+        partition = self._all.partition(len(centers), self.threads)
+        partition.assign(centers)
+        wcss = float(partition.cost(centers).within_ss.sum())
+        return SweptFit(centers, self._masses(partition.labels(), len(centers)), wcss)
+
+    def _masses(self, labels: Labels, k: int) -> Counts | Floats:
+        return np.bincount(labels, self._all_weights, k)

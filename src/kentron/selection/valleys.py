@@ -7,12 +7,16 @@ from typing import Literal
 import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
-from kentron.selection.labelled_rows import LabelledRows, squared_gaps
-from kentron.selection.samples import SAMPLE_ROWS, drawn, filled, smoothed
+from kentron.rows import Rows
+from kentron.selection.labelled_rows import LabelledRows, members_of, squared_gaps
+from kentron.selection.samples import SAMPLE_ROWS, dense, filled, representative, smoothed, weights_of
 
 # The rows' density is read at the two centers, 0 and 1, and at three places between them.
 SPOTS = np.array([0, 1, 0.35, 0.5, 0.65])
+# Tuned on `benchmarks.choosing_k simulated` and `noise`.
 BANDWIDTH = 0.13
+APART_DEPTH, TOUCHING_DEPTH, TOUCHING_EVIDENCE = 0.8, 0.2, 1
+LEAST_SAMPLED = 100
 THIRD_CENTERS = 10
 
 
@@ -29,24 +33,25 @@ class Border:
 
     @property
     def kind(self) -> Literal["apart", "touching", "overlapping"]:
-        if self.depth >= 0.8:
+        if self.depth >= APART_DEPTH:
             return "apart"
-        return "touching" if self.depth >= 0.2 and self.evidence >= 1 else "overlapping"
+        return "touching" if self.depth >= TOUCHING_DEPTH and self.evidence >= TOUCHING_EVIDENCE else "overlapping"
 
 
-def borders(values: Floats, centers: Floats, labels: Labels) -> tuple[Border, ...]:
-    """The borders between neighboring groups, the least separated first. NaN is a blank.
+def borders(rows: Rows, centers: Floats, labels: Labels) -> tuple[Border, ...]:
+    """The borders between neighboring groups, the least separated first.
 
     Each group that has rows is listed with its nearest group at least. Large groups are sampled.
     """
     rng = np.random.default_rng(0)
-    whole = LabelledRows(values, labels.astype(np.int64), len(centers))
-    most = max(100, 2 * SAMPLE_ROWS // whole.k)
-    places = np.concatenate([rows[drawn(len(rows), most, rng)] for rows in whole.members])
-    sample = smoothed(filled(np.asarray(values[places], dtype=np.float64), rng), rng)
-    present = np.flatnonzero(whole.sizes).tolist()
-    groups = LabelledRows(sample, whole.labels[places], whole.k).only(whole.sizes > 0)
-    found = measure_borders(groups, whole.sizes[present] / groups.sizes)
+    members, weights = members_of(labels, len(centers)), weights_of(rows)
+    most = max(LEAST_SAMPLED, 2 * SAMPLE_ROWS // len(centers))
+    places = np.concatenate([representative(own, weights, most, rng) for own in members])
+    sample = smoothed(filled(dense(rows).take(places).values, rng), rng)
+    sizes = np.bincount(labels, None if weights is None else weights / weights.mean(), len(centers))
+    present = np.flatnonzero(sizes).tolist()
+    groups = LabelledRows(sample, labels[places].astype(np.int64), len(centers)).only(sizes > 0)
+    found = measure_borders(groups, sizes[present] / groups.sizes)
     renumbered = (Border(present[each.first], present[each.second], each.depth, each.evidence) for each in found)
     return tuple(sorted(renumbered, key=lambda border: (border.depth, border.evidence)))
 

@@ -14,8 +14,8 @@ from matplotlib.transforms import Bbox, ScaledTranslation
 
 from kentron.arrays import Floats
 from kentron.grouping import Analysis
+from kentron.grouping.encoders import Logarithm
 from kentron.grouping.explanation.scatter import Axis, Projection, Shading
-from kentron.grouping.scale.transform import Logarithm
 from kentron.text import shortened
 from kentron.views.colors import group_color, heat_color, ink_on
 

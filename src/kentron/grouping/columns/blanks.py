@@ -15,11 +15,15 @@ def settle_blanks(columns: Sequence[Floats], blank: Blank) -> tuple[list[Floats]
     """The values of the rows that can get a group, and those rows' places."""
     if blank == "zero":
         return [np.nan_to_num(values) for values in columns], np.arange(len(columns[0]))
-    unusable = np.isnan(columns[0])
+    unusable = _is_blank(columns[0])
     for values in columns[1:]:
-        (np.logical_or if blank == "drop" else np.logical_and)(unusable, np.isnan(values), out=unusable)
+        (np.logical_or if blank == "drop" else np.logical_and)(unusable, _is_blank(values), out=unusable)
     used = np.flatnonzero(~unusable)
     return [values[used] for values in columns] if unusable.any() else list(columns), used
+
+
+def _is_blank(values: Floats) -> np.ndarray:
+    return np.isnan(values if values.ndim == 1 else values[:, 0])
 
 
 def notes_on_blanks(n_rows_with_blanks: int, n_unused: int, blank: Blank) -> list[str]:

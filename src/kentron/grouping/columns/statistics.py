@@ -1,7 +1,7 @@
 """What a preparation is decided from: a few figures for each column, over all rows of a table of any size."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,8 +11,9 @@ from kentron.arrays import Floats
 from kentron.errors import InputError
 from kentron.grouping.columns.blanks import Blank, settle_blanks
 from kentron.grouping.columns.lookup import numbers_of
-from kentron.grouping.scale.transform import Logarithm
 from kentron.tables import Table
+
+Logs = Mapping[str, Callable[[Floats], Floats]]
 
 
 @dataclass(frozen=True)
@@ -80,14 +81,12 @@ class ColumnStatistics:
         return statistics_of(table, names, blank)
 
 
-def statistics_of(
-    table: Table, names: Sequence[str], blank: Blank, logs: Mapping[str, Logarithm] | None = None
-) -> ColumnStatistics:
+def statistics_of(table: Table, names: Sequence[str], blank: Blank, logs: Logs | None = None) -> ColumnStatistics:
     """The columns in `logs` are measured on their log scale."""
     return table.fold("scaling", partial(_of_part, names, blank, logs or {}), ColumnStatistics.merged)
 
 
-def _of_part(names: Sequence[str], blank: Blank, logs: Mapping[str, Logarithm], part: Table) -> ColumnStatistics:
+def _of_part(names: Sequence[str], blank: Blank, logs: Logs, part: Table) -> ColumnStatistics:
     given = [numbers_of(part, part.column(name), "Take the column out of --columns.") for name in names]
     settled, used = settle_blanks(given, blank)
     columns, has_blank = {}, np.zeros(len(used), bool)
@@ -97,7 +96,7 @@ def _of_part(names: Sequence[str], blank: Blank, logs: Mapping[str, Logarithm], 
                 f'{part.source}, row {part.lines[used[np.argmax(values < 0)]]}, column "{name}": a negative number '
                 "has no logarithm. Take the column out of --log."
             )
-        columns[name] = Moments.of(logs[name].of(values) if name in logs else values)
+        columns[name] = Moments.of(logs[name](values) if name in logs else values)
         if columns[name].count < len(used):
             has_blank |= np.isnan(values)
     return ColumnStatistics(columns, len(used), int(has_blank.sum()))

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -76,9 +76,10 @@ def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: Chose
     _check_filled(prepared, counts.sizes)
     distances, members = prepared.batch.distances(centers, labels), members_of(labels, len(centers))
     profiles = profiles_of(prepared, centers, members, counts)
-    radii = outlier_radii(distances, members, float(np.sqrt(best.total_ss / prepared.n_rows)))
+    radii = outlier_radii(distances, members, float(np.sqrt(best.total_ss / counts.masses.sum())))
     name_column = prepared.name.name if prepared.name else None
-    model = Model(prepared.preparation, centers, radii, group_names(profiles), profiles.sizes, name_column)
+    saved = replace(prepared.preparation, weight_column=None)
+    model = Model(saved, centers, radii, group_names(profiles), profiles.sizes, name_column)
     crosstabs = tuple(sorted(map(crosstab_of, prepared.categories, counts.levels), key=lambda tab: -tab.strength))
     separation = Separation.of(prepared.batch, centers, labels, profiles)
     return Analysis(
@@ -87,7 +88,7 @@ def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: Chose
         model=model,
         labels=labels,
         distances=distances,
-        groups=describe_groups(prepared, model, members, distances, separation.neighbors(), crosstabs),
+        groups=describe_groups(prepared, model, profiles.shares, members, distances, separation.neighbors(), crosstabs),
         profiles=profiles,
         crosstabs=crosstabs,
         wcss=float(best.wcss),

@@ -9,6 +9,7 @@ import polars as pl
 from kentron.arrays import Counts, Labels
 from kentron.tables import Column
 
+_WEAKLY_LINKED, _LINKED, _STRONGLY_LINKED = 0.15, 0.3, 0.6
 BLANK = "(blank)"
 LevelCounts = dict[str, Counts]
 """For each value of a category, its rows in each group."""
@@ -26,13 +27,13 @@ class Crosstab:
 
     @property
     def is_linked(self) -> bool:
-        return self.strength >= 0.3
+        return self.strength >= _LINKED
 
     @property
     def link(self) -> str:
         if self.is_linked:
-            return "strongly linked" if self.strength >= 0.6 else "linked"
-        return "weakly linked" if self.strength >= 0.15 else "no clear link"
+            return "strongly linked" if self.strength >= _STRONGLY_LINKED else "linked"
+        return "weakly linked" if self.strength >= _WEAKLY_LINKED else "no clear link"
 
     @property
     def shares(self) -> np.ndarray:

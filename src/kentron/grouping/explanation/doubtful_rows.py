@@ -54,7 +54,7 @@ def _borderline(analysis: Analysis) -> tuple[tuple[BorderlineRow, ...], int]:
     if not count:
         return (), 0
     rows = smallest(ratios, min(count, _LISTED))
-    squares = batch.subset(rows).rows().squared_distances(centers)
+    squares = batch.subset(rows).euclidean_rows().squared_distances(centers)
     squares[np.arange(len(rows)), analysis.labels[rows]] = np.inf
     others = squares.argmin(axis=1)
     listed = (
@@ -65,14 +65,16 @@ def _borderline(analysis: Analysis) -> tuple[tuple[BorderlineRow, ...], int]:
 
 
 def _outlying(analysis: Analysis) -> tuple[tuple[OutlyingRow, ...], int]:
-    prepared = analysis.prepared
+    prepared, preparation = analysis.prepared, analysis.prepared.preparation
     far = analysis.model.far_rows(prepared.batch, analysis.labels, analysis.distances)
     listed = []
     for name, row in zip(prepared.names_of(far[:_LISTED]), far, strict=False):
         group = int(analysis.labels[row])
-        column = int(np.nanargmax(np.abs(prepared.batch.scaled[row] - analysis.model.centers[group])))
-        is_cosine = prepared.preparation.metric == "cosine"
-        value = prepared.batch.scaled[row, column] if is_cosine else prepared.measurements[column][row]
+        point = prepared.batch.scaled[row : row + 1]
+        column = int(np.nanargmax(np.abs(preparation.by_column(np.hypot, point[0] - analysis.model.centers[group]))))
+        value = prepared.measurements[column][row]
+        if preparation.metric == "cosine" or np.ndim(value):
+            value = preparation.unscaled(point)[0, column]
         center = analysis.profiles.centers[group, column]
         listed.append(OutlyingRow(name, group + 1, column, float(value), float(center)))
     return tuple(listed), len(far)

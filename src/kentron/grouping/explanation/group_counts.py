@@ -21,27 +21,31 @@ _LEAST_DRAWN = 60
 @dataclass(frozen=True, eq=False)
 class GroupCounts:
     sizes: Counts
-    filled: Counts
-    """For each group and feature, the members that have a value."""
+    masses: Counts | Floats
+    """Each group's weight, which is its size where rows have none."""
+    filled: Counts | Floats
+    """For each group and coordinate, the weight of the members that have a value."""
     levels: tuple[LevelCounts, ...]
     """For each category."""
     drawn: tuple[Cells, ...] = ()
 
     @classmethod
     def of(cls, table: Table, categories: Sequence[str], batch: Batch, labels: Labels, k: int) -> "GroupCounts":
-        sizes = np.bincount(labels, minlength=k)
-        filled = np.repeat(sizes[:, None], batch.scaled.shape[1], axis=1)
+        masses = np.bincount(labels, batch.weights, k)
+        filled = np.repeat(masses[:, None], batch.scaled.shape[1], axis=1)
         if batch.has_blanks:
-            rows, columns = np.nonzero(np.isnan(batch.scaled))
-            np.subtract.at(filled, (labels[rows], columns), 1)
-        return cls(sizes, filled, tuple(level_counts(table.column(name), batch.used, labels, k) for name in categories))
+            for place, has in enumerate(~np.isnan(batch.scaled.T)):
+                filled[:, place] = np.bincount(labels[has], batch.weights_at(has), k)
+        levels = tuple(level_counts(table.column(name), batch.used, labels, k) for name in categories)
+        return cls(np.bincount(labels, minlength=k), masses, filled, levels)
 
     def merged(self, other: "GroupCounts") -> "GroupCounts":
         levels = tuple(
             {level: np.add(ours.get(level, 0), theirs.get(level, 0)) for level in ours | theirs}
             for ours, theirs in zip(self.levels, other.levels, strict=True)
         )
-        return GroupCounts(self.sizes + other.sizes, self.filled + other.filled, levels, self.drawn + other.drawn)
+        sums = self.sizes + other.sizes, self.masses + other.masses, self.filled + other.filled
+        return GroupCounts(*sums, levels, self.drawn + other.drawn)
 
 
 def count_groups(

@@ -34,6 +34,7 @@ class Group:
 def describe_groups(
     prepared: Prepared,
     model: Model,
+    shares: Floats,
     members: Sequence[Counts],
     distances: Floats,
     neighbors: Sequence[Neighbor | None],
@@ -44,7 +45,7 @@ def describe_groups(
             number=group + 1,
             name=model.group_names[group],
             size=size,
-            share=size / prepared.n_rows,
+            share=float(shares[group]),
             typical=prepared.names_of(_typical(prepared, rows, distances[rows])),
             members=prepared.names_of(rows) if size <= FEW_MEMBERS else (),
             neighbor=neighbors[group],

@@ -1,18 +1,20 @@
 """A short name for each group: its center on the few columns that tell it from the other groups."""
 
-import math
-import re
 from collections import Counter
 
 import numpy as np
 
 from kentron.arrays import Floats
 from kentron.grouping.explanation.profiles import Profiles
-from kentron.text import decimals_for, number
 
+# Names have no benchmark: these were set by reading the names of real tables. Gaps are in units of the groups' spread.
 _MOST_TRAITS = 3
 _TOLD_APART = 1.0
+_PLAIN_GAP = 3
+_LEAST_VARIANCE = 0.05
 _LONG_HEADER = 40
+# What counts in a column's merit.
+_MEAN_CLARITY, _WORST_CLARITY, _EXTREME, _FAR_FROM_MEAN, _LONG_HEADER_COST = 1.5, 0.5, 0.15, 0.1, 0.15
 
 
 def group_names(profiles: Profiles) -> tuple[str, ...]:
@@ -33,14 +35,15 @@ def _name(profiles: Profiles, group: int) -> str:
 def _telling_columns(profiles: Profiles, group: int, gaps: Floats) -> list[int]:
     """Add the column that best parts the group from those that it could still be taken for."""
     lengths = np.array([len(name) for name in profiles.columns])
-    appeal = _appeal(profiles, group) - 0.15 * (lengths > _LONG_HEADER)
+    appeal = _appeal(profiles, group) - _LONG_HEADER_COST * (lengths > _LONG_HEADER)
     # It matters more to be told from a large group than from a few outliers.
     weights = np.sqrt(np.delete(profiles.sizes, group))
     chosen: list[int] = []
     parted = np.zeros(len(gaps))
     while len(chosen) < _MOST_TRAITS:
-        clarity = np.tanh(np.hypot(parted[:, None], gaps) / 3)
-        merit = 1.5 * np.average(clarity, axis=0, weights=weights) + 0.5 * clarity.min(axis=0) + appeal
+        clarity = np.tanh(np.hypot(parted[:, None], gaps) / _PLAIN_GAP)
+        mean_clarity = np.average(clarity, axis=0, weights=weights)
+        merit = _MEAN_CLARITY * mean_clarity + _WORST_CLARITY * clarity.min(axis=0) + appeal
         merit[chosen] = -np.inf
         best = int(merit.argmax())
         has_room = len(chosen) == 1 and lengths[chosen[0]] + lengths[best] <= 2 * _LONG_HEADER
@@ -55,7 +58,7 @@ def _appeal(profiles: Profiles, group: int) -> Floats:
     """Being the highest or the lowest, and far from the mean, is easier to remember than a value in between."""
     own, others = profiles.contrasts[group], np.delete(profiles.contrasts, group, axis=0)
     is_extreme = ~(others >= own).any(axis=0) | ~(others <= own).any(axis=0)
-    return np.where(np.isnan(own), -np.inf, 0.15 * is_extreme + 0.1 * np.tanh(np.abs(own) / 2))
+    return np.where(np.isnan(own), -np.inf, _EXTREME * is_extreme + _FAR_FROM_MEAN * np.tanh(np.abs(own) / 2))
 
 
 def _is_worth_adding(gaps: Floats, parted: Floats, has_room: bool) -> bool:
@@ -65,20 +68,10 @@ def _is_worth_adding(gaps: Floats, parted: Floats, has_room: bool) -> bool:
 
 def _gaps(profiles: Profiles, group: int) -> Floats:
     """How far each other group lies on each column, against the two groups' spread: a trait should fit most members."""
-    noise = np.sqrt((profiles.spreads**2 + profiles.spreads[group] ** 2) / 2 + 0.05)
-    return np.delete(np.nan_to_num(np.abs(profiles.contrasts - profiles.contrasts[group]) / noise), group, axis=0)
+    noise = np.sqrt((profiles.spreads**2 + profiles.spreads[group] ** 2) / 2 + _LEAST_VARIANCE)
+    return np.delete(np.nan_to_num(profiles.gaps(group) / noise), group, axis=0)
 
 
 def _trait(profiles: Profiles, group: int, column: int, rivals: Floats) -> str:
-    """The center in few digits, but in enough that it reads neither as 0 nor as a group's that it is to part from."""
-    value = float(profiles.centers[group, column])
-    differences = np.abs(np.append(rivals, 0) - value)
-    step = profiles.steps[column] / 5
-    nearest = np.min(differences[differences > step / 1000], initial=step)
-    decimals = decimals_for(nearest, 1)
-    while decimals > 0 and math.isclose(round(value, decimals - 1), value, rel_tol=1e-13):
-        decimals -= 1
-    name = profiles.columns[column]
-    # "column 6 340" would read as one number.
-    joint = " = " if re.search(r"\b\d+$", name[-40:]) else " "
-    return f"{name}{joint}{number(value, decimals)}"
+    value, step = float(profiles.centers[group, column]), profiles.steps[column]
+    return profiles.encoder(column).trait(profiles.columns[column], value, step, rivals)

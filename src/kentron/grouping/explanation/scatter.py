@@ -7,11 +7,11 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats
 from kentron.grouping.columns.lookup import find_column, numbers_of
+from kentron.grouping.encoders import Logarithm
 from kentron.grouping.explanation.analysis import Analysis
 from kentron.grouping.explanation.crosstabs import counterparts, joint_counts, levels_of
 from kentron.grouping.options import PlotOptions
 from kentron.grouping.prepared import Prepared
-from kentron.grouping.scale.transform import Logarithm
 from kentron.selection.samples import evenly
 from kentron.tables import Column
 from kentron.text import percent, quoted
@@ -87,15 +87,15 @@ def project(analysis: Analysis, options: PlotOptions, shade_by_category: bool = 
     if color is None and shade_by_category and linked:
         color = find_column(prepared.table, linked[0], "--color")
     rows = _sample(analysis)
-    on_components = not (x or y) and len(prepared.measurements) > 3
+    on_components = not (x or y) and prepared.preparation.width > min(3, len(prepared.measurements))
     if on_components:
         planes = [_components(analysis, rows)]
     elif x or y:
         given = [_column_axis(prepared, column, rows) for column in (x, y) if column]
-        first, second, *_ = given + [axis for axis in _feature_axes(analysis, rows) if axis.label != given[0].label]
+        first, second, *_ = given + [axis for axis in _leading_axes(analysis, rows) if axis.label != given[0].label]
         planes = [(first, second) if x else (second, first)]
     else:
-        axes = _feature_axes(analysis, rows)[: max(2, len(prepared.measurements))]
+        axes = _leading_axes(analysis, rows)[: max(2, len(prepared.measurements))]
         order = [*prepared.preparation.names, ""]
         planes = [(a, b) if order.index(a.label) < order.index(b.label) else (b, a) for a, b in combinations(axes, 2)]
     names = prepared.names_of(rows) if prepared.name and len(rows) <= _MOST_LABELED else ()
@@ -112,19 +112,22 @@ def _sample(analysis: Analysis) -> Counts:
     return np.random.default_rng(0).permutation(np.unique(np.concatenate(rows)))
 
 
-def _feature_axes(analysis: Analysis, rows: Counts) -> list[Axis]:
-    """The three features that differ most between the groups, and then an axis that only spreads the points."""
+def _leading_axes(analysis: Analysis, rows: Counts) -> list[Axis]:
+    """The three columns that differ most between the groups, and then an axis that only spreads the points."""
     prepared = analysis.prepared
-    features = prepared.preparation.features
-    leading = np.argsort(-analysis.profiles.importance, kind="stable")[:3]
-    axes = [Axis(features[j].name, prepared.measurements[j][rows], features[j].log) for j in leading]
+    ranked = np.argsort(-analysis.profiles.importance, kind="stable")
+    axes = [_measured_axis(prepared, j, rows) for j in [j for j in ranked if prepared.measurements[j].ndim == 1][:3]]
     return [*axes, Axis("", np.random.default_rng(0).uniform(size=len(rows)), is_spread=True)]
 
 
+def _measured_axis(prepared: Prepared, column: int, rows: Counts) -> Axis:
+    number = prepared.preparation.numbers.get(column)
+    return Axis(prepared.preparation.names[column], prepared.measurements[column][rows], number.log if number else None)
+
+
 def _column_axis(prepared: Prepared, column: Column, rows: Counts) -> Axis:
-    for feature, values in zip(prepared.preparation.features, prepared.measurements, strict=True):
-        if feature.name == column.name:
-            return Axis(feature.name, values[rows], feature.log)
+    if column.name in prepared.preparation.names:
+        return _measured_axis(prepared, prepared.preparation.names.index(column.name), rows)
     return Axis(column.name, column.values[prepared.batch.used[rows]])
 
 
@@ -141,7 +144,8 @@ def _components(analysis: Analysis, rows: Counts) -> tuple[Axis, Axis]:
         # The sign of a component is arbitrary; this fixes it.
         places *= np.sign(places[np.abs(places).argmax()])
         share = percent(variances[-rank] / (variances.sum() or 1))
-        meaning = _meaning(f"Component {rank}", places @ points, analysis.profiles.columns)
+        loadings = analysis.prepared.preparation.by_column(np.hypot, places @ points)
+        meaning = _meaning(f"Component {rank}", loadings, analysis.profiles.columns)
         axes.append(Axis(f"Component {rank} ({share} of the variation)", places, meaning=meaning))
     return axes[0], axes[1]
 

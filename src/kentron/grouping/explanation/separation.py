@@ -42,7 +42,7 @@ class Separation:
 
     @classmethod
     def of(cls, batch: Batch, centers: Floats, labels: Labels, profiles: Profiles) -> "Separation":
-        found = borders(batch.scaled, centers, labels) if len(centers) > 1 else ()
+        found = borders(batch.euclidean_rows(), centers, labels) if len(centers) > 1 else ()
         # The mean of equal values may differ from them by rounding.
         return cls(found, profiles.sizes, tuple(bool(row.max() < 1e-12) for row in profiles.spreads))
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -10,20 +10,20 @@ import numpy as np
 
 from kentron.errors import InputError
 from kentron.grouping.columns.blanks import Blank
+from kentron.grouping.encoders import KINDS, LARGEST_SCALED, Encoder, NumberEncoder
+from kentron.grouping.json_fields import DamageError, field_at, is_finite_number, number_at, objects_at, require
 from kentron.grouping.model.model import Model
 from kentron.grouping.options import METRICS, MOST_GROUPS
-from kentron.grouping.scale.transform import LARGEST_SCALED, Feature, Logarithm, Preparation
+from kentron.grouping.scale.transform import Preparation
 from kentron.outputs import MODEL, written_whole
 from kentron.paths import expanded
 
 FORMAT = "kentron-model"
 VERSION = 1
 LARGEST_FILE = 128 * 2**20
-_LARGEST_NUMBER = 1e301
-
-
-class _DamageError(Exception):
-    """What is wrong with a field."""
+_HEAVIEST = 10**6
+_UNMARKED = {"kind": NumberEncoder.kind, "weight": 1.0}
+"""What a column is where the file does not say."""
 
 
 def write_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -34,15 +34,16 @@ def write_model(model: Model, path: str | os.PathLike[str]) -> None:
         "metric": model.preparation.metric,
         "blank": model.preparation.blank,
         "name_column": model.name_column,
-        "columns": [_column(feature) for feature in model.preparation.features],
+        "columns": [_column(encoder) for encoder in model.preparation.encoders],
         "groups": [dict(zip(("name", "size", "reach", "center"), group, strict=True)) for group in groups],
     }
     with written_whole(path, MODEL) as draft:
         draft.write_text(json.dumps(document, indent=2, allow_nan=False) + "\n", encoding="utf-8")
 
 
-def _column(feature: Feature) -> dict[str, Any]:
-    return {key: value for key, value in asdict(feature).items() if key != "unit" or value}
+def _column(encoder: Encoder) -> dict[str, Any]:
+    marks = {"kind": encoder.kind, "weight": encoder.weight}
+    return {"name": encoder.name} | {k: v for k, v in marks.items() if v != _UNMARKED[k]} | encoder.to_json()
 
 
 def read_model(path: str | os.PathLike[str]) -> Model:
@@ -50,18 +51,18 @@ def read_model(path: str | os.PathLike[str]) -> Model:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{path} is not a Kentron model. Name a file that kentron cluster --model wrote.")
     try:
-        if (version := _field(document, "version", int)) > VERSION:
+        if (version := field_at(document, "version", int)) > VERSION:
             raise InputError(
                 f"{path} is a model of format version {version}, newer than the {VERSION} that this Kentron reads. "
                 "Upgrade Kentron to open it."
             )
-        _require(version >= 1, "version", "1 or more")
-        if (metric := _field(document, "metric", str)) not in METRICS:
+        require(version >= 1, "version", "1 or more")
+        if (metric := field_at(document, "metric", str)) not in METRICS:
             raise InputError(
                 f'{path} uses the metric "{metric[:40]}", which this Kentron does not know. Upgrade Kentron to open it.'
             )
         return _model(document)
-    except _DamageError as damage:
+    except DamageError as damage:
         raise InputError(f"{path} is damaged: {damage}. Save it again with kentron cluster --model.") from None
 
 
@@ -83,67 +84,38 @@ def _read_json(path: Path) -> Any:
 
 
 def _model(document: dict[str, Any]) -> Model:
-    features = tuple(_feature(column) for column in _objects(document, "columns"))
-    _require(len({feature.name for feature in features}) == len(features), "columns", "named differently")
-    blank = _field(document, "blank", str)
-    _require(blank in get_args(Blank), "blank", "missing, zero or drop")
-    groups = _objects(document, "groups")
-    _require(len(groups) <= MOST_GROUPS, "groups", f"at most {MOST_GROUPS:,}")
-    radii = np.array([_number(group, "reach") for group in groups])
-    sizes = tuple(_field(group, "size", int) for group in groups)
-    _require(radii.min() >= 0, "reach", "0 or more")
-    _require(min(sizes) >= 1, "size", "1 or more")
+    encoders = tuple(_encoder(column) for column in objects_at(document, "columns"))
+    blank = field_at(document, "blank", str)
+    require(blank in get_args(Blank), "blank", "missing, zero or drop")
+    preparation = Preparation(encoders, blank, document["metric"])
+    require(len(set(preparation.names)) == len(preparation.names), "columns", "named differently")
+    groups = objects_at(document, "groups")
+    require(len(groups) <= MOST_GROUPS, "groups", f"at most {MOST_GROUPS:,}")
+    radii = np.array([number_at(group, "reach") for group in groups])
+    sizes = tuple(field_at(group, "size", int) for group in groups)
+    require(radii.min() >= 0, "reach", "0 or more")
+    require(min(sizes) >= 1, "size", "1 or more")
     return Model(
-        Preparation(features, blank, document["metric"]),
-        np.array([_center(group, len(features)) for group in groups], np.float64),
+        preparation,
+        np.array([_center(group, preparation.width) for group in groups], np.float64),
         radii,
-        tuple(_field(group, "name", str) for group in groups),
+        tuple(field_at(group, "name", str) for group in groups),
         sizes,
-        None if document.get("name_column") is None else _field(document, "name_column", str),
+        None if document.get("name_column") is None else field_at(document, "name_column", str),
     )
 
 
-def _feature(column: dict[str, Any]) -> Feature:
-    name, scale, log = _field(column, "name", str), _number(column, "scale"), None
-    _require(bool(name), "name", "filled in")
-    _require(scale > 0, "scale", "above 0")
-    _require("log" in column, "log", "an object or null")
-    if column["log"] is not None:
-        given = _field(column, "log", dict)
-        log = Logarithm(_number(given, "shift"), _number(given, "least"))
-        _require(log.least + log.shift > 0, "least", "a value that has a logarithm")
-    unit = None if column.get("unit") is None else _field(column, "unit", str)
-    return Feature(name, _number(column, "offset"), scale, log, unit)
+def _encoder(column: dict[str, Any]) -> Encoder:
+    column = _UNMARKED | column
+    name, kind, weight = field_at(column, "name", str), field_at(column, "kind", str), number_at(column, "weight")
+    require(bool(name), "name", "filled in")
+    require(kind in KINDS, "kind", " or ".join(KINDS))
+    require(0 < weight <= _HEAVIEST, "weight", f"above 0, up to {_HEAVIEST:,}")
+    return replace(KINDS[kind].from_json(name, column), weight=weight)
 
 
-def _center(group: dict[str, Any], n_columns: int) -> list[float]:
-    center = _field(group, "center", list)
-    is_whole = len(center) == n_columns and all(_is_number(value, 2 * LARGEST_SCALED) for value in center)
-    _require(is_whole, "center", "one number for each column")
+def _center(group: dict[str, Any], width: int) -> list[float]:
+    center = field_at(group, "center", list)
+    is_whole = len(center) == width and all(is_finite_number(value, 2 * LARGEST_SCALED) for value in center)
+    require(is_whole, "center", "one number for each column")
     return center
-
-
-def _objects(parent: dict[str, Any], key: str) -> list[dict[str, Any]]:
-    items = _field(parent, key, list)
-    _require(bool(items) and all(isinstance(item, dict) for item in items), key, "a list of objects")
-    return items
-
-
-def _number(parent: dict[str, Any], key: str) -> float:
-    _require(_is_number(parent.get(key), _LARGEST_NUMBER), key, "a finite number")
-    return float(parent[key])
-
-
-def _is_number(value: Any, largest: float) -> bool:
-    return type(value) in (int, float) and abs(value) <= largest
-
-
-def _field(parent: dict[str, Any], key: str, kind: type) -> Any:
-    described = {int: "a whole number", str: "text", list: "a list", dict: "an object"}[kind]
-    _require(type(parent.get(key)) is kind, key, described)
-    return parent[key]
-
-
-def _require(holds: bool, key: str, expected: str) -> None:
-    if not holds:
-        raise _DamageError(f'"{key}" must be {expected}')

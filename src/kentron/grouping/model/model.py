@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from kentron.arrays import Counts, Floats, Labels
 from kentron.grouping.columns.blanks import notes_on_blanks
 from kentron.grouping.columns.lookup import RowNames, match_name, matching_columns
-from kentron.grouping.model.percentages import check_percentages
 from kentron.grouping.scale.transform import Batch, Preparation
 from kentron.tables import Table
-from kentron.text import counted, listed
+from kentron.text import listed
 
 Flags = NDArray[np.bool_]
 _NAMED = 6
+_OUTER_FENCE = 3
+_LEAST_MARGIN = 1.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ class _Placed:
     sizes: Counts
     """The rows without a group come first."""
     n_rows_with_blanks: int
-    too_small: Counts
+    unseen: Counts
     n_far: int
     far_names: tuple[str, ...]
 
@@ -65,13 +66,15 @@ class Model:
     def predict(self, table: Table, each_row: bool = True, with_skipped: bool = False) -> Prediction:
         """With `with_skipped`, the arrays also have a place for each total and remark of the source."""
         columns, notes = matching_columns(table, self.preparation.names)
-        for feature, column, centers in zip(self.preparation.features, columns, self.centers.T, strict=True):
+        fitted = self.preparation.encoded(self.centers)
+        for (encoder, own), centers in zip(self.preparation.by_encoder(columns), fitted, strict=True):
             # The centers of directions tell nothing of a column's size.
-            check_percentages(table, column, feature, None if self.preparation.metric == "cosine" else centers)
+            encoder.check(table, own, None if self.preparation.metric == "cosine" else centers)
         placed = table.fold("placing", partial(self._place, each_row, with_skipped), _Placed.merged)
         n_unused, *sizes = placed.sizes.tolist()
         notes += notes_on_blanks(placed.n_rows_with_blanks, n_unused, self.preparation.blank)
-        notes += self._logarithm_notes(placed.too_small)
+        unseen = zip(self.preparation.encoders, placed.unseen.tolist(), strict=True)
+        notes += [encoder.unseen_note(count) for encoder, count in unseen if count]
         far = listed(placed.far_names, count=placed.n_far)
         warning = f"Far from every group, and put in the nearest all the same: {far}." if placed.n_far else None
         groups, distances, flags = (np.concatenate(pieces) for pieces in zip(*placed.rows, strict=True))
@@ -95,7 +98,7 @@ class Model:
     def _place(self, each_row: bool, with_skipped: bool, part: Table) -> _Placed:
         batch = self.preparation.batch_of(part)
         groups, distances, far = self.place_rows(part, batch)
-        given = zip(self.preparation.features, self.preparation.values_in(part), strict=True)
+        given = self.preparation.by_encoder(self.preparation.values_in(part))
         rows = (groups, distances, far) if each_row else (groups[:0].copy(), distances[:0].copy(), far[:0].copy())
         if each_row and with_skipped:
             rows = part.per_source_row(groups, 0), part.per_source_row(distances, np.nan), part.per_source_row(far, 0)
@@ -103,7 +106,7 @@ class Model:
             [rows],
             np.bincount(groups, minlength=len(self.centers) + 1),
             batch.n_rows_with_blanks,
-            np.array([feature.log.is_undefined(values).sum() if feature.log else 0 for feature, values in given]),
+            np.array([encoder.count_unseen(values) for encoder, values in given]),
             int(far.sum()),
             self.row_names(part).of(np.flatnonzero(far)[:_NAMED]) if far.any() else (),
         )
@@ -119,14 +122,6 @@ class Model:
         found = self.name_column and match_name(self.name_column, table.names)
         return RowNames(table, table.column(found) if found else None)
 
-    def _logarithm_notes(self, too_small: Counts) -> list[str]:
-        return [
-            f'"{feature.name}" has {counted(count, "value")} too small for its log scale, '
-            f"taken as {feature.log.least:g}, the smallest that the model has seen."
-            for feature, count in zip(self.preparation.features, too_small.tolist(), strict=True)
-            if feature.log and count
-        ]
-
 
 def outlier_radii(distances: Floats, members: list[Counts], spread: float) -> Floats:
     """Tukey's outer fence on each group's distances, and at least that of all rows: a small group shows too little.
@@ -136,7 +131,7 @@ def outlier_radii(distances: Floats, members: list[Counts], spread: float) -> Fl
 
     def fence(values: Floats) -> float:
         low, high = np.quantile(values, [0.25, 0.75])
-        return max(high + 3 * (high - low), 1.25 * high)
+        return max(high + _OUTER_FENCE * (high - low), _LEAST_MARGIN * high)
 
     least = fence(distances) or spread / 4
     return np.array([max(fence(distances[rows]), least) for rows in members])

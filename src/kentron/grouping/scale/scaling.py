@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from kentron.errors import InputError
 from kentron.grouping.columns.statistics import Moments
+from kentron.grouping.encoders import LARGEST_SCALED, Logarithm, NumberEncoder
 from kentron.grouping.options import PrepareOptions
-from kentron.grouping.scale.transform import LARGEST_SCALED, Feature, Logarithm
 from kentron.tables import Column
 from kentron.text import flag, quoted
 
@@ -17,21 +17,21 @@ def logarithm_for(moments: Moments) -> Logarithm:
     return Logarithm(shift, abs(moments.low))
 
 
-def feature_for(column: Column, moments: Moments, log: Logarithm | None, options: PrepareOptions) -> Feature:
+def number_encoder(column: Column, moments: Moments, log: Logarithm | None, options: PrepareOptions) -> NumberEncoder:
     name, largest = column.name, max(-moments.low, moments.high)
     if largest > (1e300 if options.standardizes else LARGEST_SCALED):
         raise InputError(f'Column "{name}" holds {largest:.3g}, too large to measure. Use {flag("--drop", [name])}.')
     if not options.standardizes:
-        return Feature(name, log=log, unit=column.unit)
+        return NumberEncoder(name, log=log, unit=column.unit)
     deviation = moments.deviation * (moments.count / (moments.count - 1)) ** 0.5
-    return Feature(name, moments.mean, deviation or 1.0, log, column.unit)
+    return NumberEncoder(name, moments.mean, deviation or 1.0, log, column.unit)
 
 
-def scale_notes(features: Sequence[Feature], options: PrepareOptions) -> list[str]:
+def scale_notes(encoders: Sequence[NumberEncoder], options: PrepareOptions) -> list[str]:
     notes = []
-    if logged := [feature.name for feature in features if feature.log]:
+    if logged := [encoder.name for encoder in encoders if encoder.log]:
         notes.append(f"On a log scale, so that their centers are geometric means: {quoted(logged, 12)}.")
-    if options.standardizes and len(features) > 1:
+    if options.standardizes and len(encoders) > 1:
         notes.append("Columns are scaled to z-scores, so that each counts alike (--scale none keeps their units).")
     if options.metric == "cosine":
         notes.append("Rows count by their direction alone: columns are not scaled, and each center has length 1.")
