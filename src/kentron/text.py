@@ -5,8 +5,11 @@ import re
 import shlex
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from kentron.arrays import Counts
+if TYPE_CHECKING:  # --help loads no NumPy.
+    from kentron.arrays import Counts
+
 
 # Control characters move the cursor or start an escape sequence, the direction marks reorder what follows them, and
 # lone surrogates cannot be encoded.
@@ -74,7 +77,7 @@ def quoted(texts: str | Sequence[str], most: int = 6) -> str:
     return listed([f'"{_escaped(text)}"' for text in short], most, len(texts))
 
 
-def rows_named(lines: Sequence[int] | Counts) -> str:
+def rows_named(lines: "Sequence[int] | Counts") -> str:
     return ("row " if len(lines) == 1 else "rows ") + listed([str(line) for line in lines[:6]], count=len(lines))
 
 

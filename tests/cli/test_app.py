@@ -74,7 +74,7 @@ def test_a_full_disk_gets_one_line_and_help_loads_no_numpy():
 @pytest.mark.parametrize(("native", "shown"), [("thread 1 panicked at a.rs", ""), ("a warning", "a warning")])
 def test_only_a_panic_is_kept_off_the_terminal(native, shown):
     script = (
-        "import os, sys; from kentron.cli.streams import panics_unprinted\n"
+        "import os, sys; from kentron.cli.app import panics_unprinted\n"
         f"with panics_unprinted(): os.write(2, b'{native}'); print('ours', file=sys.stderr)"
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8", check=True)

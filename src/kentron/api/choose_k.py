@@ -11,8 +11,7 @@ from kentron.errors import InputError
 from kentron.rows import as_rows
 from kentron.rows.checks import plain_array, with_masks
 from kentron.selection import ChosenK, choose
-from kentron.views.elbow_plot import plot_elbow
-from kentron.views.elbow_table import elbow_text
+from kentron.views.elbow import elbow_text, plot_elbow
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -20,7 +20,7 @@ from kentron.paths import expanded
 from kentron.rows.accepting import check_gpu
 from kentron.search import Progress
 from kentron.tables import Passes, check_table_output, write_table
-from kentron.views.elbow_plot import new_axes, plot_elbow
+from kentron.views.elbow import new_axes, plot_elbow
 from kentron.views.records import analysis_record
 from kentron.views.summary import summary_text
 

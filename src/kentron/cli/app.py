@@ -2,11 +2,14 @@
 
 import atexit
 import errno
+import faulthandler
 import gc
+import io
 import os
 import sys
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from tempfile import TemporaryFile
 from typing import Annotated, NoReturn
 
 import typer
@@ -14,11 +17,10 @@ import typer
 from kentron.cli.cluster import cluster
 from kentron.cli.elbow import elbow
 from kentron.cli.explore import explore
-from kentron.cli.flag_groups import with_flag_groups
+from kentron.cli.options import with_flag_groups
 from kentron.cli.predict import predict
 from kentron.cli.progress import telling_of_compiling
 from kentron.cli.steps import steps
-from kentron.cli.streams import accept_any_text, panics_unprinted
 from kentron.errors import InputError
 from kentron.text import printable
 
@@ -90,3 +92,30 @@ def _usage_message(error: typer.TyperException) -> str:
 def _fail(message: str) -> NoReturn:
     print(printable(message), file=sys.stderr)
     sys.exit(USER_ERROR)
+
+
+def accept_any_text() -> None:
+    """Files and pipes get UTF-8 on every system. A terminal keeps its encoding, and spells out what that lacks."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
+
+
+@contextmanager
+def panics_unprinted() -> Iterator[None]:
+    """Hold back what native code writes to standard error, and drop it if it tells of a panic.
+
+    On some damaged files Polars prints a Rust panic, and then raises the exception that becomes our own message.
+    """
+    with TemporaryFile() as held:
+        stderr = sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, sys.stderr.errors)
+        # A crash would take the held text with it, and say nothing.
+        faulthandler.enable(stderr)
+        os.dup2(held.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(stderr.fileno(), 2)
+            held.seek(0)
+            if b"panicked at" not in (text := held.read()):
+                stderr.write(text.decode(errors="replace"))

@@ -28,8 +28,7 @@ def elbow(
     from kentron.api.request import Request
     from kentron.grouping import choose_for
     from kentron.outputs import check_outputs
-    from kentron.views.elbow_plot import check_picture_path, save_elbow
-    from kentron.views.elbow_table import elbow_record, elbow_text
+    from kentron.views.elbow import check_picture_path, elbow_record, elbow_text, save_elbow
 
     request = Request.of(file, example, k_max=k_max, seed=seed, load=load, **vars(preparing), **vars(reading))
     if plot is not None:

@@ -18,7 +18,7 @@ def explore(
     port: Annotated[int, Option(metavar="P", min=0, max=65535, help="The port to serve on; 0 finds a free one.")] = 0,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
     export: Annotated[Path | None, Option(metavar="FILE", help="Write one offline page, and serve nothing.")] = None,
-    preparing: shared.PreparingAsGiven,
+    preparing: shared.PrepareAsGivenFlags,
     reading: shared.ReadFlags,
 ) -> None:
     """Watch k-means assign and move, in the browser."""

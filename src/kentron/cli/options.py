@@ -1,8 +1,11 @@
 """The arguments and flags that several commands share. A dataclass is a group of flags."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -26,7 +29,7 @@ LessonExample = Annotated[
         "empty-cluster, units, movement, or a real table such as wine.",
     ),
 ]
-Blank = Annotated[str, Option(metavar="auto|zero|missing|drop", help="What a blank cell means, or drop its row.")]
+BlankFlag = Annotated[str, Option(metavar="auto|zero|missing|drop", help="What a blank cell means, or drop its row.")]
 Load = Annotated[str, Option(metavar="auto|whole|parts", help="Hold the file in memory, or read it in parts.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run the passes over the file on a Dask cluster.")]
 
@@ -47,7 +50,7 @@ class PrepareFlags(_Columns):
     scale: Annotated[
         str | None, Option(metavar="z|none", help="Scale columns to z-scores (the default), or keep their units.")
     ] = None
-    blank: Blank = "auto"
+    blank: BlankFlag = "auto"
     log: Annotated[list[str] | None, Option(metavar="A,B", help="Take the logarithm of these columns.")] = None
     metric: Annotated[
         str, Option(metavar="euclidean|cosine", help="cosine groups rows by direction, as for embeddings.")
@@ -55,10 +58,10 @@ class PrepareFlags(_Columns):
 
 
 @dataclass(frozen=True)
-class PreparingAsGiven(_Columns):
+class PrepareAsGivenFlags(_Columns):
     """Those of them that leave the values in their own units."""
 
-    blank: Blank = "auto"
+    blank: BlankFlag = "auto"
 
 
 @dataclass(frozen=True)
@@ -75,3 +78,25 @@ class ReadFlags:
     keep_totals: Annotated[bool, Option("--keep-totals", help="Keep the rows that look like totals.")] = False
     keep_999: Annotated[bool, Option("--keep-999", help="Read -999 and the like as numbers, never as blanks.")] = False
     keep_hidden: Annotated[bool, Option("--keep-hidden", help="Use a sheet's hidden rows and columns too.")] = False
+
+
+def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer must see it, with each group's flags in the group's place."""
+    flags: list[Parameter] = []
+    groups: dict[str, Any] = {}
+    for name, parameter in signature(command).parameters.items():
+        if is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            flags += signature(groups[name]).parameters.values()
+        else:
+            flags.append(parameter)
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{flag: given.pop(flag) for flag in signature(group).parameters})
+        command(**given)
+
+    run.__signature__ = Signature([flag.replace(kind=Parameter.KEYWORD_ONLY) for flag in flags])  # type: ignore[attr-defined]
+    run.__annotations__ = {flag.name: flag.annotation for flag in flags}
+    return run

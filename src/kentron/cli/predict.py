@@ -26,8 +26,8 @@ def predict(
     from kentron.outputs import check_outputs
     from kentron.tables import Passes, ReadOptions, Table, check_table_output, open_table, write_table
     from kentron.tables.writing import Added
-    from kentron.views.prediction import MOST_LISTED, prediction_text
     from kentron.views.records import prediction_json
+    from kentron.views.summary import MOST_LISTED, prediction_text
 
     check_outputs([(out, None)], [model_file, file])
     if out:

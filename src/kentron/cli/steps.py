@@ -31,7 +31,7 @@ def steps(
     ] = None,
     seed: Annotated[int | None, Option(metavar="S", min=0, help="Which random start to draw; else 0.")] = None,
     as_json: shared.Json = False,
-    preparing: shared.PreparingAsGiven,
+    preparing: shared.PrepareAsGivenFlags,
     reading: shared.ReadFlags,
 ) -> None:
     """Print each step of k-means, on the values as they are given."""

@@ -8,8 +8,7 @@ from kentron.errors import InputError
 from kentron.grouping.columns.blanks import notes_on_blanks, settle_blanks
 from kentron.grouping.columns.lookup import RowNames, find_columns
 from kentron.grouping.columns.roles import assign_roles
-from kentron.grouping.columns.statistics import statistics_of
-from kentron.grouping.columns.usable import usable_columns
+from kentron.grouping.columns.statistics import statistics_of, usable_columns
 from kentron.grouping.options import PrepareOptions
 from kentron.grouping.scale.scaling import logarithm_for, number_encoder, scale_notes
 from kentron.grouping.scale.transform import Batch, Preparation

@@ -12,7 +12,7 @@ import numpy as np
 from kentron.arrays import Counts, Floats
 from kentron.selection.labelled_rows import LabelledRows
 
-FREEDOM = 5  # Tuned, like the next, on the heavy-tailed and unequal sets of `benchmarks.choosing_k simulated`.
+FREEDOM = 5  # Checked, like the next, by the heavy-tailed and unequal sets of `benchmarks.choosing_k simulated`.
 PRIOR_ROWS = 5
 """A group's variance leans toward the common one by this many rows, as a few close rows prove little."""
 

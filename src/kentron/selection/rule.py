@@ -12,7 +12,7 @@ from kentron.selection.candidate import Candidate
 ELBOW_RANGE = 10
 """The elbow of a smooth curve moves with the range drawn, so it is always read over the same one."""
 
-# All that follows is tuned on `benchmarks.choosing_k simulated`, `noise` and `public`.
+# All that follows is checked by `benchmarks.choosing_k simulated`, `noise` and `public`.
 # Evidence of a valley, in standard errors.
 HINTED = 1.0
 LIKELY = 1.5

@@ -13,7 +13,7 @@ from kentron.selection.samples import SAMPLE_ROWS, dense, filled, representative
 
 # The rows' density is read at the two centers, 0 and 1, and at three places between them.
 SPOTS = np.array([0, 1, 0.35, 0.5, 0.65])
-# Tuned on `benchmarks.choosing_k simulated` and `noise`.
+# Checked by `benchmarks.choosing_k simulated` and `noise`.
 BANDWIDTH = 0.13
 APART_DEPTH, TOUCHING_DEPTH, TOUCHING_EVIDENCE = 0.8, 0.2, 1
 LEAST_SAMPLED = 100

@@ -13,7 +13,7 @@ from kentron.tables.cells import Body
 from kentron.tables.forking import check_polars_runs
 from kentron.tables.large_files.parts import Parts, Result
 
-Kind = Literal["number", "text", "date"]
+ColumnKind = Literal["number", "text", "date"]
 
 
 class Stray(NamedTuple):
@@ -29,7 +29,7 @@ class Column:
 
     name: str
     """Unique in the table, and never empty."""
-    kind: Kind
+    kind: ColumnKind
     values: Floats
     """The numbers, finite, with NaN for blanks and strays. All NaN in a text or date column."""
     text: pl.Series

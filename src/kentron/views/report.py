@@ -16,7 +16,7 @@ from kentron.grouping import Analysis
 from kentron.grouping.explanation.doubtful_rows import NEARLY_AS_NEAR, DoubtfulRows
 from kentron.grouping.explanation.scatter import Projection
 from kentron.grouping.other_k import Alternative, OtherK
-from kentron.views.elbow_plot import plot_elbow
+from kentron.views.elbow import plot_elbow
 from kentron.views.pages import render
 from kentron.views.plots import plot_groups, plot_shaded
 

@@ -12,7 +12,7 @@ from kentron import InputError
 from kentron.grouping import read_model, write_model
 from kentron.grouping.model import json_file
 from kentron.tables import read_table
-from kentron.views.prediction import prediction_text
+from kentron.views.summary import prediction_text
 from tests.grouping.samples import analyzed, people
 
 # Every later release must open this file as it is.

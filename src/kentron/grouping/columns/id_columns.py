@@ -40,6 +40,9 @@ _CALENDAR = {
 _MOMENT = re.compile(r"\b(date|datum|datetime|timestamp|time|epoch|ts|dt|created|updated)\b")
 # As 20240131, and as seconds, milliseconds, microseconds and nanoseconds since 1970.
 _MOMENT_RANGES = [(19000101, 21001231), *((6e8 * 1000**power, 4.2e9 * 1000**power) for power in range(4))]
+# These have no benchmark; tests/grouping/columns/test_roles.py holds their cases.
+_LONG_COUNTER, _CONSECUTIVE_SHARE, _FEWEST_SHUFFLED, _SMALLEST_LONG_ID = 100, 0.8, 20, 10_000
+_MOST_CODES, _RANGE_PER_VALUE = 30, 1.5
 _SPREADSHEET_DAYS = (20_000, 60_000)
 _BIRTHDAY = re.compile(r"\b(dob|birth ?(day|date)|date of birth|geburts(datum|tag))\b")
 _DAY = re.compile(
@@ -102,7 +105,7 @@ def _as_if_adjacent(values: Floats, places: Counts) -> Floats:
 
 def _counts_rows(values: Floats, is_first: bool) -> bool:
     # A short run from elsewhere, such as the ages 18 to 65, may well be a measurement.
-    starts_as_counter = values[0] in (0, 1) or (is_first and len(values) >= 100)
+    starts_as_counter = values[0] in (0, 1) or (is_first and len(values) >= _LONG_COUNTER)
     return len(values) >= 3 and starts_as_counter and bool((np.diff(values) == 1).all())
 
 
@@ -110,16 +113,18 @@ def _look_like_ids(values: Floats) -> bool:
     """Numbered one after another, or long, of one length and all different."""
     if len(values) < 5:
         return False
-    if np.mean(np.diff(values) == 1) >= 0.8:
+    if np.mean(np.diff(values) == 1) >= _CONSECUTIVE_SHARE:
         return True
     if len(np.unique(values)) < len(values):
         return False
-    shuffled_count = np.ptp(values) < 1.5 * len(values) and len(values) >= 20
-    return bool(shuffled_count or (values.min() >= 10_000 and values.max() < 10 * values.min()))
+    shuffled_count = np.ptp(values) < _RANGE_PER_VALUE * len(values) and len(values) >= _FEWEST_SHUFFLED
+    return bool(shuffled_count or (values.min() >= _SMALLEST_LONG_ID and values.max() < 10 * values.min()))
 
 
 def _look_like_codes(values: Floats) -> bool:
     """A few values that repeat, or small numbers with few gaps."""
     distinct = len(np.unique(values))
-    repeats = distinct <= 30 and distinct <= len(values) / 3
-    return bool(repeats or (distinct < len(values) and values.min() <= 1 and values.max() <= 1.5 * distinct))
+    repeats = distinct <= _MOST_CODES and distinct <= len(values) / 3
+    return bool(
+        repeats or (distinct < len(values) and values.min() <= 1 and values.max() <= _RANGE_PER_VALUE * distinct)
+    )

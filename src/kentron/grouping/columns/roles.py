@@ -16,6 +16,7 @@ from kentron.text import flag, quoted
 
 _MOST_CATEGORY_LEVELS = 30
 _LONGEST_LABEL = 60
+_NAME_SHARE, _MOST_LEVELS_PER_ROW = 0.9, 0.7
 _LABEL_KINDS = ("row number", "id", "code", "date")
 _LEFT_OUT = {
     "row number": "row numbers",
@@ -134,11 +135,11 @@ def _naming_column(others: dict[Column, str], n_rows: int) -> Column | None:
 
     def merit(column: Column) -> int:
         kind = others[column]
-        if kind in ("empty", "remarks", "hidden") or not _is_short_and_filled(column, 0.9):
+        if kind in ("empty", "remarks", "hidden") or not _is_short_and_filled(column, _NAME_SHARE):
             return 0
         cells = _cells(column).head(20_000)
         distinct = cells.n_unique()
-        if distinct < 0.9 * len(cells):
+        if distinct < _NAME_SHARE * len(cells):
             return int(kind == "text" and distinct > _MOST_CATEGORY_LEVELS)
         if kind == "text":
             return 6 if "name" in header_words(column.name).split() else 5
@@ -151,7 +152,7 @@ def _naming_column(others: dict[Column, str], n_rows: int) -> Column | None:
 def _is_category(column: Column, kind: str) -> bool:
     if kind not in ("text", "code", "id") or not _is_short_and_filled(column, 0.5):
         return False
-    return 2 <= _cells(column).n_unique() <= min(_MOST_CATEGORY_LEVELS, 0.7 * len(column.values))
+    return 2 <= _cells(column).n_unique() <= min(_MOST_CATEGORY_LEVELS, _MOST_LEVELS_PER_ROW * len(column.values))
 
 
 def _override(columns: list[Column]) -> str:

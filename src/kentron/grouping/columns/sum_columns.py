@@ -13,6 +13,7 @@ from kentron.tables import Column
 _SUM_WORD = re.compile(r"\b((sub)?totals?|tot|sum|summe|suma|gesamt\w*|insgesamt|overall|combined)\b")
 _AVERAGE_WORD = re.compile(r"\b(average|avg|mean|overall|durchschnitt|mittelwert|promedio)\b")
 _ROWS_READ = 300
+_SPREAD_TOLERANCE, _SIZE_TOLERANCE = 0.1, 0.02
 _MANY_COLUMNS = 60
 """Past it, the runs are too many to try: only the first and last columns are tested, against all the others."""
 
@@ -50,7 +51,8 @@ def _match(header: str, totals: Floats, others: Floats) -> tuple[str, slice] | N
     totals, others = totals[telling], others[telling]
     if len(np.unique(totals)) < fewest_values:
         return None
-    tolerance = min(0.1 * totals.std(), 0.02 * np.median(np.abs(totals))) if kinds else 1e-9 * totals.std()
+    tolerance = min(_SPREAD_TOLERANCE * totals.std(), _SIZE_TOLERANCE * np.median(np.abs(totals)))
+    tolerance = tolerance if kinds else 1e-9 * totals.std()
     runs = _runs(others.shape[1])
     for kind in kinds or ["sum"]:
         # A few rows rule out nearly all runs.

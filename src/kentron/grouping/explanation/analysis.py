@@ -12,8 +12,7 @@ from kentron.errors import InputError
 from kentron.grouping.explanation.advice import advice_on
 from kentron.grouping.explanation.crosstabs import Crosstab, crosstab_of
 from kentron.grouping.explanation.group_counts import count_groups
-from kentron.grouping.explanation.groups import Group, describe_groups
-from kentron.grouping.explanation.naming import group_names
+from kentron.grouping.explanation.groups import Group, describe_groups, group_names
 from kentron.grouping.explanation.profiles import Profiles, profiles_of
 from kentron.grouping.explanation.separation import Separation, verdict_on
 from kentron.grouping.model.model import Model, outlier_radii

@@ -20,7 +20,7 @@ from kentron.tables import Table
 Item = TypeVar("Item")
 
 _BLOCK_ROWS = 8192
-"""Filling so many rows at a time keeps the strided writes in the cache (benchmarks/commands.py)."""
+"""Filling so many rows at a time keeps the strided writes in the cache."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,8 +15,7 @@ import polars as pl
 from kentron.arrays import Counts
 from kentron.errors import InputError
 from kentron.tables.cells import Body, Cells, positional_names
-from kentron.tables.formats.sheet_view import sheet_view
-from kentron.tables.formats.workbook_archive import checked_archive
+from kentron.tables.formats.workbook_archive import checked_archive, sheet_view
 from kentron.tables.layout import Record, find_layout, head_of
 from kentron.tables.options import ReadOptions
 from kentron.tables.typing.spellings import ANY_NUMBER

@@ -1,5 +1,6 @@
 """From cells to typed columns, with a note on each guess about how their numbers are written."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,14 +11,16 @@ import polars as pl
 from kentron.arrays import Counts, Floats
 from kentron.tables.cells import Cells, as_strings
 from kentron.tables.forking import check_polars_runs
-from kentron.tables.table import Column, Kind, Stray
-from kentron.tables.typing.kinds import blanks_in_text, holds_dates, holds_numbers, may_hold_numbers
+from kentron.tables.table import Column, ColumnKind, Stray
 from kentron.tables.typing.numbers import DecimalParses, UsualUnit, bare_numbers, shown_mark, usual_unit
-from kentron.tables.typing.spellings import BLANK_NUMBER, tidy
+from kentron.tables.typing.spellings import BLANK_NUMBER, BLANK_TEXT, DATE, DIGITS, is_blank, is_number, tidy
 from kentron.text import drop_advice, quoted
 
 _NO_TEXT = pl.Series(dtype=pl.String)
 _MISSING_CODES = (-999, -9999, -99999, -999.9, -9999.9, -999.25, -999.99)
+_SAMPLE = 60
+# Meant as numbers, though none can be read: "4,1,," after a bad re-save, or "$1.2M".
+_MANGLED = rf"^-?{DIGITS}[,;]+$|^(?:[$€£]{DIGITS}|[0-9]+\.[0-9]+) ?(?:[kKMB]|bn)$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -216,7 +219,7 @@ class _Typist:
         text = _without(text, blanks_in_text(text))
         return self._other(name, "date" if holds_dates(text) else "text", text)
 
-    def _other(self, name: str, kind: Kind, text: pl.Series) -> Column:
+    def _other(self, name: str, kind: ColumnKind, text: pl.Series) -> Column:
         return Column(name, kind, self.no_values, text)
 
     def _unit(self, name: str, cells: pl.Series, values: Floats) -> tuple[str | None, str | None]:
@@ -235,3 +238,45 @@ class _Typist:
 
 def _without(text: pl.Series, unwanted: pl.Series) -> pl.Series:
     return text.set(unwanted.fill_null(False), None) if unwanted.any() else text
+
+
+def may_hold_numbers(text: pl.Series) -> bool:
+    """A glance that spares the columns of names a reading as numbers."""
+    sample = [cell for cell in _sample(text) if not is_blank(cell)]
+    with_digits = (cell for cell in sample if re.search(r"\d", cell))
+    return len(sample) < 5 or any(is_number(cell) or re.match(_MANGLED, cell) for cell in with_digits)
+
+
+def holds_numbers(filled: pl.Series, n_numbers: int) -> bool:
+    """Whether a column is meant to hold numbers, so that its other cells are mistakes."""
+    n_others = filled.count() - n_numbers
+    if n_others == 0:
+        return True
+    # Tickets such as 17599 and "PC 17599" are codes, though most of them read as numbers.
+    if n_others >= 10 and 10 * n_others > n_numbers:
+        codes = filled.filter(filled.str.contains("^[A-Za-z].*[0-9]"))
+        if 2 * codes.n_unique() > n_others and not filled.str.contains(r"^-?[0-9]*[.,][0-9]+$").any():
+            return False
+    meant = _MANGLED + (rf"|^[<>≤≥~]=? ?-?{DIGITS}$" if n_numbers else "")
+    return 2 * (n_numbers + filled.str.contains(meant).sum()) >= filled.count()
+
+
+def holds_dates(text: pl.Series) -> bool:
+    sample = _sample(text)
+    n_dates = sum(bool(re.search("[0-9]", cell) and re.match(DATE, cell)) for cell in sample)
+    return bool(sample) and 5 * n_dates >= 4 * len(sample)
+
+
+def blanks_in_text(text: pl.Series) -> pl.Series:
+    """Which cells stand for a blank. Among short codes in capitals, NA is Namibia or North America."""
+    blank = text.str.contains(BLANK_TEXT)
+    if not blank.any():
+        return blank
+    others = text.filter(~blank)
+    are_codes = others.str.contains("^[A-Z]{2,4}$").all() and others.n_unique() > 1
+    return blank & (text != "NA") if are_codes else blank
+
+
+def _sample(text: pl.Series) -> list[str]:
+    cells = text.drop_nulls()
+    return cells.gather_every(len(cells) // _SAMPLE + 1).to_list()
