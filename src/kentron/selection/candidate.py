@@ -11,7 +11,7 @@ from kentron.selection.labelled_rows import LabelledRows
 from kentron.selection.likelihood import can_estimate_shape, likelihood, variance_floor
 from kentron.selection.valleys import Border, count_parts, measure_borders
 
-# Checked by `benchmarks.choosing_k simulated`: its heavy-tailed sets for outlier groups, and its long ones for reshaping.
+# Checked by `benchmarks.choosing_k simulated`: heavy-tailed sets for outlier groups, and long ones for reshaping.
 TINY_ROWS, TINY_RATIO = 10, 10
 SMALL_ROWS, SMALL_RATIO, SCATTERED = 30, 5, 12
 ROUND_ENOUGH = 1.2

@@ -27,7 +27,7 @@ from kentron.selection.sweep import Sweep, SweptFit
 from kentron.selection.valleys import count_parts, measure_borders
 
 LARGEST_K = 300
-# Checked by `benchmarks.choosing_k public`, whose sets have up to 100 groups, and `noise`, where the range must not grow.
+# Checked by `benchmarks.choosing_k public`, with up to 100 groups, and `noise`, where the range must not grow.
 FIRST_RANGE = 10
 NEAR_EDGE, WIDENING, HEADROOM = 0.85, 1.25, 1.2
 CELLS_PER_CHANCE_PART = 20

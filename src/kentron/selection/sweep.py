@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kentron.arrays import Counts, Floats, Labels
+from kentron.arrays import Counts, Floats
 from kentron.engine.threads import in_turns
 from kentron.errors import InputError
 from kentron.rows import Rows
@@ -47,7 +47,8 @@ class Sweep:
         if whole.wcss < SMALLEST_COST:
             raise InputError("The values are too small to square. Multiply them by a constant.")
         self._fits = [whole]
-        self.points = [SweptFit(whole.centers, self._masses(whole.labels, 1), whole.wcss)]
+        sizes = whole.sizes if self._all_weights is None else self._all_weights.sum(keepdims=True)
+        self.points = [SweptFit(whole.centers, sizes, whole.wcss)]
 
     def extend(self, k_max: int, progress: Progress) -> None:
         """Add the points up to `k_max`. An earlier point is replaced if a later one leads to a better fit."""
@@ -97,10 +98,7 @@ class Sweep:
         return self._point(np.vstack([last.centers, np.where(np.isnan(row), last.centers[labels[farthest]], row)]))
 
     def _point(self, centers: Floats) -> SweptFit:
-        partition = self._all.partition(len(centers), self.threads)
-        partition.assign(centers)
-        wcss = float(partition.cost(centers).within_ss.sum())
-        return SweptFit(centers, self._masses(partition.labels(), len(centers)), wcss)
-
-    def _masses(self, labels: Labels, k: int) -> Counts | Floats:
-        return np.bincount(labels, self._all_weights, k)
+        cost, weights = dense(self._all).cost_of(centers), self._all_weights
+        sizes = cost.sizes if weights is None else np.bincount(self._all.nearest(centers), weights, len(centers))
+        # Between unit vectors, 1 - cos is half the squared distance.
+        return SweptFit(centers, sizes, float(cost.within_ss.sum()) / (2 if self._all.spherical else 1))

@@ -73,7 +73,9 @@ def profiles_of(prepared: Prepared, centers: Floats, members: list[Counts], coun
     between = (shares * (centers - middle) ** 2).sum(axis=0)
     # A column's variance is the sum of its coordinates', and is the unit of them all.
     totals = between + (shares * variances).sum(axis=0)
-    deviations = np.sqrt(np.concatenate([np.full_like(totals[span], totals[span].sum()) for span in preparation.spans]))
+    deviations = np.sqrt(np.add.reduceat(totals, preparation.starts)).repeat(
+        [own.width for own in preparation.encoders]
+    )
     deviations[deviations == 0] = 1
     units = preparation.by_column(np.maximum, deviations)
     known = np.where(counts.filled > 0, centers, np.nan)

@@ -100,14 +100,18 @@ class Preparation:
         return sum(encoder.width for encoder in self.encoders)
 
     @cached_property
-    def owners(self) -> list[int]:
+    def owners(self) -> Counts:
         """For each column, the place of its encoder."""
-        return [place for place, encoder in enumerate(self.encoders) for _ in encoder.columns]
+        return np.repeat(np.arange(len(self.encoders)), [len(encoder.columns) for encoder in self.encoders])
 
     @cached_property
     def spans(self) -> list[slice]:
         """For each encoder, its coordinates."""
         return _runs([encoder.width for encoder in self.encoders])
+
+    @cached_property
+    def starts(self) -> Counts:
+        return np.array([span.start for span in self.spans])
 
     @cached_property
     def numbers(self) -> dict[int, NumberEncoder]:
@@ -124,7 +128,7 @@ class Preparation:
 
         A lone coordinate stays as it is, so `numpy.hypot` gives a number's signed offset and a wider column's length.
         """
-        return combine.reduceat(figures, [span.start for span in self.spans], axis=-1)[..., self.owners]
+        return combine.reduceat(figures, self.starts, axis=-1)[..., self.owners]
 
     def values_in(self, table: Table) -> list[Floats]:
         """Each column's values in any table, or in any part of one."""
