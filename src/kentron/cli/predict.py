@@ -16,7 +16,7 @@ def predict(
     file: Annotated[str, Argument(metavar="FILE", help="A table with the model's columns, in any order.")],
     out: shared.Out = None,
     as_json: shared.Json = False,
-    reading: shared.Reading,
+    reading: shared.ReadFlags,
     load: shared.Load = "auto",
     scheduler: shared.Scheduler = None,
 ) -> None:
@@ -26,8 +26,8 @@ def predict(
     from kentron.outputs import check_outputs
     from kentron.tables import Passes, ReadOptions, Table, check_table_output, open_table, write_table
     from kentron.tables.writing import Added
-    from kentron.views.prediction import MOST_LISTED, prediction_text
     from kentron.views.records import prediction_json
+    from kentron.views.summary import MOST_LISTED, prediction_text
 
     check_outputs([(out, None)], [model_file, file])
     if out:
