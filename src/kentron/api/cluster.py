@@ -8,7 +8,7 @@ import polars as pl
 
 from kentron.api.model import SavedModel
 from kentron.api.request import Request, read_source
-from kentron.arrays import Counts, Floats
+from kentron.arrays import Counts
 from kentron.grouping import Analysis, PlotOptions, Prepared, analyze, prepare, write_model
 from kentron.grouping.explanation.doubtful_rows import doubtful_rows
 from kentron.grouping.explanation.scatter import plot_columns, project
@@ -32,9 +32,9 @@ def cluster(table: Any = None, k: int | None = None, **options: Any) -> "Groupin
     """Group the rows of a file, DataFrame or array, and explain the groups. Without `k`, it is chosen.
 
     The options are the flags of `kentron cluster`, with underscores: `columns`, `drop`, `name`, `scale`, `blank`,
-    `log`, `metric`; `k_max`, `seed`, `starts`, `effort`, `algorithm`, `device`, `size_min`, `size_max`, `equal_sizes`;
-    `sheet`, `header_row`, `sep`, `decimal`, `encoding`, `keep_totals`, `keep_999`, `keep_hidden`; `load`, `scheduler`;
-    `out`, `report`, `x`, `y`, `color`, `model`; `example`.
+    `log`, `metric`, `weight`, `emphasis`; `k_max`, `seed`, `starts`, `effort`, `algorithm`, `device`,
+    `size_min`, `size_max`, `equal_sizes`; `sheet`, `header_row`, `sep`, `decimal`, `encoding`, `keep_totals`,
+    `keep_999`, `keep_hidden`; `load`, `scheduler`; `out`, `report`, `x`, `y`, `color`, `model`; `example`.
     """
     request = Request.of(table, k=k, **options)
     return group_prepared(prepare_request(table, request), request)[0]
@@ -48,6 +48,8 @@ def prepare_request(source: Any, request: Request, progress: Progress | None = N
         check_table_output(outputs.out)
     if request.prepare.metric == "cosine":
         refuse_together("--metric cosine", {"--algorithm hartigan": request.search.algorithm == "hartigan"})
+    if request.search.size_flag:
+        refuse_together(request.search.size_flag, {"--weight": request.prepare.weight is not None})
     if request.search.device == "cuda":
         refuse_together("--device cuda", {"--scheduler": request.loading.scheduler})
         check_gpu()
@@ -90,9 +92,9 @@ class Grouping(SavedModel):
         return self._analysis.table_groups()
 
     @property
-    def centers(self) -> Floats:
-        """A row for each group and a column for each of `columns`, in the original units; NaN where all are blank."""
-        return self._analysis.profiles.centers.copy()
+    def sizes(self) -> list[float]:
+        """Each group's number of rows, or with `weight` their summed weight."""
+        return [group.mass for group in self._analysis.groups]
 
     @property
     def wcss(self) -> float:

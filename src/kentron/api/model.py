@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kentron.api.request import Loading, share_out
-from kentron.arrays import Counts, Floats
+from kentron.arrays import Counts
 from kentron.grouping import Model, Prediction, read_model
 from kentron.outputs import FilePath
 from kentron.tables import Passes, ReadOptions, open_table
@@ -38,14 +38,21 @@ class SavedModel:
         return list(self._model.group_names)
 
     @property
-    def sizes(self) -> list[int]:
+    def sizes(self) -> list[float]:
         """Each group's number of rows in the fit."""
         return list(self._model.sizes)
 
     @property
-    def centers(self) -> Floats:
-        """A row for each group and a column for each of `columns`, in the original units."""
-        return self._model.preparation.unscaled(self._model.centers)
+    def centers(self) -> np.ndarray:
+        """A row for each group and a column for each of `columns`: the members' means, or NaN where all are blank.
+
+        A category gives its most common value and a vector a list, and the array then holds objects.
+        """
+        centers = np.empty((self.k, len(self.columns)), object)
+        for group, means in enumerate(self._model.means):
+            for column, mean in enumerate(means):
+                centers[group, column] = np.nan if mean is None else mean
+        return centers if any(isinstance(mean, str | list) for mean in centers.flat) else centers.astype(np.float64)
 
     def predict(self, table: Any, **options: Any) -> Counts:
         """Each row's group, or 0 for a row that can have none. A `FarRowsWarning` names rows far from every group.
@@ -61,9 +68,8 @@ class SavedModel:
     def assign(self, table: Any, **options: Any) -> Prediction:
         """As `predict`, but with each row's `groups`, `distances` and `far` flag, and no warning."""
         reading, loading = share_out(options, ReadOptions, Loading)
-        rows = open_table(
-            _as_table(table, self.columns), reading, Passes(loading.load, loading.scheduler), self.columns
-        )
+        passes, preparation = Passes(loading.load, loading.scheduler), self._model.preparation
+        rows = open_table(_as_table(table, self.columns), reading, passes, preparation.number_names)
         return self._model.predict(rows, with_skipped=True)
 
     def __repr__(self) -> str:

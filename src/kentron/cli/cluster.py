@@ -52,12 +52,11 @@ def cluster(
     unused = ["--k-max has no effect, as -k is given."] if k and k_max and report is None else []
     with progress_bar() as progress:
         prepared = prepare_request(file, request, progress)
-        print_notes([*prepared.notes, *unused])
+        print_notes([*prepared.early_notes, *unused])
         grouping, output_notes = group_prepared(prepared, request, progress)
     if as_json:
         print(json.dumps(grouping.to_dict(), allow_nan=False), flush=True)
     else:
         print(grouping.summary(text_width(), notes=False), flush=True)
-    print_notes(
-        [*grouping.advice, *output_notes, *(f"Wrote {path}" for path in request.outputs.paths)], after_result=True
-    )
+    later = grouping.notes[len(prepared.early_notes) :]
+    print_notes([*later, *output_notes, *(f"Wrote {path}" for path in request.outputs.paths)], after_result=True)

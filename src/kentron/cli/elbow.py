@@ -36,8 +36,9 @@ def elbow(
         check_picture_path(plot)
     with progress_bar() as progress:
         prepared = prepare_request(file, request, progress)
-        print_notes(prepared.notes)
-        choice = choose_for(prepared, k_max, seed, progress, gap=gap)
+        print_notes(prepared.early_notes)
+        prepared, choice = choose_for(prepared, k_max, seed, progress, gap=gap)
+        print_notes(prepared.notes[len(prepared.early_notes) :])
     if plot is not None:
         save_elbow(choice, plot)
     if as_json:

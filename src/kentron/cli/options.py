@@ -48,13 +48,20 @@ class PrepareFlags(_Columns):
     """The fields of PrepareOptions."""
 
     scale: Annotated[
-        str | None, Option(metavar="z|none", help="Scale columns to z-scores (the default), or keep their units.")
+        str | None,
+        Option(
+            metavar="auto|z|range|none", help="Fit the scale to the table (the default); z-scores; 0 to 1; as given."
+        ),
     ] = None
     blank: BlankFlag = "auto"
     log: Annotated[list[str] | None, Option(metavar="A,B", help="Take the logarithm of these columns.")] = None
     metric: Annotated[
         str, Option(metavar="euclidean|cosine", help="cosine groups rows by direction, as for embeddings.")
     ] = "euclidean"
+    weight: Annotated[str | None, Option(metavar="COL", help="Let each row count as often as this column says.")] = None
+    emphasis: Annotated[
+        list[str] | None, Option(metavar="A=2,B=0.5", help="Let a column count as if it stood so many times.")
+    ] = None
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def predict(
         return {"group": group_column(groups), "far": far}
 
     with progress_bar() as progress:
-        table = open_table(file, options, Passes(load, scheduler, progress), model.preparation.names)
+        table = open_table(file, options, Passes(load, scheduler, progress), model.preparation.number_names)
         if out:
             check_table_output(out, table)
         is_short = table.n_all_rows <= MOST_LISTED

@@ -1,12 +1,20 @@
 """From a prepared table to explained groups: choose k, fit, explain."""
 
+from dataclasses import replace
+
 from kentron.errors import InputError
+from kentron.grouping.encoders import CategoryEncoder
 from kentron.grouping.explanation.analysis import Analysis, explain
 from kentron.grouping.options import SearchOptions
 from kentron.grouping.prepared import Prepared
+from kentron.grouping.scale.learning import MOST_GROUPS, Learner
 from kentron.grouping.search_rows import search_rows
 from kentron.search import Fit, Progress, Settings, fit
-from kentron.selection import ChosenK, choose
+from kentron.selection import ChosenK
+from kentron.selection.candidate import Judge
+from kentron.selection.choice import FIRST_RANGE, Comparison
+from kentron.selection.rule import STRONG, Decision, basis_of
+from kentron.selection.samples import Sample
 from kentron.text import counted
 
 _LEAST_COSINE_COST = 1e-24
@@ -17,15 +25,50 @@ def analyze(prepared: Prepared, options: SearchOptions, progress: Progress | Non
     """Choose k unless it is given, fit the centers, and explain their groups."""
     choice, k = None, options.k
     if k is None:
-        choice = choose_for(prepared, options.k_max, options.seed, progress)
+        prepared, choice = choose_for(prepared, options.k_max, options.seed, progress)
         k = choice.k
+    elif prepared.may_learn:
+        prepared = prepared.with_scale(None)
+        prepared = prepared.with_scale(Learner(_sample(prepared, options.seed), options.seed).scale_for(k))
     return explain(prepared, options, fit_centers(prepared, k, options, progress), choice)
 
 
 def choose_for(
     prepared: Prepared, k_max: int | None, seed: int, progress: Progress | None = None, *, gap: bool = False
-) -> ChosenK:
-    return choose(prepared.batch.rows(), k_max, seed=seed, gap=gap, progress=progress)
+) -> tuple[Prepared, ChosenK]:
+    """The choice, and the rows on the scale that goes with it. Giving that k by hand leads to the same scale."""
+    prepared = prepared.with_scale(None)
+    sample = _sample(prepared, seed)
+    plain = Comparison(prepared.batch.rows(), sample, seed, progress)
+    # Every blend of a few categories' values is parted from the others, so their gaps never run out.
+    has_categories = any(isinstance(encoder, CategoryEncoder) for encoder in prepared.preparation.encoders)
+    decision = plain.decide(k_max or (FIRST_RANGE if has_categories else None))
+    if not prepared.may_learn or decision.basis == "repeats":
+        return prepared, plain.chosen(decision, gap)
+    learner = Learner(sample, seed)
+    most = min(k_max or MOST_GROUPS, plain.tried if has_categories else MOST_GROUPS)
+    finer = learner.finest(range(_fewest_worth_having(decision), most + 1)) if sample.signs.allow_groups else None
+    learned = learner.scale_for(finer or decision.chosen.k)
+    if learned is None:
+        return prepared, plain.chosen(decision, gap)
+    prepared, matrix = prepared.with_scale(learned), learned.stretch.matrix
+    candidate = Judge(learned.held_out.values).candidate(learned.stretch.fill @ matrix)
+    basis = basis_of(candidate) if sample.signs.allow_groups else "split"
+    if finer and finer != decision.chosen.k:
+        decision = Decision(candidate, decision.chosen.k, basis)
+    elif basis != "split":
+        decision = Decision(candidate, decision.runner_up, basis)
+    stretched = Comparison(prepared.batch.rows(), replace(sample, complete=sample.complete @ matrix), seed, progress)
+    return prepared, stretched.chosen(decision, gap, max(plain.tried, min(decision.chosen.k + 2, most)))
+
+
+def _sample(prepared: Prepared, seed: int) -> Sample:
+    return Sample.of(prepared.batch.rows(), seed, prepared.preparation.coordinate_names)
+
+
+def _fewest_worth_having(decision: Decision) -> int:
+    """A learned scale changes k only where it shows more than the plain one does."""
+    return decision.chosen.k + 1 if decision.basis == "groups" else max(2, decision.chosen.parts(STRONG))
 
 
 def fit_centers(prepared: Prepared, k: int, options: SearchOptions, progress: Progress | None) -> Fit:

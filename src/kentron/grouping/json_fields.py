@@ -2,6 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
+from kentron.arrays import Floats
+
 _LARGEST_NUMBER = 1e301
 
 
@@ -33,3 +37,17 @@ def field_at(parent: dict[str, Any], key: str, kind: type) -> Any:
 def require(holds: bool, key: str, expected: str) -> None:
     if not holds:
         raise DamageError(f'"{key}" must be {expected}')
+
+
+def labels_at(parent: dict[str, Any], key: str, most: int) -> tuple[str, ...]:
+    labels = field_at(parent, key, list)
+    require(0 < len(labels) <= most and all(type(label) is str for label in labels), key, f"from 1 to {most} texts")
+    return tuple(labels)
+
+
+def matrix_at(parent: dict[str, Any], key: str, width: int, largest: float) -> Floats:
+    rows = field_at(parent, key, list)
+    is_whole = all(type(row) is list and len(row) == width for row in rows)
+    is_finite = is_whole and all(is_finite_number(value, largest) for row in rows for value in row)
+    require(bool(rows) and is_finite, key, "rows of one number for each coordinate")
+    return np.array(rows, np.float64)

@@ -1,5 +1,7 @@
 """What a user may say in place of Kentron's guesses. Each field is the command line's flag of that name."""
 
+import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -9,6 +11,8 @@ from kentron.selection.choice import LARGEST_K
 
 MOST_GROUPS = 1000
 METRICS = ("euclidean", "cosine")
+SCALES = ("auto", "z", "range", "none")
+MOST_EMPHASIS = 1e6
 
 
 @dataclass(frozen=True)
@@ -22,22 +26,44 @@ class PrepareOptions:
     blank: str = "auto"
     log: Sequence[str] = ()
     metric: str = "euclidean"
+    weight: str | None = None
+    emphasis: Sequence[str] | Mapping[str, float] = ()
 
     @property
-    def standardizes(self) -> bool:
-        return self.scale != "none" and self.metric != "cosine"
+    def scaling(self) -> str:
+        return "none" if self.metric == "cosine" else self.scale or "auto"
+
+    def factors(self) -> dict[str, float]:
+        """The emphasis of each column that is named. A name may hold commas, as only a factor ends it."""
+        text = ",".join(self.emphasis)
+        pairs = re.findall(r"(.+?)=([^=,]*)(?:,|$)", text)
+        try:
+            factors = {name.strip(): float(factor) for name, factor in pairs}
+        except ValueError:
+            factors = {"": math.nan}
+        is_whole = ",".join(map("=".join, pairs)) == text.rstrip(",")
+        if not is_whole or not all(1 / MOST_EMPHASIS <= factor <= MOST_EMPHASIS for factor in factors.values()):
+            raise InputError(
+                f"--emphasis cannot be {text!r}. Give each column a number above 0 and up to {MOST_EMPHASIS:,.0f}, "
+                "as in Income=2,Age=0.5."
+            )
+        return factors
 
     def __post_init__(self) -> None:
         if self.scale is not None:
-            _check_choice("--scale", self.scale, ("z", "none"))
+            _check_choice("--scale", self.scale, SCALES)
         _check_choice("--metric", self.metric, METRICS)
         _check_choice("--blank", self.blank, ("auto", "zero", "missing", "drop"))
-        for field in ("columns", "drop", "log"):
+        if isinstance(self.emphasis, Mapping):
+            object.__setattr__(self, "emphasis", [f"{name}={factor}" for name, factor in self.emphasis.items()])
+        for field in ("columns", "drop", "log", "emphasis"):
             given = getattr(self, field)
             items = () if given is None else [given] if isinstance(given, str | int) else given
             object.__setattr__(self, field, tuple(map(str, items)))
-        clashes = {"--scale z": self.scale == "z", "--log": self.log, "--blank missing": self.blank == "missing"}
+        self.factors()
         if self.metric == "cosine":
+            clashes = {f"--scale {self.scale}": self.scale in ("z", "range"), "--log": self.log}
+            clashes |= {"--blank missing": self.blank == "missing"}
             refuse_together("--metric cosine", clashes)
 
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from kentron.grouping.analyze import analyze, choose_for
 from kentron.grouping.explanation.analysis import Analysis
-from kentron.grouping.explanation.crosstabs import counterparts, joint_counts
+from kentron.grouping.explanation.crosstabs import counterparts
 from kentron.search import Progress
 from kentron.selection import ChosenK
+from kentron.selection.labelled_rows import joint_counts
 
 _LONGEST_SWEEP = 30
 
@@ -44,7 +45,7 @@ def sweep_for(analysis: Analysis, progress: Progress | None = None) -> ChosenK:
     """The comparison of numbers of groups, which a given k has spared so far."""
     options, k = analysis.options, len(analysis.groups)
     k_max = options.k_max or (k + 2 if 10 <= k <= _LONGEST_SWEEP else None)
-    return analysis.choice or choose_for(analysis.prepared, k_max, options.seed, progress)
+    return analysis.choice or choose_for(analysis.prepared, k_max, options.seed, progress)[1]
 
 
 def _alternative(analysis: Analysis, k: int, progress: Progress | None) -> Alternative:

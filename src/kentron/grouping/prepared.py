@@ -1,16 +1,20 @@
 """A table, made ready for k-means."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from kentron.arrays import Counts, Floats
 from kentron.errors import InputError
 from kentron.grouping.columns.blanks import notes_on_blanks, settle_blanks
-from kentron.grouping.columns.lookup import RowNames, find_columns
-from kentron.grouping.columns.roles import assign_roles
-from kentron.grouping.columns.statistics import statistics_of, usable_columns
+from kentron.grouping.columns.lookup import RowNames, find_column, find_columns
+from kentron.grouping.columns.roles import Roles, assign_roles
+from kentron.grouping.columns.statistics import usable_columns
+from kentron.grouping.encoders import Encoder, PlaceEncoder, VectorEncoder, encoders_for
 from kentron.grouping.options import PrepareOptions
-from kentron.grouping.scale.scaling import logarithm_for, number_encoder, scale_notes
+from kentron.grouping.scale.learning import LearnedScale
+from kentron.grouping.scale.scaling import closing_note, scaled
 from kentron.grouping.scale.transform import Batch, Preparation
 from kentron.tables import Column, Table
 from kentron.text import quoted
@@ -19,18 +23,43 @@ from kentron.text import quoted
 @dataclass(frozen=True, eq=False)
 class Prepared:
     table: Table
+    options: PrepareOptions
     preparation: Preparation
     batch: Batch
     measurements: tuple[Floats, ...]
     """Each column's values in the original units, for the rows of the batch."""
     name: Column | None
     categories: tuple[Column, ...]
-    notes: tuple[str, ...]
-    """Each guess, the reader's first, with the flag that overrides it."""
+    describing: tuple[Encoder, ...]
+    """The measurements that only describe the groups."""
+    early_notes: tuple[str, ...]
+    """The notes that are known before the search."""
     n_rows: int
     """All rows that get a group. Of a file in parts, the table and the batch hold only a sample."""
-    has_blanks: bool
-    """In any of those."""
+    n_rows_with_blanks: int
+    learned: LearnedScale | None = None
+
+    @property
+    def has_blanks(self) -> bool:
+        """Whether the search meets any."""
+        return self.n_rows_with_blanks > 0 and not self.learned
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Each guess, the reader's first, with the flag that overrides it."""
+        return (*self.early_notes, *closing_note(self.preparation, self.options))
+
+    @property
+    def may_learn(self) -> bool:
+        is_rigid = all(encoder.is_rigid for encoder in self.preparation.encoders)
+        return self.options.scaling == "auto" and not (self.options.emphasis or is_rigid)
+
+    def with_scale(self, learned: LearnedScale | None) -> "Prepared":
+        if learned is self.learned:
+            return self
+        stretch = learned.stretch if learned else None
+        preparation, batch = replace(self.preparation, stretch=stretch), self.batch.stretched(stretch)
+        return replace(self, preparation=preparation, batch=batch, learned=learned)
 
     def on(self, table: Table) -> "Prepared":
         """The same decisions, for other rows of the same file."""
@@ -46,7 +75,7 @@ class Prepared:
     def as_if_whole(self) -> "Prepared":
         """The rows at hand, with no regard to a file that they may be a sample of."""
         table = replace(self.table, parts=None)
-        return replace(self, table=table, n_rows=len(self.batch.used), has_blanks=self.batch.has_blanks)
+        return replace(self, table=table, n_rows=len(self.batch.used), n_rows_with_blanks=self.batch.n_rows_with_blanks)
 
     @cached_property
     def row_names(self) -> RowNames:
@@ -61,22 +90,54 @@ def prepare(table: Table, options: PrepareOptions | None = None) -> Prepared:
     options = options or PrepareOptions()
     roles = assign_roles(table, options)
     notes = [*table.notes, *roles.notes]
-    statistics, blank = usable_columns(table, [column.name for column in roles.measured], options, notes)
     logged = find_columns(table, options.log, "--log")
-    if stray := [column.name for column in logged if column not in roles.measured]:
-        raise InputError(f"--log names {quoted(stray)}, which is not among the columns used. Take it out of --log.")
-    logs = {c.name: logarithm_for(statistics.columns[c.name]) for c in logged if c.name in statistics.columns}
-    if logs:
-        statistics = statistics_of(table, list(statistics.columns), blank, {name: log.of for name, log in logs.items()})
-    encoders = tuple(
-        number_encoder(table.column(name), moments, logs.get(name), options)
-        for name, moments in statistics.columns.items()
+    draft = _draft(table, roles, logged, options)
+    numbers = [number.name for number in draft.numbers.values()]
+    if stray := [column.name for column in logged if column.name not in numbers]:
+        raise InputError(f"--log names {quoted(stray)}, which is not among the numbers used. Take it out of --log.")
+    asked_for = [column.name for column in (*roles.asked_for, *logged)]
+    usable, statistics, sparse = usable_columns(table, draft, asked_for, options, notes)
+    notes += _reading_notes(usable.encoders)
+    notes += notes_on_blanks(statistics.n_rows_with_blanks, table.n_all_rows - statistics.n_rows, usable.blank)
+    preparation = scaled(table, usable, statistics, options, notes)
+    if preparation.weight_column:
+        notes.append(f"Each row counts by its {quoted(preparation.weight_column)} in all sizes, shares and means.")
+    return Prepared(
+        table=table,
+        options=options,
+        preparation=preparation,
+        batch=preparation.batch_of(table),
+        measurements=_measurements(table, preparation),
+        name=roles.name,
+        categories=roles.categories,
+        describing=(
+            *(own for own in draft.encoders if own.name in sparse),
+            *encoders_for(table, roles.describing, (), ()),
+        ),
+        early_notes=(*notes, *_sample_notes(table)),
+        n_rows=statistics.n_rows,
+        n_rows_with_blanks=statistics.n_rows_with_blanks,
     )
-    preparation = Preparation(encoders, blank, options.metric)
-    notes += notes_on_blanks(statistics.n_rows_with_blanks, table.n_all_rows - statistics.n_rows, blank)
-    notes += scale_notes(encoders, options) + _sample_notes(table)
-    at_hand = preparation.batch_of(table), _measurements(table, preparation), roles.name, roles.categories
-    return Prepared(table, preparation, *at_hand, tuple(notes), statistics.n_rows, statistics.n_rows_with_blanks > 0)
+
+
+def _draft(table: Table, roles: Roles, logged: Sequence[Column], options: PrepareOptions) -> Preparation:
+    """An encoder for each column, with nothing decided about its blanks or its scale."""
+    # A blank that is read as 0 would be a place in the Atlantic.
+    has_places = options.scaling != "none" and options.blank != "zero"
+    places = PlaceEncoder.pairs_in([column for column in roles.measured if has_places and column not in logged])
+    encoders = encoders_for(table, roles.measured, roles.nominal, places)
+    metric = "cosine" if len(encoders) == 1 and isinstance(encoders[0], VectorEncoder) else options.metric
+    weight = None if options.weight is None else find_column(table, str(options.weight), "--weight").name
+    return Preparation(tuple(encoders), "missing", metric, weight)
+
+
+def _reading_notes(encoders: Sequence[Encoder]) -> list[str]:
+    concerned: dict[str | None, list[str]] = defaultdict(list)
+    for encoder in encoders:
+        concerned[encoder.reading()] += encoder.columns
+    return [
+        f"{reading}: {quoted(names, 8)} (--drop leaves one out)." for reading, names in concerned.items() if reading
+    ]
 
 
 def _measurements(table: Table, preparation: Preparation) -> tuple[Floats, ...]:

@@ -12,19 +12,13 @@ from kentron.errors import InputError
 from kentron.rows import Rows
 from kentron.search import Progress
 from kentron.selection.candidate import Candidate, Judge, regular_groups
-from kentron.selection.rule import Decision, decide, verdict
-from kentron.selection.samples import (
-    SAMPLE_ROWS,
-    dense,
-    filled,
-    representative,
-    smoothed,
-    weights_of,
-    without_copies,
-)
+from kentron.selection.rule import Decision, decide, steadied
+from kentron.selection.samples import SAMPLE_ROWS, Sample, dense
 from kentron.selection.scores import classic_scores, gap_scores
+from kentron.selection.stability import stability
 from kentron.selection.sweep import Sweep, SweptFit
 from kentron.selection.valleys import count_parts, measure_borders
+from kentron.selection.verdict import Verdict
 
 LARGEST_K = 300
 # Checked by `benchmarks.choosing_k public`, with up to 100 groups, and `noise`, where the range must not grow.
@@ -55,6 +49,8 @@ class ChosenK:
     """The centers at each k: `centers[k - 1]` has k rows."""
     sampled: bool = field(default=False, repr=False)
     """Whether the centers were fitted on a sample."""
+    grounds: Verdict | None = field(default=None, repr=False, compare=False)
+    """What `verdict` was written from."""
 
 
 def choose(
@@ -69,49 +65,68 @@ def choose(
 
     Without `k_max`, the range starts at 10 and widens while there seem to be more groups.
     """
-    if k_max is not None and not 2 <= k_max <= LARGEST_K:
-        raise InputError(f"The largest k to try cannot be {k_max}. Give a number from 2 to {LARGEST_K}.")
-    progress = progress or (lambda stage, done, most: None)
-    sweep = Sweep(rows, seed)
-    rng = np.random.default_rng([seed, 1])
-    sample = dense(rows).take(representative(np.arange(rows.n_rows), weights_of(rows), SAMPLE_ROWS, rng)).values
-    complete = filled(sample, rng)
-    decision = _search(sweep, Judge(smoothed(complete[without_copies(sample)], rng)), k_max, progress)
-
-    k, tried = decision.chosen.k, len(sweep.points)
-    cells = int(np.count_nonzero(~np.isnan(dense(rows).values)))
-    scores = classic_scores(sweep.points, complete, rows.n_rows, cells, rng)
-    if gap:
-        scores |= gap_scores(complete, tried, seed, progress)
-    return ChosenK(
-        k=k,
-        runner_up=decision.runner_up,
-        clear=decision.clear,
-        verdict=verdict(decision, cut_short=k == tried < sweep.distinct_rows),
-        ks=tuple(range(1, tried + 1)),
-        wcss=tuple(point.wcss for point in sweep.points),
-        scores=scores,
-        centers=tuple(point.centers for point in sweep.points),
-        sampled=rows.n_rows > SAMPLE_ROWS,
-    )
+    comparison = Comparison(rows, Sample.of(rows, seed), seed, progress)
+    return comparison.chosen(comparison.decide(k_max), gap)
 
 
-def _search(sweep: Sweep, judge: Judge, k_max: int | None, progress: Progress) -> Decision:
-    """Extend the sweep until the range holds the decision."""
-    finder = RangeFinder(sweep, judge)
-    limit = min(k_max or LARGEST_K, sweep.distinct_rows)
-    wanted = min(k_max or FIRST_RANGE, limit)
-    judged: dict[SweptFit, Candidate] = {}
-    while True:
-        sweep.extend(wanted, progress)
-        new = [point for point in sweep.points if point not in judged]
-        candidates = in_turns(judge.candidate, [point.centers for point in new], sweep.threads)
-        for point, candidate in zip(new, candidates, strict=True):
-            judged[point] = candidate
-            progress("Judging each k", candidate.k, wanted)
-        decision = decide([judged[point] for point in sweep.points], [point.wcss for point in sweep.points])
-        if wanted == limit or (wanted := min(finder.wanted(decision), limit)) == len(sweep.points):
-            return decision
+class Comparison:
+    """The fits of each k to one set of rows, with the sample that they are judged on."""
+
+    def __init__(self, rows: Rows, sample: Sample, seed: int, progress: Progress | None) -> None:
+        self._rows, self._sample, self._seed = rows, sample, seed
+        self._progress = progress or (lambda stage, done, most: None)
+        self._sweep = Sweep(rows, seed)
+
+    def decide(self, k_max: int | None) -> Decision:
+        """Extend the sweep until the range holds the decision."""
+        if k_max is not None and not 2 <= k_max <= LARGEST_K:
+            raise InputError(f"The largest k to try cannot be {k_max}. Give a number from 2 to {LARGEST_K}.")
+        sweep, judge, allow_groups = self._sweep, Judge(self._sample.smooth), self._sample.signs.allow_groups
+        finder = RangeFinder(sweep, judge)
+        limit = min(k_max or (LARGEST_K if allow_groups else FIRST_RANGE), sweep.distinct_rows)
+        wanted = min(k_max or FIRST_RANGE, limit)
+        judged: dict[SweptFit, Candidate] = {}
+        while True:
+            sweep.extend(wanted, self._progress)
+            new = [point for point in sweep.points if point not in judged]
+            found = in_turns(judge.candidate, [point.centers for point in new], sweep.threads)
+            for point, candidate in zip(new, found, strict=True):
+                judged[point] = candidate
+                self._progress("Judging each k", candidate.k, wanted)
+            candidates = [judged[point] for point in sweep.points]
+            decision = decide(candidates, [point.wcss for point in sweep.points], allow_groups)
+            if wanted == limit or (wanted := min(finder.wanted(decision), limit)) == len(sweep.points):
+                return steadied(decision, candidates, self._stability)
+
+    @property
+    def tried(self) -> int:
+        return len(self._sweep.points)
+
+    def chosen(self, decision: Decision, gap: bool, tried: int = 0) -> ChosenK:
+        """The decision beside the figures of each k, up to `tried` at least."""
+        sweep, complete, k = self._sweep, self._sample.complete, decision.chosen.k
+        if (wanted := min(max(tried, k), sweep.distinct_rows)) > self.tried:
+            sweep.extend(wanted, self._progress)
+        cells = int(np.count_nonzero(~np.isnan(dense(self._rows).values)))
+        scores = classic_scores(sweep.points, complete, self._rows.n_rows, cells, np.random.default_rng(self._seed))
+        if gap:
+            scores |= gap_scores(complete, self.tried, self._seed, self._progress)
+        grounds = Verdict(decision, self._sample.signs.gapped, k == self.tried < sweep.distinct_rows)
+        return ChosenK(
+            k=k,
+            runner_up=decision.runner_up,
+            clear=decision.clear,
+            verdict=grounds.text(decision.chosen.borders),
+            ks=tuple(range(1, self.tried + 1)),
+            wcss=tuple(point.wcss for point in sweep.points),
+            scores=scores,
+            centers=tuple(point.centers for point in sweep.points),
+            sampled=self._rows.n_rows > SAMPLE_ROWS,
+            grounds=grounds,
+        )
+
+    def _stability(self, k: int) -> float:
+        return stability(self._sample.complete, self._sweep.points[k - 1].centers, self._seed)
 
 
 @dataclass(frozen=True)

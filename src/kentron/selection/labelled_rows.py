@@ -62,3 +62,9 @@ def members_of(labels: Labels | Counts, k: int) -> list[Counts]:
 def squared_gaps(centers: Floats) -> Floats:
     """The squared distance between each two centers."""
     return as_rows(centers).squared_distances(centers)
+
+
+def joint_counts(first: Labels | Counts, second: Labels | Counts) -> Counts:
+    """How many rows have each pair of labels."""
+    height, width = int(first.max()) + 1, int(second.max()) + 1
+    return np.bincount(first.astype(np.int64) * width + second, minlength=height * width).reshape(height, width)

@@ -1,6 +1,6 @@
-"""The rule that picks k from the judged candidates, and its verdict. docs/choosing-k.md gives its reasons."""
+"""The rule that picks k from the judged candidates. docs/choosing-k.md gives its reasons."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import log
 from typing import Literal
@@ -25,10 +25,11 @@ MERIT_PER_EVIDENCE, MOST_MERITED_EVIDENCE = 6, 2.5
 FAR_BETTER, FAR_BETTER_PER_ROW = 6, 0.05
 # The shares of borders without a valley, or of groups joined across them, from which groups are pieces.
 FLAT_SHARE, JOINED_SHARE = 0.3, 0.25
+# Tuned on `benchmarks.real_tables`: the agreement with resamples from which a k holds up, and the rows that it takes.
+STABLE, ROWS_TO_RESAMPLE = 0.85, 60
 
 Basis = Literal["groups", "gap", "repeats", "split"]
 """Separate groups; a real gap that takes more groups to follow; few distinct rows; or a convenient split."""
-FEW_ROWS = 12
 
 
 @dataclass(frozen=True)
@@ -42,26 +43,56 @@ class Decision:
         return self.basis in ("groups", "gap")
 
 
-def decide(candidates: Sequence[Candidate], wcss: Sequence[float]) -> Decision:
+def decide(candidates: Sequence[Candidate], wcss: Sequence[float], allow_groups: bool) -> Decision:
     """Both sequences run from k = 1."""
     whole, *splits = candidates
     plausible = _plausible(splits)
-    if plausible:
-        proven = max((each.groups for each in plausible if each.weakest >= STRONG), default=0)
-        ranked = sorted(plausible, key=lambda each: (each.groups >= proven, _merit(each)), reverse=True)
-        for best in ranked:
-            if _is_clear(best, whole):
-                chosen = _uncut(best, ranked) if _has_pieces(best) else best
-                basis: Basis = "gap" if _has_pieces(chosen) else "groups"
-                return Decision(chosen, _runner_up(chosen, plausible, splits), basis)
-    for each in splits:
-        if each.parts(CERTAIN) > 1:
-            return Decision(each, _runner_up(each, plausible, splits), "gap")
+    if allow_groups and (clear := _clear_groups(whole, splits, plausible)):
+        return clear
     order = _by_bend(splits, wcss)
     if wcss[-1] <= 1e-20 * wcss[0] and not splits[-1].outlier_groups:
         return _first_of([splits[-1], *order], "repeats")
     hinted = [each for each in plausible if each.weakest >= LIKELY]
     return _first_of([*sorted(hinted, key=lambda each: -each.weakest), *order], "split")
+
+
+def steadied(decision: Decision, candidates: Sequence[Candidate], stability: Callable[[int], float]) -> Decision:
+    """Where no gaps fix the groups, a smaller k that holds up under resampling takes the place of one that does not."""
+    chosen = decision.chosen
+    if decision.basis in ("groups", "repeats") or chosen.weakest >= LIKELY or chosen.rows < ROWS_TO_RESAMPLE:
+        return decision
+    rivals = candidates[chosen.k - 1 : 0 : -1]
+    if decision.basis == "gap":
+        # The smallest k that shows each number of parts, the most parts first.
+        fewest = {each.parts(STRONG): each for each in rivals}
+        rivals = [fewest[parts] for parts in sorted(fewest, reverse=True) if parts > 1]
+    scores = []
+    for each in rivals:
+        scores.append(stability(each.k) if len(rivals) > 1 else 1)
+        if scores[-1] >= STABLE:
+            break
+    best = rivals[int(np.argmax(scores))]
+    if best is chosen:
+        return decision
+    return Decision(best, chosen.k, basis_of(best) if decision.clear else "split")
+
+
+def basis_of(candidate: Candidate) -> Basis:
+    """What one k's borders show, with no regard to other k."""
+    if candidate.parts(STRONG) == 1:
+        return "split"
+    return "groups" if candidate.weakest >= 0 and not _has_pieces(candidate) else "gap"
+
+
+def _clear_groups(whole: Candidate, splits: Sequence[Candidate], plausible: Sequence[Candidate]) -> Decision | None:
+    proven = max((each.groups for each in plausible if each.weakest >= STRONG), default=0)
+    ranked = sorted(plausible, key=lambda each: (each.groups >= proven, _merit(each)), reverse=True)
+    for best in ranked:
+        if _is_clear(best, whole):
+            chosen = _uncut(best, ranked) if _has_pieces(best) else best
+            return Decision(chosen, _runner_up(chosen, plausible, splits), "gap" if _has_pieces(chosen) else "groups")
+    cuts = (each for each in splits if each.parts(CERTAIN) > 1)
+    return next((Decision(each, _runner_up(each, plausible, splits), "gap") for each in cuts), None)
 
 
 def _plausible(splits: Sequence[Candidate]) -> list[Candidate]:
@@ -117,34 +148,3 @@ def _by_bend(splits: Sequence[Candidate], wcss: Sequence[float]) -> list[Candida
 
 def _first_of(order: Sequence[Candidate], basis: Basis) -> Decision:
     return Decision(order[0], next((each.k for each in order if each is not order[0]), None), basis)
-
-
-def verdict(decision: Decision, cut_short: bool) -> str:
-    """`cut_short` says that the chosen k is the largest tried, though the rows allow more."""
-    k = decision.chosen.k
-    if decision.basis == "split":
-        why = (
-            "the rows show no real gaps" if decision.chosen.rows >= FEW_ROWS else "the rows are too few to prove a gap"
-        )
-        return f"There is no clear elbow: {why}, so these {k} groups are a convenient split."
-    if decision.basis == "repeats":
-        return f"There is no clear elbow, but the rows take only {k} distinct values, and each gets a group."
-    text = _separate_groups(decision.chosen) if decision.basis == "groups" else _real_gap(decision.chosen)
-    return f"{text} That is the largest k tried, so there may be more." if cut_short else text
-
-
-def _separate_groups(chosen: Candidate) -> str:
-    text = f"There are {chosen.groups} clear groups"
-    if chosen.outlier_groups:
-        text += f", and {chosen.outlier_groups} more for a few outlying rows, which makes {chosen.k}"
-    close = sum(border.kind == "overlapping" for border in chosen.borders)
-    if not close:
-        return f"{text}."
-    return f"{text}, though {'two' if close == 1 else 'some'} of them overlap."
-
-
-def _real_gap(chosen: Candidate) -> str:
-    return (
-        f"The rows fall into {chosen.parts(STRONG)} clear parts, but k-means cuts them into {chosen.k} groups, so some "
-        "groups are pieces of one part."
-    )

@@ -1,12 +1,16 @@
 """The rows that the sweep fits and the rows that it judges. Both are bounded, whatever the table's size."""
 
-from typing import cast
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self, cast
 
 import numpy as np
 
 from kentron.arrays import Counts, Floats
 from kentron.rows import Rows, as_rows
 from kentron.rows.dense import DenseRows
+from kentron.selection.columns import ColumnSigns, signs_of
 
 SAMPLE_ROWS = 10_000
 DONORS = 500
@@ -14,6 +18,41 @@ DONORS = 500
 FEWEST_RECORDS, TELLING_SHARE = 20, 0.9
 NEAR_TIE = 1.05
 GAP_IN_STEPS = 3
+HEAP_SHARE, HEAP_ROWS, HEAP_LEVELS = 0.05, 5, 5
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows that stand for all, and need no weights."""
+
+    complete: Floats
+    """With their blanks filled."""
+    records: Floats
+    """Those that count as evidence."""
+    smooth: Floats
+    """The same, with their steps and heaps spread out."""
+    names: Sequence[str]
+    """What a verdict calls the column of each coordinate."""
+
+    @classmethod
+    def of(cls, rows: Rows, seed: int, names: Sequence[str] = ()) -> Self:
+        rng = np.random.default_rng([seed, 1])
+        values = dense(rows).take(standing_for(rows.n_rows, weights_of(rows), rng)).values
+        complete = filled(values, rng)
+        records = complete[without_copies(values)]
+        names = names or [f"column {place + 1}" for place in range(rows.n_columns)]
+        return cls(complete, records, smoothed(records, rng), names)
+
+    @cached_property
+    def signs(self) -> ColumnSigns:
+        return signs_of(self.records, self.smooth, self.names)
+
+
+def standing_for(count: int, weights: Floats | None, rng: np.random.Generator) -> Counts:
+    """The places of a sample's rows. Whole weights of a small table are counts, and give just what repeats would."""
+    if weights is not None and weights.sum() <= SAMPLE_ROWS and not (weights % 1).any():
+        return np.repeat(np.arange(count), weights.astype(np.int64))
+    return representative(np.arange(count), weights, SAMPLE_ROWS, rng)
 
 
 def dense(rows: Rows) -> DenseRows:
@@ -108,20 +147,37 @@ def filled(values: Floats, rng: np.random.Generator) -> Floats:
 
 
 def smoothed(values: Floats, rng: np.random.Generator) -> Floats:
-    """Spread the values of a stepped column (a rating, a count) over their step, which is no gap between groups."""
+    """Spread out what looks like a gap between groups and is none: a column's steps, and a heap at either end of it."""
     result = values.copy()
     for column in result.T:
-        levels, level_of = np.unique(column, return_inverse=True)
-        if not 2 <= len(levels) <= len(column) / 2:
-            continue
-        steps = np.diff(levels)
-        beyond = steps[[1, -2]] if len(steps) > 1 else steps[[0, 0]]
-        below, above = np.r_[beyond[0], steps], np.r_[steps, beyond[1]]
-        # A step far longer than the one beside it is a real gap, and stays open.
-        below, above = np.minimum(below, GAP_IN_STEPS * above), np.minimum(above, GAP_IN_STEPS * below)
-        below[0], above[-1] = above[0], below[-1]
-        column += rng.uniform(-below[level_of], above[level_of]) / 2
+        levels, level_of, counts = np.unique(column, return_inverse=True, return_counts=True)
+        if 2 <= len(levels) <= len(column) / 2:
+            column += _within_steps(levels, level_of, rng)
+        for end, inward in ((0, 1), (len(levels) - 1, -1)):
+            if len(levels) >= HEAP_LEVELS and counts[end] >= max(HEAP_ROWS, HEAP_SHARE * len(column)):
+                column[:] = inward * _without_heap(inward * column, level_of == end, inward * levels[end], rng)
     return result
+
+
+def _within_steps(levels: Floats, level_of: Counts, rng: np.random.Generator) -> Floats:
+    """Offsets that spread each value of a rating or a count over its step."""
+    steps = np.diff(levels)
+    beyond = steps[[1, -2]] if len(steps) > 1 else steps[[0, 0]]
+    below, above = np.r_[beyond[0], steps], np.r_[steps, beyond[1]]
+    # A step far longer than the one beside it is a real gap, and stays open.
+    below, above = np.minimum(below, GAP_IN_STEPS * above), np.minimum(above, GAP_IN_STEPS * below)
+    below[0], above[-1] = above[0], below[-1]
+    return rng.uniform(-below[level_of], above[level_of]) / 2
+
+
+def _without_heap(column: Floats, heap: np.ndarray, floor: float, rng: np.random.Generator) -> Floats:
+    """Rows heaped on a floor, such as the zeros of an amount, go below it, about as densely as those above it lie."""
+    above, size = np.sort(column[~heap]), int(heap.sum())
+    near = min(size, len(above) // 2)
+    width = min((above[near] - above[0]) * size / near, above[-1] - floor)
+    if width > np.ptp(column[heap]):
+        column[heap] = floor + min(above[0] - floor, width / 2) - rng.uniform(0, width, size)
+    return column
 
 
 def evenly(rows: Counts, most: int) -> Counts:

@@ -18,6 +18,8 @@ BANDWIDTH = 0.13
 APART_DEPTH, TOUCHING_DEPTH, TOUCHING_EVIDENCE = 0.8, 0.2, 1
 LEAST_SAMPLED = 100
 THIRD_CENTERS = 10
+Parts = tuple[tuple[int, ...], ...]
+"""Sets of groups with no gap between them."""
 
 
 @dataclass(frozen=True)
@@ -78,11 +80,15 @@ def measure_borders(groups: LabelledRows, weights: Floats | None = None) -> tupl
 
 def count_parts(k: int, found: Iterable[Border], least_evidence: float) -> int:
     """How many parts are left when groups are joined across every border with less evidence."""
+    return len(joined(k, (border for border in found if border.evidence < least_evidence)))
+
+
+def joined(k: int, across: Iterable[Border]) -> Parts:
+    """The groups that these borders link."""
     part_of = np.arange(k)
-    for border in found:
-        if border.evidence < least_evidence:
-            part_of[part_of == part_of[border.first]] = part_of[border.second]
-    return len(np.unique(part_of))
+    for border in across:
+        part_of[part_of == part_of[border.first]] = part_of[border.second]
+    return tuple(tuple(np.flatnonzero(part_of == part).tolist()) for part in dict.fromkeys(part_of.tolist()))
 
 
 def _neighbors(gaps: Floats) -> tuple[Counts, ...]:

@@ -48,6 +48,8 @@ class Column:
     """Whole numbers written as "007": the mark of a code."""
     categorical: bool = False
     """The source's own type says that the values are categories."""
+    order: tuple[str, ...] = ()
+    """The values from the lowest to the highest, where the source's own type ranks them."""
     unit: str | None = None
     """The currency or unit that stood in the cells. 12% is read as 12."""
     decimal: str = "."

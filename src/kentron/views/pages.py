@@ -11,7 +11,7 @@ from kentron.grouping import Analysis
 from kentron.grouping.explanation.groups import Group
 from kentron.text import counted, percent, printable, shortened
 from kentron.views import colors
-from kentron.views.summary import MOST_COLUMNS, extent, facts, mark
+from kentron.views.summary import MOST_COLUMNS, MOST_DESCRIBED, amount, extent, facts, mark, size_text
 
 MOST_GROUPS_SHOWN = 60
 
@@ -42,6 +42,8 @@ def _environment() -> Environment:
     )
     environment.filters.update(counted=counted, percent=percent, shortened=shortened, thousands="{:,}".format)
     environment.filters.update(side_by_side=_side_by_side, split_at_flags=re.compile(r"(--[a-z][a-z-]*)").split)
+    environment.filters.update(amount=amount)
+    environment.globals.update(size_text=size_text, most_described=MOST_DESCRIBED)
     environment.globals.update(
         colors=colors, extent=extent, facts=facts, mark=mark, most_columns=MOST_COLUMNS, most_groups=MOST_GROUPS_SHOWN
     )

@@ -108,11 +108,11 @@ def plot_centers(ax: Axes, analysis: Analysis) -> None:
     """A heatmap of the centers, colored by their contrast with all rows and labeled with their real values."""
     profiles = analysis.profiles
     shown = profiles.leading_columns(_MOST_HEAT_COLUMNS)
-    ax.imshow([[to_rgb(heat_color(value)) for value in profiles.contrasts[:, j]] for j in shown], aspect="auto")
+    ax.imshow([[to_rgb(heat_color(value)) for value in profiles.heights[:, j]] for j in shown], aspect="auto")
     if len(analysis.groups) <= MOST_MARKED:
         for row, j in enumerate(shown):
-            for group, value in enumerate(profiles.centers[:, j]):
-                ax.text(group, row, profiles.text(value, j), ha="center", va="center", size=8, color="black")
+            for group in range(len(analysis.groups)):
+                ax.text(group, row, profiles.center_text(group, j), ha="center", va="center", size=8, color="black")
     ax.set_xticks(range(len(analysis.groups)), [str(group.number) for group in analysis.groups])
     ax.set_yticks(range(len(shown)), [shortened(profiles.columns[j], 32) for j in shown], parse_math=False)
     ax.set_xlabel("Group")

@@ -24,11 +24,14 @@ def analysis_record(analysis: Analysis) -> dict[str, Any]:
         "verdict": " ".join(analysis.verdict),
         "wcss": analysis.wcss,
         "tss": analysis.tss,
-        "mse": analysis.wcss / rows,
+        "mse": analysis.wcss / sum(group.mass for group in analysis.groups),
         "stop_reason": analysis.stop_reason,
-        "sizes": [group.size for group in analysis.groups],
-        "centers": [_numbers(center) for center in analysis.profiles.centers],
-        "overall": _numbers(analysis.profiles.overall),
+        "sizes": [group.mass for group in analysis.groups],
+        **({"row_counts": list(analysis.profiles.sizes)} if analysis.prepared.preparation.weight_column else {}),
+        "centers": analysis.profiles.cells[:-1],
+        "overall": analysis.profiles.cells[-1],
+        "profile": {each.encoder.name: _numbers(each.means[:-1]) for each in analysis.profiles.described},
+        "parts": [[group + 1 for group in part] for part in analysis.parts],
         "groups": [
             {
                 "group": group.number,

@@ -9,10 +9,11 @@ from kentron.grouping import Analysis, Model, Prediction
 from kentron.grouping.explanation.groups import Group
 from kentron.grouping.explanation.profiles import STANDS_OUT
 from kentron.tables import Table
-from kentron.text import counted, percent, printable, shortened, with_printable_signs
+from kentron.text import counted, decimals_for, number, percent, printable, shortened, with_printable_signs
 from kentron.views.layout import aligned, wrapped, wrapped_items
 
 MOST_COLUMNS = 60
+MOST_DESCRIBED = 8
 _INDENT = 2
 MOST_LISTED = 40
 
@@ -39,9 +40,21 @@ def mark(contrast: float) -> str:
     return "▲" if contrast >= STANDS_OUT else "▼" if contrast <= -STANDS_OUT else ""
 
 
+def amount(weight: float) -> str:
+    """A count, or a sum of weights."""
+    return number(weight, 0 if weight % 1 == 0 else max(decimals_for(weight, 3), 0))
+
+
+def size_text(group: Group) -> str:
+    rows = counted(group.size, "row")
+    if group.weight is None:
+        return f"{rows} ({percent(group.share)})"
+    return f"{amount(group.weight)} by weight ({percent(group.share)}) in {rows}"
+
+
 def facts(group: Group) -> list[tuple[str, list[str]]]:
     """What to tell about a group, as labels with their items."""
-    told = [("Size", [f"{counted(group.size, 'row')} ({percent(group.share)})"])]
+    told = [("Size", [size_text(group)])]
     if group.neighbor:
         told.append(("Border", [group.neighbor.phrase]))
     if group.size > len(group.typical):
@@ -64,12 +77,19 @@ def _groups(analysis: Analysis, width: int) -> Iterator[list[str]]:
 def _centers(analysis: Analysis, width: int) -> Iterator[list[str]]:
     profiles = analysis.profiles
     shown = profiles.leading_columns(MOST_COLUMNS)
-    table: list[list[str]] = [[" All rows ", *(f" {profiles.text(profiles.overall[j], j)} " for j in shown)]]
-    for group, center, contrasts in zip(analysis.groups, profiles.centers, profiles.contrasts, strict=True):
-        cells = (f" {profiles.text(center[j], j)} {mark(contrasts[j]) or ' '}" for j in shown)
-        table.append([f"Group {group.number}  ", *cells])
-    yield from aligned(["Centers", *(printable(profiles.columns[j]) for j in shown)], table, width)
-    legend = "▲ well above all rows, ▼ well below." if any(map(mark, profiles.contrasts[:, shown].flat)) else ""
+    described = profiles.described[:MOST_DESCRIBED]
+    table = []
+    for group in range(-1, len(analysis.groups)):
+        marks = [""] * len(shown) if group < 0 else [f" {mark(profiles.heights[group, j]) or ' '}" for j in shown]
+        cells = [f" {profiles.center_text(group, j)}{sign or ' '}" for j, sign in zip(shown, marks, strict=True)]
+        cells += [""] * bool(described) + [f" {each.text(group)}{' ' if group < 0 else '  '}" for each in described]
+        table.append([" All rows " if group < 0 else f"Group {group + 1}  ", *cells])
+    labels = [profiles.columns[j] for j in shown] + ["Not grouped on:"] * bool(described)
+    labels += [each.encoder.name for each in described]
+    yield from aligned(["Centers", *map(printable, labels)], table, width)
+    legend = "▲ well above all rows, ▼ well below." if any(map(mark, profiles.heights[:, shown].flat)) else ""
+    if (profiles.held[:, shown] < 1).any():
+        legend += " A category shows its most common value, with its share."
     if len(shown) < len(profiles.columns):
         legend += f" These {len(shown)} columns differ most between the groups; --json has all."
     if legend:

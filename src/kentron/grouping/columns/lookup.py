@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
+import numpy as np
+import polars as pl
+
 from kentron.arrays import Counts, Floats
 from kentron.errors import InputError
 from kentron.tables import Column, Table
@@ -72,6 +75,22 @@ def numbers_of(table: Table, column: Column, remedy: str) -> Floats:
             f'"{column.text[place][:40]}" is not a number. {remedy}'
         )
     return column.values
+
+
+def places_among(column: Column, levels: Sequence[str]) -> Floats:
+    """Each cell's place among the levels, from 1 and whatever its case; NaN for any other cell."""
+    places = {level.lower(): float(place) for place, level in enumerate(levels, 1)}
+    return column.labels().str.to_lowercase().replace_strict(places, default=None, return_dtype=pl.Float64).to_numpy()
+
+
+def refuse_unread(table: Table, column: Column, unread: np.ndarray, expected: str) -> None:
+    """Refuse the first of these cells that is not blank."""
+    labels = column.labels()
+    if len(rows := np.flatnonzero(unread & labels.is_not_null().to_numpy())):
+        raise InputError(
+            f"{table.source}, row {table.lines[rows[0]]}, column {quoted(column.name)}: {quoted(labels[int(rows[0])])} "
+            f"is not {expected}. Correct it, or empty the cell."
+        )
 
 
 class RowNames:

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from kentron.errors import InputError
 from kentron.grouping.columns.id_columns import header_words, label_kind
 from kentron.grouping.columns.lookup import find_column, find_columns, match_name, numbers_of, split_names
 from kentron.grouping.columns.sum_columns import SumColumn, sum_columns
+from kentron.grouping.encoders import VectorEncoder, written_measure
 from kentron.grouping.options import PrepareOptions
 from kentron.tables import Column, Table
 from kentron.tables.forking import check_polars_runs
@@ -33,8 +35,14 @@ _LEFT_OUT = {
 @dataclass(frozen=True)
 class Roles:
     measured: tuple[Column, ...]
+    """The columns that form the groups."""
+    nominal: tuple[Column, ...]
+    """Those of them that are categories."""
+    asked_for: tuple[Column, ...]
     name: Column | None
     categories: tuple[Column, ...]
+    describing: tuple[Column, ...]
+    """Measurements that only describe the groups, as the categories do."""
     notes: tuple[str, ...]
 
 
@@ -45,26 +53,62 @@ def assign_roles(table: Table, options: PrepareOptions) -> Roles:
     if both := [column.name for column in listed + added if column in dropped]:
         raise InputError(f"{quoted(both)} is in both --columns and --drop. Take it out of one.")
 
-    settled = {*dropped, *listed, *added, named}
+    weight = None if options.weight is None else find_column(table, str(options.weight), "--weight")
+    if weight in listed + added:
+        raise InputError(f"{quoted(weight.name)} is in both --columns and --weight. Take it out of one.")
+
+    settled = {*dropped, *listed, *added, named, weight}
     kinds = _kinds_of([column for column in table.columns if column not in settled], table, bool(listed or added))
+    # Only numbers have units to keep.
+    reads_text = options.scale != "none"
+    written = {c: written_measure(c) for c in table.columns if reads_text and kinds.get(c, "text") in ("text", "date")}
+    if options.metric == "cosine":
+        written = {column: found for column, found in written.items() if isinstance(found, VectorEncoder)}
+    reads_text &= options.metric != "cosine"
+    kinds |= {column: "number" for column in kinds if written.get(column)}
     guessed = [column for column in table.columns if kinds.get(column) == "number" or column in added]
-    measured = listed + added if listed else guessed
+    vectors = [column for column in guessed if isinstance(written.get(column), VectorEncoder)][:1]
+    measured = listed + added if listed else list(dict.fromkeys(vectors + added)) if vectors else guessed
+    nominal = [column for column in measured if reads_text and column.kind == "text" and not written.get(column)]
     for column in measured:
-        numbers_of(table, column, "Take the column out of --columns.")
-    others = {column: kind for column, kind in kinds.items() if kind != "number"}
-    if not measured:
-        raise InputError(_nothing_to_measure(table, others))
-    sums = [] if listed else [found for found in sum_columns(measured) if found.column not in added]
+        if column not in nominal and not written.get(column):
+            numbers_of(table, column, "Take the column out of --columns.")
+    plain = [column for column in measured if column.kind == "number"]
+    sums = [] if listed or not plain else [found for found in sum_columns(plain) if found.column not in added]
     measured = [column for column in measured if all(column is not found.column for found in sums)]
 
+    others = {column: kind for column, kind in kinds.items() if kind != "number"}
     name = named or _naming_column(others, table.n_rows)
     others = {column: kind for column, kind in others.items() if column is not name}
     categories = tuple(column for column, kind in others.items() if _is_category(column, kind))
     notes = [] if named or name is None else [f'"{name.name}" names the rows (--name picks another column).']
-    notes += _category_notes(categories, is_guess=not listed)
+    forming = [column for column in categories if others[column] != "id"]
+    if reads_text and forming and not (listed or vectors) and len(forming) >= len(_varying(measured)):
+        notes.append(_forming_note(forming, measured))
+        measured, nominal = [c for c in table.columns if c in {*measured, *forming}], nominal + forming
+    if not measured:
+        raise InputError(_nothing_to_measure(table, others))
+    categories = tuple(column for column in categories if column not in nominal)
+    notes += _category_notes(categories, is_guess=not listed, can_form=reads_text)
     if not listed:
-        notes += _left_out_notes({column: kind for column, kind in others.items() if column not in categories})
-    return Roles(tuple(measured), name, categories, (*notes, *map(_sum_note, sums)))
+        notes += _left_out_notes({c: kind for c, kind in others.items() if c not in (*categories, *nominal)})
+    describing = [c for c, kind in kinds.items() if kind == c.kind == "number" and not c.problem and c not in measured]
+    if vectors and not listed and describing:
+        notes.append(f"Beside a vector, the other columns only describe the groups{_override(describing)}.")
+    notes += map(_sum_note, sums)
+    return Roles(tuple(measured), tuple(nominal), (*listed, *added), name, categories, tuple(describing), tuple(notes))
+
+
+def _varying(columns: list[Column]) -> list[Column]:
+    return [c for c in columns if c.kind != "number" or np.fmin.reduce(c.values) < np.fmax.reduce(c.values)]
+
+
+def _forming_note(forming: list[Column], measured: list[Column]) -> str:
+    names = quoted([column.name for column in forming], 12)
+    if not measured:
+        return f"The categories form the groups, as there are no measurements: {names} (--drop leaves one out)."
+    only = flag("--columns", [column.name for column in measured]) if len(measured) <= 6 else "--columns"
+    return f"Categories are at least half of the columns, so they form the groups too: {names} ({only} keeps them out)."
 
 
 def _asked_for(table: Table, options: PrepareOptions) -> tuple[list[Column], list[Column]]:
@@ -113,7 +157,8 @@ def _nothing_to_measure(table: Table, others: dict[Column, str]) -> str:
     if hidden := [column.name for column, kind in others.items() if column.kind == "number" and kind == "hidden"]:
         return f"{table.source} shows no measurements, and hides {quoted(hidden)}. To use those, add --keep-hidden."
     return (
-        f"{table.source} has no column of numbers to group by. Check the file, and any --drop, --sep or --header-row."
+        f"{table.source} has no column of numbers or categories to group by. "
+        "Check the file, and any --drop, --sep or --header-row."
     )
 
 
@@ -160,12 +205,11 @@ def _override(columns: list[Column]) -> str:
     return f" ({flag('--columns', numbers)} makes it a measurement)" if numbers else ""
 
 
-def _category_notes(categories: tuple[Column, ...], is_guess: bool) -> list[str]:
+def _category_notes(categories: tuple[Column, ...], is_guess: bool, can_form: bool) -> list[str]:
     notes = []
     if texts := [column.name for column in categories if column.kind != "number"]:
-        notes.append(
-            f"Categories describe the groups and do not form them: {quoted(texts, 12)} (--drop leaves one out)."
-        )
+        override = f"{flag('--columns', [f'+{texts[0]}'])} adds one" if can_form else "--drop leaves one out"
+        notes.append(f"Categories describe the groups and do not form them: {quoted(texts, 12)} ({override}).")
     if is_guess and (codes := [column for column in categories if column.kind == "number"]):
         names = quoted([column.name for column in codes], len(codes))
         notes.append(f"Taken as category codes, which only describe the groups: {names}{_override(codes)}.")

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from kentron.arrays import Floats
 from kentron.tables import Column, Table
 
@@ -18,6 +20,10 @@ class Encoder(ABC):
 
     kind: ClassVar[str]
     """Its name in the model file."""
+    reads_numbers: ClassVar[bool] = False
+    """Whether its cells are plain numbers, so that a reader must take any other for a mistake."""
+    is_rigid: ClassVar[bool] = False
+    """Whether its coordinates have their own geometry, which a learned scale would only distort."""
     name: str
     weight: float = field(default=1.0, kw_only=True)
     """At 2 it counts as if it stood twice. `Preparation` applies it, so the methods here leave it out."""
@@ -47,6 +53,26 @@ class Encoder(ABC):
     def text(self, value: float, step: float) -> str:
         """A decoded value as people read it, where a difference of `step` matters."""
 
+    def reading(self) -> str | None:
+        """How the cells are read, where that is a guess: a sentence, less the columns that it holds for."""
+        return None
+
+    def held_by(self, coordinates: Floats) -> Floats:
+        """For each mean of coordinates, the share of the members that its decoded value is true of."""
+        return np.ones(len(coordinates))
+
+    def cell(self, value: Any) -> Any:
+        """A center's value as JSON holds it."""
+        return None if np.isnan(value).any() else value.tolist()
+
+    def center_text(self, value: float, step: float, share: float) -> str:
+        """`text` for a center, whose value holds for this share of the members."""
+        return self.text(value, step)
+
+    def is_wild(self, values: Sequence[Floats]) -> np.ndarray | bool:
+        """Which rows lie far out, though their coordinates do not show it."""
+        return False
+
     def trait(self, column: str, value: float, step: float, rivals: Floats) -> str:
         """The value as part of a group's name, which must tell it from the groups whose values are `rivals`."""
         return f"{column} {self.text(value, step)}"
@@ -54,7 +80,7 @@ class Encoder(ABC):
     def check(self, table: Table, columns: Sequence[Column], centers: Floats | None) -> None:  # noqa: B027
         """Refuse a later table whose cells mean something else than those that gave these centers."""
 
-    def count_unseen(self, values: Sequence[Floats]) -> int:
+    def count_unseen(self, columns: Sequence[Column], values: Sequence[Floats]) -> int:
         """How many values of a later table cannot be encoded as they are."""
         return 0
 

@@ -3,8 +3,8 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from dataclasses import asdict, dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from kentron.grouping.encoders.encoder import LARGEST_SCALED, Encoder
 from kentron.grouping.json_fields import field_at, number_at, require
 from kentron.tables import Column, Table
 from kentron.text import counted, decimals_for, number, quoted
+
+_FAR_PAST_CAP = 2.5
+"""In units of the scale."""
 
 
 @dataclass(frozen=True)
@@ -36,14 +39,22 @@ class Logarithm:
 
 @dataclass(frozen=True)
 class NumberEncoder(Encoder):
-    """(value - offset) / scale, after the logarithm if it has one."""
+    """(value - offset) / scale, after the caps and the logarithm if it has them."""
 
     kind = "number"
+    reads_numbers: ClassVar[bool] = True
     offset: float = 0.0
     scale: float = 1.0
     log: Logarithm | None = None
     unit: str | None = None
     """The currency or unit that stood in the cells of the fit."""
+    low: float | None = None
+    high: float | None = None
+    """A value beyond these caps counts as if it stood at them."""
+
+    @property
+    def is_capped(self) -> bool:
+        return self.low is not None or self.high is not None
 
     def read(self, table: Table, columns: Sequence[Column]) -> list[Floats]:
         (column,) = columns
@@ -54,9 +65,22 @@ class NumberEncoder(Encoder):
             )
         return [numbers_of(table, column, "Correct it, as the model needs this column.")]
 
+    def reshaped(self, values: Floats) -> Floats:
+        """The values as they are before the offset and the scale."""
+        values = values if self.low is None else np.maximum(values, self.low)
+        values = values if self.high is None else np.minimum(values, self.high)
+        return self.log.of(values) if self.log else values
+
+    def is_wild(self, values: Sequence[Floats]) -> np.ndarray | bool:
+        if not self.is_capped:
+            return False
+        with np.errstate(over="ignore"):
+            past = replace(self, low=None, high=None).reshaped(values[0]) - self.reshaped(values[0])
+        return np.abs(past) > _FAR_PAST_CAP * self.scale
+
     def encode(self, values: Sequence[Floats]) -> Floats:
         with np.errstate(over="ignore"):
-            scaled = (self.log.of(values[0]) if self.log else values[0]) - self.offset
+            scaled = self.reshaped(values[0]) - self.offset
             scaled /= self.scale
         return scaled.clip(-LARGEST_SCALED, LARGEST_SCALED, out=scaled)[:, None]
 
@@ -96,7 +120,7 @@ class NumberEncoder(Encoder):
                 "or make the model from a file of this kind."
             )
 
-    def count_unseen(self, values: Sequence[Floats]) -> int:
+    def count_unseen(self, columns: Sequence[Column], values: Sequence[Floats]) -> int:
         return int(self.log.is_undefined(values[0]).sum()) if self.log else 0
 
     def unseen_note(self, count: int) -> str:
@@ -108,7 +132,8 @@ class NumberEncoder(Encoder):
 
     def to_json(self) -> dict[str, Any]:
         fields = {"offset": self.offset, "scale": self.scale, "log": self.log and asdict(self.log)}
-        return fields | ({"unit": self.unit} if self.unit else {})
+        optional = {"unit": self.unit, "low": self.low, "high": self.high}
+        return fields | {key: value for key, value in optional.items() if value is not None}
 
     @classmethod
     def from_json(cls, name: str, fields: dict[str, Any]) -> Self:
@@ -120,4 +145,5 @@ class NumberEncoder(Encoder):
             log = Logarithm(number_at(given, "shift"), number_at(given, "least"))
             require(log.least + log.shift > 0, "least", "a value that has a logarithm")
         unit = None if fields.get("unit") is None else field_at(fields, "unit", str)
-        return cls(name, number_at(fields, "offset"), scale, log, unit)
+        low, high = (None if fields.get(key) is None else number_at(fields, key) for key in ("low", "high"))
+        return cls(name, number_at(fields, "offset"), scale, log, unit, low, high)

@@ -7,14 +7,12 @@ from kentron.grouping.columns.statistics import Moments
 from kentron.grouping.explanation.profiles import Profiles
 from kentron.grouping.explanation.separation import Separation
 from kentron.grouping.prepared import Prepared
-from kentron.grouping.scale.scaling import logarithm_for
+from kentron.grouping.scale.evidence import log_helps, logarithm_for
 from kentron.selection import ChosenK
 from kentron.selection.samples import evenly
 from kentron.text import counted, flag, listed, quoted
 
 # Advice has no benchmark; tests/grouping/explanation/test_doubts.py holds its cases.
-_HEAVY_SKEW = 2.0
-_SKEW_LEFT = 0.7  # A logarithm helps if it leaves less than this share of the skew.
 _MAINLY = 0.8  # A share of squared differences.
 _FOLLOWS = 0.25  # A correlation.
 _OUTLIER_SHARE, _EXTREME = 0.025, 3  # Of the rows, and in standard deviations.
@@ -27,7 +25,7 @@ def advice_on(prepared: Prepared, profiles: Profiles, separation: Separation, ch
         return []
     advice = _on_large_values(prepared, profiles)
     advice += _on_two_valued_columns(prepared, profiles)
-    if choice and choice.clear:
+    if choice and choice.clear and not prepared.learned:
         advice += _on_cutting_column(prepared, profiles, separation)
     return advice
 
@@ -62,7 +60,8 @@ def _on_two_valued_columns(prepared: Prepared, profiles: Profiles) -> list[str]:
     has_two = ((values == values.min(axis=0)) ^ (values == values.max(axis=0))).all(axis=0).filled(False)
     has_two = prepared.preparation.by_column(np.logical_and, has_two)
     names = [profiles.columns[column] for column in np.flatnonzero(has_two & (profiles.importance >= _MAINLY))]
-    if not names or 2 * has_two.sum() > len(has_two):
+    is_number = np.isin(np.arange(len(has_two)), list(prepared.preparation.numbers))
+    if not names or 2 * (has_two | ~is_number).sum() > len(has_two):
         return []
     return [
         f"The groups are split on {quoted(names)}, as k-means favors a column with only two values. "
@@ -72,7 +71,9 @@ def _on_two_valued_columns(prepared: Prepared, profiles: Profiles) -> list[str]:
 
 def _sample(prepared: Prepared) -> np.ma.MaskedArray:
     """Some scaled rows, with their blanks masked."""
-    return np.ma.masked_invalid(prepared.batch.scaled[evenly(np.arange(len(prepared.batch.used)), _CORRELATED_ROWS)])
+    return np.ma.masked_invalid(
+        prepared.batch.coordinates[evenly(np.arange(len(prepared.batch.used)), _CORRELATED_ROWS)]
+    )
 
 
 def _on_large_values(prepared: Prepared, profiles: Profiles) -> list[str]:
@@ -83,7 +84,8 @@ def _on_large_values(prepared: Prepared, profiles: Profiles) -> list[str]:
         number.name
         for column, number in numbers.items()
         # A sample could miss the very rows that made a group.
-        if not number.log and _log_helps(values[column] if column in outliers.values() else values[column][sample])
+        if not (number.log or prepared.options.scaling == "auto")
+        and _log_helps(values[column] if column in outliers.values() else values[column][sample])
     ]
     advice = []
     if outliers:
@@ -110,11 +112,4 @@ def _log_helps(values: Floats) -> bool:
     # No transformation spreads out a column that is mostly one value.
     if len(values) < _FEWEST_ROWS or values.min() < 0 or np.mean(values == values.min()) > 0.5:
         return False
-    skew = _skewness(values / values.max())
-    return skew > _HEAVY_SKEW and abs(_skewness(logarithm_for(Moments.of(values)).of(values))) < _SKEW_LEFT * skew
-
-
-def _skewness(values: Floats) -> float:
-    centered = values - values.mean()
-    squares = centered * centered
-    return float((squares * centered).mean() / squares.mean() ** 1.5) if squares.any() else 0.0
+    return log_helps(np.sort(values), logarithm_for(Moments.of(values)))

@@ -14,13 +14,14 @@ from kentron.grouping.explanation.crosstabs import Crosstab, crosstab_of
 from kentron.grouping.explanation.group_counts import count_groups
 from kentron.grouping.explanation.groups import Group, describe_groups, group_names
 from kentron.grouping.explanation.profiles import Profiles, profiles_of
-from kentron.grouping.explanation.separation import Separation, verdict_on
+from kentron.grouping.explanation.separation import Separation, leading_columns, verdict_on
 from kentron.grouping.model.model import Model, outlier_radii
 from kentron.grouping.options import SearchOptions
 from kentron.grouping.prepared import Prepared
 from kentron.search import Fit
 from kentron.selection import ChosenK
 from kentron.selection.labelled_rows import members_of
+from kentron.selection.valleys import Parts
 from kentron.tables import Table
 from kentron.text import counted
 
@@ -42,6 +43,7 @@ class Analysis:
     stop_reason: str
     choice: ChosenK | None
     """Where k was not given."""
+    parts: Parts
     verdict: tuple[str, ...]
     """Sentences, the headline first."""
     advice: tuple[str, ...]
@@ -67,39 +69,48 @@ def _listed(task: Callable[[Table], Counts], part: Table) -> list[Counts]:
 
 
 def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: ChosenK | None) -> Analysis:
-    order = _falling_size(best)
+    order = _falling_size(prepared, best)
     centers = best.centers[order]
     # Under size limits, a row's group need not be the nearest.
     kept = np.argsort(order).astype(np.int32)[best.labels] if options.size_flag else None
     counts, prepared, labels = count_groups(prepared, centers, best.sizes[order], kept)
-    _check_filled(prepared, counts.sizes)
+    _check_filled(prepared, counts.masses)
     distances, members = prepared.batch.distances(centers, labels), members_of(labels, len(centers))
     profiles = profiles_of(prepared, centers, members, counts)
     radii = outlier_radii(distances, members, float(np.sqrt(best.total_ss / counts.masses.sum())))
     name_column = prepared.name.name if prepared.name else None
     saved = replace(prepared.preparation, weight_column=None)
-    model = Model(saved, centers, radii, group_names(profiles), profiles.sizes, name_column)
-    crosstabs = tuple(sorted(map(crosstab_of, prepared.categories, counts.levels), key=lambda tab: -tab.strength))
-    separation = Separation.of(prepared.batch, centers, labels, profiles)
+    names = group_names(prepared, profiles, members, distances)
+    model = Model(saved, centers, radii, names, profiles.sizes, name_column, profiles.cells[:-1])
+    tabs = (crosstab_of(*pair, prepared.n_rows) for pair in zip(prepared.categories, counts.levels, strict=True))
+    crosstabs = tuple(sorted(tabs, key=lambda tab: -tab.strength))
+    separation = Separation.of(prepared, centers, labels, profiles)
+    if choice and choice.grounds:
+        # The verdict must speak of the borders that are shown beside it.
+        choice = replace(choice, verdict=choice.grounds.text(separation.regular_borders(choice), numbered=True))
+    # A learned scale shrinks what does not part the groups, and would flatter them.
+    explained = profiles.explained if prepared.learned else 1 - best.wcss / best.total_ss
+    leading = leading_columns(profiles) if prepared.options.scaling == "auto" else []
     return Analysis(
         prepared=prepared,
         options=options,
         model=model,
         labels=labels,
         distances=distances,
-        groups=describe_groups(prepared, model, profiles.shares, members, distances, separation.neighbors(), crosstabs),
+        groups=describe_groups(prepared, model, counts.masses, members, distances, separation.neighbors(), crosstabs),
         profiles=profiles,
         crosstabs=crosstabs,
         wcss=float(best.wcss),
         tss=float(best.total_ss),
         stop_reason=best.stop_reason,
         choice=choice,
-        verdict=verdict_on(choice, separation, 1 - best.wcss / best.total_ss),
+        parts=separation.parts(choice),
+        verdict=verdict_on(choice, separation, explained, leading),
         advice=(*_search_notes(options, best), *advice_on(prepared, profiles, separation, choice)),
     )
 
 
-def _check_filled(prepared: Prepared, sizes: Counts) -> None:
+def _check_filled(prepared: Prepared, sizes: Counts | Floats) -> None:
     if not sizes.all():
         filled = counted(int(np.count_nonzero(sizes)), "group")
         raise InputError(f"The rows of {prepared.table.source} repeat, and fill only {filled}. Give a smaller -k.")
@@ -117,6 +128,12 @@ def _search_notes(options: SearchOptions, best: Fit) -> list[str]:
     return notes
 
 
-def _falling_size(best: Fit) -> Counts:
+def _falling_size(prepared: Prepared, best: Fit) -> Counts:
     """Groups of one size are ordered by their centers, so that any seed that finds them numbers them alike."""
-    return np.lexsort((*best.centers.T[::-1], -best.sizes))
+    batch = prepared.batch
+    sizes = (
+        best.sizes
+        if batch.weights is None
+        else np.bincount(batch.nearest(best.centers), batch.weights, len(best.sizes))
+    )
+    return np.lexsort((*best.centers.T[::-1], -sizes))

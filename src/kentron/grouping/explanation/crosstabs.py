@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kentron.arrays import Counts, Labels
+from kentron.arrays import Counts, Floats, Labels
 from kentron.tables import Column
 
 _WEAKLY_LINKED, _LINKED, _STRONGLY_LINKED = 0.15, 0.3, 0.6
 BLANK = "(blank)"
-LevelCounts = dict[str, Counts]
-"""For each value of a category, its rows in each group."""
+LevelCounts = dict[str, Counts | Floats]
+"""For each value of a category, its rows in each group, by their weight."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Crosstab:
     column: str
     levels: tuple[str, ...]
     """Codes in order; text by falling frequency."""
-    counts: Counts
+    counts: Counts | Floats
     """A row for each group and a column for each level."""
     strength: float
     """Cramér's V, less what chance gives: 0 for no link, 1 where one tells the other."""
@@ -47,12 +47,6 @@ def levels_of(column: Column, rows: Counts) -> tuple[tuple[str, ...], Counts]:
     return tuple(levels), labels.cast(pl.Enum(levels)).to_physical().to_numpy().astype(np.int64)
 
 
-def joint_counts(first: Labels | Counts, second: Labels | Counts) -> Counts:
-    """How many rows have each pair of labels."""
-    height, width = int(first.max()) + 1, int(second.max()) + 1
-    return np.bincount(first.astype(np.int64) * width + second, minlength=height * width).reshape(height, width)
-
-
 def counterparts(counts: Counts) -> tuple[int, ...]:
     """For each row of a table of joint counts, the column that it shares most with; a new number if none is free."""
     height, width = counts.shape
@@ -65,20 +59,23 @@ def counterparts(counts: Counts) -> tuple[int, ...]:
     return tuple(matches[row] if row in matches else next(fresh) for row in range(height))
 
 
-def level_counts(column: Column, rows: Counts, labels: Labels, k: int) -> LevelCounts:
+def level_counts(column: Column, rows: Counts, weights: Floats | None, labels: Labels, k: int) -> LevelCounts:
     levels, codes = levels_of(column, rows)
-    return dict(zip(levels, np.bincount(codes * k + labels, minlength=len(levels) * k).reshape(-1, k), strict=True))
+    return dict(zip(levels, np.bincount(codes * k + labels, weights, len(levels) * k).reshape(-1, k), strict=True))
 
 
-def crosstab_of(column: Column, by_level: LevelCounts) -> Crosstab:
+def crosstab_of(column: Column, by_level: LevelCounts, n_rows: int) -> Crosstab:
     # Shorter first puts codes in numerical order.
     is_code = column.kind == "number"
-    levels = sorted(by_level, key=lambda level: (len(level) if is_code else -by_level[level].sum(), level))
-    counts = np.column_stack([by_level[level] for level in levels])
-    return Crosstab(column.name, tuple(levels), counts, _cramers_v(counts))
+    levels = sorted(
+        (level for level in by_level if by_level[level].any()),
+        key=lambda level: (len(level) if is_code else -by_level[level].sum(), level),
+    )
+    counts: np.ndarray = np.column_stack([by_level[level] for level in levels])
+    return Crosstab(column.name, tuple(levels), counts, _cramers_v(counts * (n_rows / counts.sum())))
 
 
-def _cramers_v(counts: Counts) -> float:
+def _cramers_v(counts: Floats) -> float:
     """With Bergsma's correction of the bias in small tables."""
     total, (height, width) = counts.sum(), counts.shape
     expected = np.outer(counts.sum(axis=1) / total, counts.sum(axis=0))

@@ -70,8 +70,10 @@ def _outlying(analysis: Analysis) -> tuple[tuple[OutlyingRow, ...], int]:
     listed = []
     for name, row in zip(prepared.names_of(far[:_LISTED]), far, strict=False):
         group = int(analysis.labels[row])
-        point = prepared.batch.scaled[row : row + 1]
-        column = int(np.nanargmax(np.abs(preparation.by_column(np.hypot, point[0] - analysis.model.centers[group]))))
+        point = prepared.batch.coordinates[row : row + 1]
+        offsets = np.abs(preparation.by_column(np.hypot, point[0] - analysis.profiles.means[group]))
+        wild = [j for j, own in preparation.numbers.items() if np.any(own.is_wild([prepared.measurements[j][[row]]]))]
+        column = wild[0] if wild else int(np.nan_to_num(offsets).argmax())
         value = prepared.measurements[column][row]
         if preparation.metric == "cosine" or np.ndim(value):
             value = preparation.unscaled(point)[0, column]

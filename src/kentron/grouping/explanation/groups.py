@@ -7,11 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from kentron.arrays import Counts, Floats
+from kentron.grouping.encoders import VectorEncoder
 from kentron.grouping.explanation.crosstabs import Crosstab
 from kentron.grouping.explanation.profiles import Profiles
 from kentron.grouping.explanation.separation import Neighbor
 from kentron.grouping.model.model import Model
 from kentron.grouping.prepared import Prepared
+from kentron.text import shortened
 
 FEW_MEMBERS = 30
 _TYPICAL = 3
@@ -31,6 +33,8 @@ class Group:
     """From 1."""
     name: str
     size: int
+    weight: float | None
+    """The members' summed weight, where rows have one."""
     share: float
     typical: tuple[str, ...]
     """The members nearest to the center."""
@@ -40,11 +44,15 @@ class Group:
     mostly: tuple[tuple[str, str, float], ...]
     """For the categories that follow the groups: the column, a value that most members have, and their share."""
 
+    @property
+    def mass(self) -> float:
+        return self.size if self.weight is None else self.weight
+
 
 def describe_groups(
     prepared: Prepared,
     model: Model,
-    shares: Floats,
+    masses: Counts | Floats,
     members: Sequence[Counts],
     distances: Floats,
     neighbors: Sequence[Neighbor | None],
@@ -55,7 +63,8 @@ def describe_groups(
             number=group + 1,
             name=model.group_names[group],
             size=size,
-            share=float(shares[group]),
+            weight=float(masses[group]) if prepared.preparation.weight_column else None,
+            share=float(masses[group] / masses.sum()),
             typical=prepared.names_of(_typical(prepared, rows, distances[rows])),
             members=prepared.names_of(rows) if size <= FEW_MEMBERS else (),
             neighbor=neighbors[group],
@@ -66,9 +75,9 @@ def describe_groups(
 
 
 def _typical(prepared: Prepared, rows: Counts, distances: Floats) -> Counts:
-    if prepared.batch.has_blanks:
+    if prepared.batch.may_be_blank:
         # A row with few values is near the center by luck.
-        distances = distances + 2 * distances.mean() * np.isnan(prepared.batch.scaled[rows]).mean(axis=1)
+        distances = distances + 2 * distances.mean() * np.isnan(prepared.batch.coordinates[rows]).mean(axis=1)
     return rows[smallest(distances, _TYPICAL)]
 
 
@@ -84,25 +93,35 @@ def smallest(values: Floats, count: int) -> Counts:
     return candidates[np.argsort(values[candidates], kind="stable")[:count]]
 
 
-def group_names(profiles: Profiles) -> tuple[str, ...]:
+def group_names(
+    prepared: Prepared, profiles: Profiles, members: Sequence[Counts], distances: Floats
+) -> tuple[str, ...]:
     if len(profiles.centers) == 1:
         return ("all rows",)
-    names = [_name(profiles, group) for group in range(len(profiles.centers))]
+    if all(isinstance(encoder, VectorEncoder) for encoder in profiles.preparation.encoders):
+        nearest = np.array([_typical(prepared, rows, distances[rows])[0] for rows in members])
+        names = [f"like {shortened(name, 60)}" for name in prepared.names_of(nearest)]
+    else:
+        names = [_name(profiles, group) for group in range(len(profiles.centers))]
     uses = Counter(names)
     return tuple(name if uses[name] == 1 else f"{name} (group {group})" for group, name in enumerate(names, 1))
 
 
 def _name(profiles: Profiles, group: int) -> str:
     gaps = _gaps(profiles, group)
-    columns = np.array(sorted(_telling_columns(profiles, group, gaps)))
+    owners = np.array(profiles.preparation.owners)
+    # A latitude says nothing without its longitude.
+    columns = np.flatnonzero(np.isin(owners, owners[_telling_columns(profiles, group, gaps)]))
     others, parted_by = np.delete(profiles.centers, group, axis=0), columns[gaps[:, columns].argmax(axis=1)]
-    return ", ".join(_trait(profiles, group, column, others[parted_by == column, column]) for column in columns)
+    return ", ".join(_trait(profiles, group, int(column), others[parted_by == column, column]) for column in columns)
 
 
 def _telling_columns(profiles: Profiles, group: int, gaps: Floats) -> list[int]:
     """Add the column that best parts the group from those that it could still be taken for."""
     lengths = np.array([len(name) for name in profiles.columns])
     appeal = _appeal(profiles, group) - _LONG_HEADER_COST * (lengths > _LONG_HEADER)
+    if (profiles.is_telling[group] & (gaps.max(axis=0) >= _TOLD_APART / 2)).any():
+        appeal[~profiles.is_telling[group]] = -np.inf
     # It matters more to be told from a large group than from a few outliers.
     weights = np.sqrt(np.delete(profiles.sizes, group))
     chosen: list[int] = []

@@ -7,11 +7,12 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats
 from kentron.grouping.columns.lookup import find_column, numbers_of
-from kentron.grouping.encoders import Logarithm
+from kentron.grouping.encoders import Logarithm, PlaceEncoder
 from kentron.grouping.explanation.analysis import Analysis
-from kentron.grouping.explanation.crosstabs import counterparts, joint_counts, levels_of
+from kentron.grouping.explanation.crosstabs import counterparts, levels_of
 from kentron.grouping.options import PlotOptions
 from kentron.grouping.prepared import Prepared
+from kentron.selection.labelled_rows import joint_counts
 from kentron.selection.samples import evenly
 from kentron.tables import Column
 from kentron.text import percent, quoted
@@ -87,9 +88,12 @@ def project(analysis: Analysis, options: PlotOptions, shade_by_category: bool = 
     if color is None and shade_by_category and linked:
         color = find_column(prepared.table, linked[0], "--color")
     rows = _sample(analysis)
-    on_components = not (x or y) and prepared.preparation.width > min(3, len(prepared.measurements))
+    is_map = not (x or y) and [type(encoder) for encoder in prepared.preparation.encoders] == [PlaceEncoder]
+    on_components = not (x or y or is_map) and prepared.preparation.width > min(3, len(prepared.measurements))
     if on_components:
         planes = [_components(analysis, rows)]
+    elif is_map:
+        planes = [_map(prepared, rows)]
     elif x or y:
         given = [_column_axis(prepared, column, rows) for column in (x, y) if column]
         first, second, *_ = given + [axis for axis in _leading_axes(analysis, rows) if axis.label != given[0].label]
@@ -100,6 +104,13 @@ def project(analysis: Analysis, options: PlotOptions, shade_by_category: bool = 
         planes = [(a, b) if order.index(a.label) < order.index(b.label) else (b, a) for a, b in combinations(axes, 2)]
     names = prepared.names_of(rows) if prepared.name and len(rows) <= _MOST_LABELED else ()
     return Projection(rows, tuple(planes), names, on_components, _shading(analysis, color, rows) if color else None)
+
+
+def _map(prepared: Prepared, rows: Counts) -> tuple[Axis, Axis]:
+    """Where the places lie around the date line, the longitudes run on past 180."""
+    north, east = (_measured_axis(prepared, column, rows) for column in (0, 1))
+    around = east.values % 360
+    return (Axis(f"{east.label} (0 to 360)", around) if np.nanstd(around) < np.nanstd(east.values) / 2 else east), north
 
 
 def _sample(analysis: Analysis) -> Counts:
@@ -116,7 +127,10 @@ def _leading_axes(analysis: Analysis, rows: Counts) -> list[Axis]:
     """The three columns that differ most between the groups, and then an axis that only spreads the points."""
     prepared = analysis.prepared
     ranked = np.argsort(-analysis.profiles.importance, kind="stable")
-    axes = [_measured_axis(prepared, j, rows) for j in [j for j in ranked if prepared.measurements[j].ndim == 1][:3]]
+    plotted = {*prepared.preparation.number_names, *(number.name for number in prepared.preparation.numbers.values())}
+    axes = [
+        _measured_axis(prepared, j, rows) for j in [j for j in ranked if prepared.preparation.names[j] in plotted][:3]
+    ]
     return [*axes, Axis("", np.random.default_rng(0).uniform(size=len(rows)), is_spread=True)]
 
 
@@ -126,7 +140,7 @@ def _measured_axis(prepared: Prepared, column: int, rows: Counts) -> Axis:
 
 
 def _column_axis(prepared: Prepared, column: Column, rows: Counts) -> Axis:
-    if column.name in prepared.preparation.names:
+    if column.name in prepared.preparation.number_names:
         return _measured_axis(prepared, prepared.preparation.names.index(column.name), rows)
     return Axis(column.name, column.values[prepared.batch.used[rows]])
 
@@ -135,6 +149,8 @@ def _components(analysis: Analysis, rows: Counts) -> tuple[Axis, Axis]:
     points = analysis.prepared.batch.scaled[rows]
     points = np.where(np.isnan(points), analysis.model.centers[analysis.labels[rows]], points)
     points -= points.mean(axis=0)
+    preparation = analysis.prepared.preparation
+    coordinates = preparation.unstretched(points)
     is_wide = points.shape[1] > len(points)
     variances, vectors = np.linalg.eigh(points @ points.T if is_wide else points.T @ points)
     variances = variances.clip(0)
@@ -144,16 +160,28 @@ def _components(analysis: Analysis, rows: Counts) -> tuple[Axis, Axis]:
         # The sign of a component is arbitrary; this fixes it.
         places *= np.sign(places[np.abs(places).argmax()])
         share = percent(variances[-rank] / (variances.sum() or 1))
-        loadings = analysis.prepared.preparation.by_column(np.hypot, places @ points)
-        meaning = _meaning(f"Component {rank}", loadings, analysis.profiles.columns)
+        loadings = places @ coordinates
+        numbers = {
+            own.name: loadings[preparation.spans[preparation.owners[j]].start] for j, own in preparation.numbers.items()
+        }
+        largest = np.abs(preparation.by_column(np.hypot, loadings)).max()
+        meaning = _meaning(f"Component {rank}", numbers, largest)
         axes.append(Axis(f"Component {rank} ({share} of the variation)", places, meaning=meaning))
     return axes[0], axes[1]
 
 
-def _meaning(component: str, loadings: Floats, columns: tuple[str, ...]) -> str:
-    leading = [j for j in np.argsort(-np.abs(loadings))[:3] if abs(loadings[j]) > np.abs(loadings).max() / 2]
-    ways = {"rises": [j for j in leading if loadings[j] > 0], "falls": [j for j in leading if loadings[j] < 0]}
-    clauses = [f"{way} with {quoted([columns[j] for j in found])}" for way, found in ways.items() if found]
+def _meaning(component: str, loadings: dict[str, float], largest: float) -> str:
+    """Only a number rises or falls."""
+    leading = [
+        name
+        for name in sorted(loadings, key=lambda name: -abs(loadings[name]))[:3]
+        if abs(loadings[name]) > largest / 2
+    ]
+    ways = {
+        "rises": [name for name in leading if loadings[name] > 0],
+        "falls": [name for name in leading if loadings[name] < 0],
+    }
+    clauses = [f"{way} with {quoted(found)}" for way, found in ways.items() if found]
     return f"{component} {', and '.join(clauses)}." if clauses else ""
 
 

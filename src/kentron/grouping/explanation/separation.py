@@ -3,12 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from kentron.arrays import Floats, Labels
 from kentron.grouping.explanation.profiles import Profiles
-from kentron.grouping.scale.transform import Batch
+from kentron.grouping.prepared import Prepared
+from kentron.rows import as_rows
 from kentron.selection import Border, ChosenK, borders
-from kentron.text import percent
+from kentron.selection.valleys import Parts, joined
+from kentron.text import percent, quoted
 
+_MOST_LEADING, _LEADING_SHARE = 3, 0.3
 _HOW = {
     "apart": "well apart from",
     "touching": "touches",
@@ -41,8 +46,12 @@ class Separation:
     """For each group, whether all its rows are the same."""
 
     @classmethod
-    def of(cls, batch: Batch, centers: Floats, labels: Labels, profiles: Profiles) -> "Separation":
-        found = borders(batch.euclidean_rows(), centers, labels) if len(centers) > 1 else ()
+    def of(cls, prepared: Prepared, centers: Floats, labels: Labels, profiles: Profiles) -> "Separation":
+        rows = prepared.batch.euclidean_rows()
+        if prepared.learned:
+            rows = as_rows(prepared.learned.held_out.values)
+            labels = rows.nearest(centers)
+        found = borders(rows, centers, labels) if len(centers) > 1 else ()
         # The mean of equal values may differ from them by rounding.
         return cls(found, profiles.sizes, tuple(bool(row.max() < 1e-12) for row in profiles.spreads))
 
@@ -50,6 +59,21 @@ class Separation:
         """A gap is measured against the groups' spread, which neither a lone row nor two points can show."""
         pair = border.first, border.second
         return all(self.sizes[group] > 1 for group in pair) and not all(self.is_point[group] for group in pair)
+
+    def parts(self, choice: ChosenK | None) -> Parts:
+        """The sets of groups with no gap between them. An outlier group is a part of its own."""
+        k = len(self.sizes)
+        if not (choice and choice.grounds):
+            return joined(
+                k, (border for border in self.borders if border.kind == "overlapping" and self.is_telling(border))
+            )
+        parts = choice.grounds.parts(self.regular_borders(choice))
+        return (*parts, *((group,) for group in range(sum(map(len, parts)), k)))
+
+    def regular_borders(self, choice: ChosenK) -> list[Border]:
+        """Outlier groups are the smallest, and so the last."""
+        assert choice.grounds
+        return [border for border in self.borders if border.second < choice.grounds.decision.chosen.groups]
 
     def neighbors(self) -> list[Neighbor | None]:
         nearest: dict[int, Neighbor] = {}
@@ -64,7 +88,9 @@ class Separation:
         return "identical rows" if self.is_point[own] and self.is_point[other] else border.kind
 
 
-def verdict_on(choice: ChosenK | None, separation: Separation, explained: float) -> tuple[str, ...]:
+def verdict_on(
+    choice: ChosenK | None, separation: Separation, explained: float, leading: Sequence[str]
+) -> tuple[str, ...]:
     k = len(separation.sizes)
     if k == 1:
         return ("All rows are in one group, as asked.",)
@@ -75,9 +101,22 @@ def verdict_on(choice: ChosenK | None, separation: Separation, explained: float)
         state = {"apart": "are well apart", "touching": "touch", "overlapping": "overlap"}[closest.kind]
         sentences.append(f"The closest pair, groups {closest.first + 1} and {closest.second + 1}, {state}.")
     sentences.append(f"The groups account for {percent(explained)} of the variation between rows.")
+    if leading:
+        sentences.append(f"{quoted(leading)} counted most.")
     if choice and choice.runner_up:
         sentences.append(f"The runner-up is {choice.runner_up} groups.")
     return tuple(sentences)
+
+
+def leading_columns(profiles: Profiles) -> list[str]:
+    """The few columns that did most to part the groups; none where all of them did about as much."""
+    influence = profiles.influence
+    leading = [
+        j
+        for j in np.argsort(-influence, kind="stable")[:_MOST_LEADING]
+        if influence[j] > influence.max() * _LEADING_SHARE
+    ]
+    return [profiles.columns[j] for j in leading] if len(leading) < len(influence) else []
 
 
 def _headline(separation: Separation, telling: Sequence[Border]) -> str:

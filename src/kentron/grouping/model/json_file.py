@@ -13,21 +13,22 @@ from kentron.grouping.columns.blanks import Blank
 from kentron.grouping.encoders import KINDS, LARGEST_SCALED, Encoder, NumberEncoder
 from kentron.grouping.json_fields import DamageError, field_at, is_finite_number, number_at, objects_at, require
 from kentron.grouping.model.model import Model
-from kentron.grouping.options import METRICS, MOST_GROUPS
+from kentron.grouping.options import METRICS, MOST_EMPHASIS, MOST_GROUPS
+from kentron.grouping.scale.stretch import Stretch
 from kentron.grouping.scale.transform import Preparation
 from kentron.outputs import MODEL, written_whole
 from kentron.paths import expanded
 
 FORMAT = "kentron-model"
-VERSION = 1
+VERSION = 2
 LARGEST_FILE = 128 * 2**20
-_HEAVIEST = 10**6
 _UNMARKED = {"kind": NumberEncoder.kind, "weight": 1.0}
 """What a column is where the file does not say."""
 
 
 def write_model(model: Model, path: str | os.PathLike[str]) -> None:
-    groups = zip(model.group_names, model.sizes, model.radii.tolist(), model.centers.tolist(), strict=True)
+    groups = zip(model.group_names, model.sizes, model.radii.tolist(), model.centers.tolist(), model.means, strict=True)
+    stretch = model.preparation.stretch
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -35,7 +36,8 @@ def write_model(model: Model, path: str | os.PathLike[str]) -> None:
         "blank": model.preparation.blank,
         "name_column": model.name_column,
         "columns": [_column(encoder) for encoder in model.preparation.encoders],
-        "groups": [dict(zip(("name", "size", "reach", "center"), group, strict=True)) for group in groups],
+        "learned": stretch and stretch.to_json(),
+        "groups": [dict(zip(("name", "size", "reach", "center", "means"), group, strict=True)) for group in groups],
     }
     with written_whole(path, MODEL) as draft:
         draft.write_text(json.dumps(document, indent=2, allow_nan=False) + "\n", encoding="utf-8")
@@ -89,19 +91,26 @@ def _model(document: dict[str, Any]) -> Model:
     require(blank in get_args(Blank), "blank", "missing, zero or drop")
     preparation = Preparation(encoders, blank, document["metric"])
     require(len(set(preparation.names)) == len(preparation.names), "columns", "named differently")
+    if document.get("learned") is not None:
+        stretch = Stretch.from_json(field_at(document, "learned", dict), preparation.width)
+        preparation = replace(preparation, stretch=stretch)
     groups = objects_at(document, "groups")
     require(len(groups) <= MOST_GROUPS, "groups", f"at most {MOST_GROUPS:,}")
     radii = np.array([number_at(group, "reach") for group in groups])
     sizes = tuple(field_at(group, "size", int) for group in groups)
     require(radii.min() >= 0, "reach", "0 or more")
     require(min(sizes) >= 1, "size", "1 or more")
+    centers = np.array([_center(group, preparation.width) for group in groups], np.float64)
+    # The first version kept no means, but had only numbers.
+    is_first = document["version"] == 1
     return Model(
         preparation,
-        np.array([_center(group, preparation.width) for group in groups], np.float64),
+        centers,
         radii,
         tuple(field_at(group, "name", str) for group in groups),
         sizes,
         None if document.get("name_column") is None else field_at(document, "name_column", str),
+        preparation.unscaled(centers).tolist() if is_first else [_means(group, preparation) for group in groups],
     )
 
 
@@ -110,8 +119,16 @@ def _encoder(column: dict[str, Any]) -> Encoder:
     name, kind, weight = field_at(column, "name", str), field_at(column, "kind", str), number_at(column, "weight")
     require(bool(name), "name", "filled in")
     require(kind in KINDS, "kind", " or ".join(KINDS))
-    require(0 < weight <= _HEAVIEST, "weight", f"above 0, up to {_HEAVIEST:,}")
+    require(0 < weight <= MOST_EMPHASIS, "weight", f"above 0, up to {MOST_EMPHASIS:,.0f}")
     return replace(KINDS[kind].from_json(name, column), weight=weight)
+
+
+def _means(group: dict[str, Any], preparation: Preparation) -> list[Any]:
+    means = field_at(group, "means", list)
+    numbers = [value for mean in means for value in (mean if type(mean) is list else [mean])]
+    is_plain = all(type(value) in (int, float, str, type(None)) for value in numbers)
+    require(is_plain and len(means) == len(preparation.names), "means", "one value for each column")
+    return means
 
 
 def _center(group: dict[str, Any], width: int) -> list[float]:

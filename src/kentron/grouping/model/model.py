@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,11 +63,13 @@ class Model:
     group_names: tuple[str, ...]
     sizes: tuple[int, ...]
     name_column: str | None
+    means: list[list[Any]]
+    """For each group and column, the members' center in the table's units, as JSON holds it."""
 
     def predict(self, table: Table, each_row: bool = True, with_skipped: bool = False) -> Prediction:
         """With `with_skipped`, the arrays also have a place for each total and remark of the source."""
         columns, notes = matching_columns(table, self.preparation.names)
-        fitted = self.preparation.encoded(self.centers)
+        fitted = self.preparation.encoded(self.preparation.unstretched(self.centers))
         for (encoder, own), centers in zip(self.preparation.by_encoder(columns), fitted, strict=True):
             # The centers of directions tell nothing of a column's size.
             encoder.check(table, own, None if self.preparation.metric == "cosine" else centers)
@@ -98,7 +101,7 @@ class Model:
     def _place(self, each_row: bool, with_skipped: bool, part: Table) -> _Placed:
         batch = self.preparation.batch_of(part)
         groups, distances, far = self.place_rows(part, batch)
-        given = self.preparation.by_encoder(self.preparation.values_in(part))
+        given = self.preparation.by_encoder(matching_columns(part, self.preparation.names)[0])
         rows = (groups, distances, far) if each_row else (groups[:0].copy(), distances[:0].copy(), far[:0].copy())
         if each_row and with_skipped:
             rows = part.per_source_row(groups, 0), part.per_source_row(distances, np.nan), part.per_source_row(far, 0)
@@ -106,17 +109,18 @@ class Model:
             [rows],
             np.bincount(groups, minlength=len(self.centers) + 1),
             batch.n_rows_with_blanks,
-            np.array([encoder.count_unseen(values) for encoder, values in given]),
+            np.array([encoder.count_unseen(own, encoder.read(part, own)) for encoder, own in given]),
             int(far.sum()),
             self.row_names(part).of(np.flatnonzero(far)[:_NAMED]) if far.any() else (),
         )
 
     def far_rows(self, batch: Batch, labels: Labels, distances: Floats) -> Counts:
-        """The rows of the batch beyond the outlier radius of every group, the farthest first."""
+        """The rows of the batch beyond the outlier radius of every group or far past a cap, the farthest first."""
         suspects = np.flatnonzero(distances > self.radii[labels])
         blocks = [(block > self.radii).all(axis=1) for block in batch.subset(suspects).distance_blocks(self.centers)]
         far = suspects[np.concatenate(blocks)] if blocks else suspects
-        return far[np.argsort(-distances[far], kind="stable")]
+        far = np.union1d(far, np.flatnonzero(batch.wild))
+        return far[np.lexsort((-distances[far], ~batch.wild[far]))]
 
     def row_names(self, table: Table) -> RowNames:
         found = self.name_column and match_name(self.name_column, table.names)

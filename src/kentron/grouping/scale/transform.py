@@ -12,13 +12,16 @@ import numpy as np
 from kentron.arrays import Counts, Floats, Labels
 from kentron.errors import InputError
 from kentron.grouping.columns.blanks import Blank, settle_blanks
-from kentron.grouping.columns.lookup import matching_columns
+from kentron.grouping.columns.lookup import matching_columns, numbers_of
 from kentron.grouping.encoders import Encoder, NumberEncoder
+from kentron.grouping.scale.stretch import Stretch
 from kentron.rows import Rows, as_rows
 from kentron.tables import Table
+from kentron.text import quoted
 
 Item = TypeVar("Item")
 
+LARGEST_WEIGHT = 1e30
 _BLOCK_ROWS = 8192
 """Filling so many rows at a time keeps the strided writes in the cache."""
 
@@ -28,10 +31,25 @@ class Batch:
     """Prepared rows. `used` gives the place of each among the rows that came in; the others get no group."""
 
     scaled: Floats
+    """What k-means works on."""
+    coordinates: Floats
+    """The same before any learned scale: each column's own, with NaN for its blanks."""
     used: Counts
     has_blanks: bool
+    """In `scaled`. A learned scale fills them."""
     metric: str
     weights: Floats | None
+    wild: np.ndarray
+    """Which rows have a value far beyond its cap."""
+
+    def stretched(self, stretch: Stretch | None) -> "Batch":
+        """The same rows on this learned scale, or on none."""
+        if stretch is None:
+            return replace(self, scaled=self.coordinates, has_blanks=bool(np.isnan(self.coordinates).any()))
+        scaled = np.empty_like(self.coordinates)
+        for start in range(0, len(scaled), _BLOCK_ROWS):
+            scaled[start : start + _BLOCK_ROWS] = stretch.of(self.coordinates[start : start + _BLOCK_ROWS])
+        return replace(self, scaled=scaled, has_blanks=False)
 
     def rows(self, **limits: Any) -> Rows:
         """The one value that choosing k and fitting take: these rows with their weights and their objective."""
@@ -56,10 +74,19 @@ class Batch:
 
     @property
     def n_rows_with_blanks(self) -> int:
-        return int(np.isnan(self.scaled).any(axis=1).sum()) if self.has_blanks else 0
+        return int(np.isnan(self.coordinates).any(axis=1).sum()) if self.may_be_blank else 0
+
+    @property
+    def may_be_blank(self) -> bool:
+        """Whether `coordinates` can hold NaN."""
+        return self.has_blanks or self.scaled is not self.coordinates
 
     def subset(self, rows: Counts | slice) -> "Batch":
-        return replace(self, scaled=self.scaled[rows], used=self.used[rows], weights=self.weights_at(rows))
+        scaled = self.scaled[rows]
+        coordinates = scaled if self.scaled is self.coordinates else self.coordinates[rows]
+        return Batch(
+            scaled, coordinates, self.used[rows], self.has_blanks, self.metric, self.weights_at(rows), self.wild[rows]
+        )
 
     def lengths(self, squared_distances: Floats) -> Floats:
         """Distances from their squares, one or several to a row. A blank counts like the row's average column."""
@@ -90,6 +117,7 @@ class Preparation:
     """Under "cosine", each row is brought to length 1. There 1 - cos is half the squared distance."""
     weight_column: str | None = None
     """Holds the weight of each row of the fit. It has no part in placing later rows, and is not saved."""
+    stretch: Stretch | None = None
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -118,6 +146,15 @@ class Preparation:
         """The columns of plain measurements, by their places."""
         return {j: own for j, at in enumerate(self.owners) if isinstance(own := self.encoders[at], NumberEncoder)}
 
+    @property
+    def number_names(self) -> tuple[str, ...]:
+        """The columns whose cells must be numbers."""
+        return tuple(name for encoder in self.encoders if encoder.reads_numbers for name in encoder.columns)
+
+    @property
+    def coordinate_names(self) -> list[str]:
+        return [quoted(encoder.name) for encoder in self.encoders for _ in range(encoder.width)]
+
     def by_encoder(self, items: Sequence[Item]) -> list[tuple[Encoder, Sequence[Item]]]:
         """From an item for each column, each encoder with its own."""
         runs = _runs([len(encoder.columns) for encoder in self.encoders])
@@ -135,6 +172,19 @@ class Preparation:
         columns, _ = matching_columns(table, self.names)
         return [values for encoder, own in self.by_encoder(columns) for values in encoder.read(table, own)]
 
+    def weights_in(self, table: Table, used: Counts) -> Floats | None:
+        if self.weight_column is None:
+            return None
+        weights = numbers_of(table, table.column(self.weight_column), "Give --weight a column of numbers.")[used]
+        if not (valid := (weights >= 0) & (weights <= LARGEST_WEIGHT)).all():
+            row = valid.argmin()
+            found = "blank" if np.isnan(weights[row]) else f"{weights[row]:g}"
+            raise InputError(
+                f"{table.source}, row {table.lines[used[row]]}, column {quoted(self.weight_column)}: a weight cannot "
+                f"be {found}. Give a number from 0 to {LARGEST_WEIGHT:g}."
+            )
+        return weights
+
     def batch_of(self, table: Table) -> Batch:
         columns, used = settle_blanks(self.values_in(table), self.blank)
         scaled, shared_out = np.empty((len(used), self.width)), self.by_encoder(columns)
@@ -143,18 +193,25 @@ class Preparation:
             for (encoder, own), span in zip(shared_out, self.spans, strict=True):
                 coordinates = encoder.encode([values[block] for values in own])
                 np.multiply(coordinates, math.sqrt(encoder.weight), out=scaled[block, span])
-        weights = table.column(self.weight_column).values[used] if self.weight_column else None
-        batch = Batch(scaled, used, self.blank == "missing" and bool(np.isnan(scaled).any()), self.metric, weights)
+        wild = np.zeros(len(used), bool)
+        for encoder, own in shared_out:
+            wild |= encoder.is_wild(own)
+        has_blanks = self.blank == "missing" and bool(np.isnan(scaled).any())
+        batch = Batch(scaled, scaled, used, has_blanks, self.metric, self.weights_in(table, used), wild)
         if self.metric == "cosine":
             _to_unit_length(batch, table)
-        return batch
+        return batch.stretched(self.stretch) if self.stretch else batch
+
+    def unstretched(self, points: Floats) -> Floats:
+        """Points of the scaled space, as each column's own coordinates."""
+        return points @ np.linalg.pinv(self.stretch.matrix) if self.stretch else points
 
     def encoded(self, points: Floats) -> list[Floats]:
-        """For each encoder, its own coordinates of these points of the scaled space, without its weight."""
+        """For each encoder, its share of these rows of coordinates, without its weight."""
         return [points[:, span] / math.sqrt(own.weight) for own, span in zip(self.encoders, self.spans, strict=True)]
 
     def unscaled(self, points: Floats) -> Floats:
-        """Points of the scaled space, one to a row, with a value for each column in its original units."""
+        """Rows of coordinates, with a value for each column in its original units."""
         pairs = zip(self.encoders, self.encoded(points), strict=True)
         return np.column_stack([values for encoder, own in pairs for values in encoder.decode(own)])
 

@@ -63,7 +63,10 @@ def _pandas_values(column: Any) -> np.ndarray | pl.Series:
         return column.to_numpy()
     values = np.array(column.astype(object))
     values[np.asarray(column.isna())] = None
-    return _objects(values)[0].cast(pl.Categorical) if column.dtype.name == "category" else values
+    if column.dtype.name != "category":
+        return values
+    order = list(dict.fromkeys(map(str, column.dtype.categories.astype(object))))
+    return _objects(values)[0].cast(pl.Enum(order) if column.dtype.ordered else pl.Categorical)
 
 
 def _from_array(source: str, table: Any) -> Body:
@@ -139,6 +142,8 @@ def _series(source: str, values: np.ndarray) -> tuple[pl.Series, pl.Series | Non
 def _objects(values: np.ndarray, typed: bool = False) -> tuple[pl.Series, pl.Series | None]:
     """Python objects as strings, and the true numbers among them. With `typed`, numbers alone stay numbers."""
     items: list[Any] = [None if item is np.ma.masked else item for item in values.tolist()]
+    # NumPy would print a vector rounded, and a long one in part.
+    items = [item.tolist() if isinstance(item, np.ndarray) else item for item in items]
     types = set(map(type, items)) - {type(None)}
     if typed and types in ({np.datetime64}, {np.timedelta64}):
         kind = np.dtype(types.pop()).kind  # In one cast, older NumPy turns a missing duration into a number.

@@ -165,7 +165,8 @@ class _Typist:
             if dtype == pl.Boolean and self.rules.requires_numbers(name):
                 return self._from_type(name, series.cast(pl.Int8))
             column = self._other(name, "text", tidy(as_strings(series)))
-            return replace(column, categorical=dtype in (pl.Boolean, pl.Categorical, pl.Enum))
+            order = tuple(tidy(dtype.categories)) if isinstance(dtype, pl.Enum) and len(dtype.categories) > 1 else ()
+            return replace(column, categorical=dtype in (pl.Boolean, pl.Categorical, pl.Enum), order=order)
         if dtype.is_float() and self.rules.separator:
             self.marks["."] += 1
         values = series.cast(pl.Float64).to_numpy()

@@ -1,0 +1,90 @@
+"""A column of categories: one coordinate for each value, 1 in a row's own and 0 in the others."""
+
+import operator
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from kentron.arrays import Floats
+from kentron.errors import InputError
+from kentron.grouping.columns.lookup import places_among
+from kentron.grouping.encoders.encoder import Encoder
+from kentron.grouping.json_fields import labels_at
+from kentron.tables import Column, Table
+from kentron.text import counted, percent, quoted, shortened
+
+MOST_LEVELS = 200
+
+
+@dataclass(frozen=True)
+class CategoryEncoder(Encoder):
+    """A value is read as its place among `levels`, from 1. So a blank that is read as 0 is none of them."""
+
+    kind = "category"
+    levels: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, table: Table, column: Column) -> Self:
+        """The most frequent value comes first. Spellings that differ only in case are one value."""
+        counts = table.fold("listing categories", partial(_counted, column.name), operator.add)
+        levels: dict[str, str] = {}
+        for level in sorted(counts, key=lambda level: (-counts[level], level)):
+            levels.setdefault(level.lower(), level)
+        if len(levels) > MOST_LEVELS:
+            raise InputError(
+                f"{table.source}, column {quoted(column.name)} has over {MOST_LEVELS} different values, too many for "
+                "a category. Take it out of --columns, or name it in --drop."
+            )
+        return cls(column.name, tuple(levels.values()))
+
+    @property
+    def width(self) -> int:
+        return max(len(self.levels), 1)
+
+    def read(self, table: Table, columns: Sequence[Column]) -> list[Floats]:
+        return [places_among(columns[0], self.levels)]
+
+    def encode(self, values: Sequence[Floats]) -> Floats:
+        places = values[0][:, None]
+        return np.where(np.isnan(places), np.nan, places == np.arange(1, self.width + 1))
+
+    def decode(self, coordinates: Floats) -> list[Floats]:
+        # Rounding must not decide between values that are equally common.
+        return [np.where(coordinates.max(axis=1) > 0, coordinates.round(12).argmax(axis=1) + 1, np.nan)]
+
+    def held_by(self, coordinates: Floats) -> Floats:
+        return coordinates.max(axis=1)
+
+    def cell(self, value: Any) -> str | None:
+        return self.levels[int(value) - 1] if value > 0 else None
+
+    def text(self, value: float, step: float) -> str:
+        return shortened(self.cell(value) or "–", 24)
+
+    def center_text(self, value: float, step: float, share: float) -> str:
+        return self.text(value, step) + (f" {percent(min(share, 1))}" if value > 0 else "")
+
+    def trait(self, column: str, value: float, step: float, rivals: Floats) -> str:
+        return f"{column}: {shortened(self.cell(value) or '–', 40)}"
+
+    def count_unseen(self, columns: Sequence[Column], values: Sequence[Floats]) -> int:
+        return int(np.isnan(values[0]).sum()) - columns[0].labels().null_count()
+
+    def unseen_note(self, count: int) -> str:
+        return f"{quoted(self.name)} has {counted(count, 'value')} that the model has not seen, read as blank."
+
+    def to_json(self) -> dict[str, Any]:
+        return {"levels": list(self.levels)}
+
+    @classmethod
+    def from_json(cls, name: str, fields: dict[str, Any]) -> Self:
+        return cls(name, labels_at(fields, "levels", MOST_LEVELS))
+
+
+def _counted(name: str, part: Table) -> Counter[str]:
+    counts = part.column(name).labels().drop_nulls().rename("level").value_counts()
+    return Counter(dict(counts.sort("count", descending=True).head(10 * MOST_LEVELS).iter_rows()))
