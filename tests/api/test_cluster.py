@@ -110,7 +110,7 @@ def test_the_cakes_have_no_elbow_and_the_cheesecakes_together(public_data):
         ("countries_of_the_world.csv", 224, 18),
         ("water-treatment.data", 528, 38),
         ("btw21_strukturdaten.csv", 299, 48),
-        ("world_development.xlsx", 2704, 23),
+        ("world_development.xlsx", 2704, 22),
     ],
 )
 def test_published_tables_need_no_flags(public_data, file, rows, columns):

@@ -82,7 +82,7 @@ def test_names_are_unique_and_state_their_own_center(seed, n_columns, k, unit):
 def test_skew_and_outlier_groups_are_pointed_out_with_a_log_that_ends_them():
     rng = np.random.default_rng(0)
     table = {"spend": np.r_[rng.lognormal(5, 1.2, 300), 9e4, 1e5], "age": rng.normal(40, 9, 302)}
-    outliers, skew = analyzed(table, 3).advice
+    outliers, skew = analyzed(table, 3, scale="z").advice
     assert 'group 3 (extreme in "spend")' in outliers
     assert skew.endswith("--log spend")
     assert analyzed(table, 3, log="spend").advice == ()
@@ -94,7 +94,7 @@ def test_plain_groups_get_no_advice(three):
 
 def test_the_link_to_a_category_is_measured_against_chance():
     table = people().with_columns(coin=pl.Series(np.random.default_rng(0).choice(["heads", "tails"], 120)))
-    kind, coin = analyzed(table, 3).crosstabs
+    kind, coin = analyzed(table, 3, columns="height,weight").crosstabs
     assert (kind.column, kind.link, coin.link) == ("kind", "strongly linked", "no clear link")
     assert_array_equal(kind.counts, np.diag([60, 40, 20]))
 

@@ -1,11 +1,10 @@
 """Weights named in the preparation reach the choice of k, the fit and the explanation."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import kentron
 from kentron.grouping import PrepareOptions, SearchOptions, analyze, prepare
 from kentron.tables import Passes, ReadOptions, open_table
 from tests.grouping.samples import people
@@ -13,8 +12,7 @@ from tests.grouping.samples import people
 
 def analyzed_with(weights, frame, path, load, k):
     frame.with_columns(w=weights).write_csv(path)
-    plain = prepare(open_table(path, ReadOptions(), Passes(load)), PrepareOptions(drop="w"))
-    weighted = replace(plain, preparation=replace(plain.preparation, weight_column="w")).on(plain.table)
+    weighted = prepare(open_table(path, ReadOptions(), Passes(load)), PrepareOptions(weight="w"))
     return analyze(weighted, SearchOptions(k))
 
 
@@ -38,3 +36,22 @@ def test_centers_shares_and_profiles_are_weighted(tmp_path, monkeypatch, load, h
 def test_rows_without_weight_make_no_group(tmp_path):
     analysis = analyzed_with(np.repeat([1.0, 0.0], [100, 20]), people(), tmp_path / "t.csv", "whole", None)
     assert (analysis.choice.k, analysis.choice.clear) == (2, True)
+
+
+def test_whole_weights_give_what_repeated_rows_give():
+    rng = np.random.default_rng(0)
+    table = people().to_pandas().drop(columns="name").assign(spend=rng.lognormal(0, 1.5, 120))
+    weights = np.where(table.kind == "c", 9, rng.integers(1, 3, 120))
+    weighted = kentron.cluster(table.assign(w=weights), weight="w").to_dict()
+    repeated = kentron.cluster(table.loc[table.index.repeat(weights)]).to_dict()
+    for key in ("k", "sizes", "crosstabs", "columns"):
+        assert weighted[key] == repeated[key]
+    for key in ("centers", "overall", "wcss", "mse"):
+        assert_allclose(weighted[key], repeated[key])
+    assert weighted["row_counts"] == [20, 60, 40]
+
+
+@pytest.mark.parametrize(("bad", "message"), [(-1.0, "row 4, .* cannot be -1"), (np.nan, "row 4, .* cannot be blank")])
+def test_a_wrong_weight_is_named(bad, message):
+    with pytest.raises(kentron.InputError, match=message):
+        kentron.cluster(people().with_columns(w=np.where(np.arange(120) == 3, bad, 1)), weight="w")

@@ -118,3 +118,15 @@ def test_groups_halved_by_a_column_of_noise_are_called_pieces():
     values = np.c_[groups, rng.uniform(size=600)]
     choice = choose_in((values - values.mean(axis=0)) / values.std(axis=0))
     assert choice.verdict.startswith("The rows fall into 6 clear parts")
+
+
+def test_a_split_that_resamples_undo_gives_way_to_one_that_they_repeat():
+    # Halving the long axis always comes back. The elbow, at 3 or more, depends on the sample.
+    values = np.random.default_rng(0).normal(size=(400, 10)) * np.r_[1.9, np.ones(9)]
+    assert answer(values) == (2, False)
+
+
+def test_a_column_with_a_gap_is_named_where_the_rows_do_not_part():
+    rng = np.random.default_rng(0)
+    values = np.c_[rng.normal(0, 30, (300, 3)), np.arange(300) % 2 * 10 + rng.normal(size=300)]
+    assert "column 4 has a gap of its own" in choose_in(values).verdict

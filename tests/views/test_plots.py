@@ -35,7 +35,7 @@ def test_many_columns_are_drawn_on_their_principal_components(ax, shape):
 def test_a_sample_misses_no_group(ax):
     values = np.random.default_rng(0).normal(size=(40_000, 2))
     values[123] = 1e4
-    kentron.cluster(values, 2).plot(ax)
+    kentron.cluster(values, 2, scale="z").plot(ax)
     points = ax.collections[0].get_offsets()
     assert len(points) < 6100
     assert points.max() == 1e4

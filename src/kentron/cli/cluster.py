@@ -54,9 +54,12 @@ def cluster(
         prepared = prepare_request(file, request, progress)
         print_notes([*prepared.early_notes, *unused])
         grouping, output_notes = group_prepared(prepared, request, progress)
+        # What is known only once the scale is learned.
+        print_notes([note for note in grouping.notes[len(prepared.early_notes) :] if note not in grouping.advice])
     if as_json:
         print(json.dumps(grouping.to_dict(), allow_nan=False), flush=True)
     else:
         print(grouping.summary(text_width(), notes=False), flush=True)
-    later = grouping.notes[len(prepared.early_notes) :]
-    print_notes([*later, *output_notes, *(f"Wrote {path}" for path in request.outputs.paths)], after_result=True)
+    print_notes(
+        [*grouping.advice, *output_notes, *(f"Wrote {path}" for path in request.outputs.paths)], after_result=True
+    )

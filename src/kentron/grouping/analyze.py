@@ -7,7 +7,7 @@ from kentron.grouping.encoders import CategoryEncoder
 from kentron.grouping.explanation.analysis import Analysis, explain
 from kentron.grouping.options import SearchOptions
 from kentron.grouping.prepared import Prepared
-from kentron.grouping.scale.learning import MOST_GROUPS, Learner
+from kentron.grouping.scale.learning import Learner
 from kentron.grouping.search_rows import search_rows
 from kentron.search import Fit, Progress, Settings, fit
 from kentron.selection import ChosenK
@@ -46,8 +46,9 @@ def choose_for(
     if not prepared.may_learn or decision.basis == "repeats":
         return prepared, plain.chosen(decision, gap)
     learner = Learner(sample, seed)
-    most = min(k_max or MOST_GROUPS, plain.tried if has_categories else MOST_GROUPS)
-    finer = learner.finest(range(_fewest_worth_having(decision), most + 1)) if sample.signs.allow_groups else None
+    finer = (
+        learner.finest(range(_fewest_worth_having(decision), plain.tried + 1)) if sample.signs.allow_groups else None
+    )
     learned = learner.scale_for(finer or decision.chosen.k)
     if learned is None:
         return prepared, plain.chosen(decision, gap)
@@ -59,7 +60,7 @@ def choose_for(
     elif basis != "split":
         decision = Decision(candidate, decision.runner_up, basis)
     stretched = Comparison(prepared.batch.rows(), replace(sample, complete=sample.complete @ matrix), seed, progress)
-    return prepared, stretched.chosen(decision, gap, max(plain.tried, min(decision.chosen.k + 2, most)))
+    return prepared, stretched.chosen(decision, gap, plain.tried)
 
 
 def _sample(prepared: Prepared, seed: int) -> Sample:

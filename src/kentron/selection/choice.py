@@ -1,6 +1,6 @@
 """The choice of k with the figures behind it, and how far the sweep goes when the user sets no limit."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import ceil
 
@@ -12,6 +12,7 @@ from kentron.errors import InputError
 from kentron.rows import Rows
 from kentron.search import Progress
 from kentron.selection.candidate import Candidate, Judge, regular_groups
+from kentron.selection.columns import influence_of, rests_on_one_category
 from kentron.selection.rule import Decision, decide, steadied
 from kentron.selection.samples import SAMPLE_ROWS, Sample, dense
 from kentron.selection.scores import classic_scores, gap_scores
@@ -96,7 +97,13 @@ class Comparison:
             candidates = [judged[point] for point in sweep.points]
             decision = decide(candidates, [point.wcss for point in sweep.points], allow_groups)
             if wanted == limit or (wanted := min(finder.wanted(decision), limit)) == len(sweep.points):
-                return steadied(decision, candidates, self._stability)
+                break
+        decision = steadied(decision, candidates, self._stability)
+        point = sweep.points[decision.chosen.k - 1]
+        influence = influence_of(point.centers, point.sizes)
+        if decision.clear and rests_on_one_category(self._sample.records, self._sample.names, influence):
+            return replace(decision, basis="split")
+        return decision
 
     @property
     def tried(self) -> int:

@@ -14,9 +14,10 @@ from kentron.arrays import Floats
 # Tuned on `benchmarks.real_tables shuffled` and `simulated`.
 FEWEST_BINS, MOST_BINS, BINS_PER_CUBE_ROOT, WINDOW = 12, 48, 4, 3
 TRIMMED = 0.005
-GAP_EVIDENCE, GAP_DEPTH, EMPTY_DEPTH = 3.0, 0.4, 0.85
-MOST_STEPS = 12
+GAP_EVIDENCE, GAP_DEPTH, WIDE_DEPTH, EMPTY_DEPTH = 3.0, 0.4, 0.85, 0.99
+MOST_ON_ONE_VALUE = 0.15
 FEWEST_ROWS, FEWEST_COLUMNS, MOST_COMPARED = 60, 3, 300
+MAINLY = 0.7
 ALL_PAIRS_EVIDENCE, ONE_PAIR_EVIDENCE = 4.5, 8.0
 
 
@@ -31,10 +32,32 @@ def signs_of(records: Floats, smooth: Floats, names: Sequence[str]) -> ColumnSig
     """`smooth` is the records with their steps spread out, and `names` has the column of each coordinate."""
     evidence, depths = column_valleys(smooth)
     gapped = [j for j in np.argsort(-evidence) if evidence[j] >= GAP_EVIDENCE and depths[j] >= GAP_DEPTH]
-    are_empty = [depths[j] >= EMPTY_DEPTH and len(np.unique(records[:, j])) > MOST_STEPS for j in gapped]
+    # One unpopular step of a rating is no gap.
+    gapped = [j for j in gapped if depths[j] >= WIDE_DEPTH or not _has_heap(records[:, j])]
+    # Several gaps that cut across each other make a grid of cells, which are groups only if nothing lies between them.
+    least_depth = WIDE_DEPTH if len(gapped) == 1 else EMPTY_DEPTH
+    are_real = [depths[j] >= least_depth and not _has_heap(records[:, j]) for j in gapped]
     can_tell = len(smooth) >= FEWEST_ROWS and len(set(names)) >= FEWEST_COLUMNS
-    allow_groups = not can_tell or (bool(gapped) and all(are_empty)) or _any_follows_another(smooth, names)
+    allow_groups = not can_tell or (bool(gapped) and all(are_real)) or _any_follows_another(smooth, names)
     return ColumnSigns(tuple(dict.fromkeys(names[j] for j in gapped)), allow_groups)
+
+
+def rests_on_one_category(records: Floats, names: Sequence[str], influence: Floats) -> bool:
+    """Whether a category or a yes/no column makes most of the distance between groups, given each coordinate's part.
+
+    Its values are apart by nature, which is no finding.
+    """
+    columns = np.unique(names, return_inverse=True)[1]
+    shares = np.bincount(columns, influence)
+    own = records[:, columns == shares.argmax()]
+    has_two_values = ((own == own.min(axis=0)) | (own == own.max(axis=0))).all()
+    return bool(has_two_values and len(shares) > 1 and shares.max() > MAINLY * shares.sum())
+
+
+def influence_of(means: Floats, masses: np.ndarray, matrix: Floats | None = None) -> Floats:
+    """Each coordinate's part in the spread of the groups' means, once they are multiplied by `matrix`."""
+    offsets = means - np.average(means, axis=0, weights=masses)
+    return masses @ (offsets * (offsets if matrix is None else offsets @ matrix @ matrix.T)) / masses.sum()
 
 
 def column_valleys(values: Floats) -> tuple[Floats, Floats]:
@@ -47,6 +70,10 @@ def column_valleys(values: Floats) -> tuple[Floats, Floats]:
     evidence = (peaks - counts) / np.sqrt(peaks + counts + 1)
     surest = np.arange(len(counts)), evidence.argmax(axis=1)
     return evidence[surest], (peaks - counts)[surest] / np.maximum(peaks[surest], 1)
+
+
+def _has_heap(column: Floats) -> bool:
+    return bool(np.unique(column, return_counts=True)[1].max() > MOST_ON_ONE_VALUE * len(column))
 
 
 def _any_follows_another(smooth: Floats, names: Sequence[str]) -> bool:

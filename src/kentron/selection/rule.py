@@ -26,7 +26,8 @@ FAR_BETTER, FAR_BETTER_PER_ROW = 6, 0.05
 # The shares of borders without a valley, or of groups joined across them, from which groups are pieces.
 FLAT_SHARE, JOINED_SHARE = 0.3, 0.25
 # Tuned on `benchmarks.real_tables`: the agreement with resamples from which a k holds up, and the rows that it takes.
-STABLE, ROWS_TO_RESAMPLE = 0.85, 60
+STABLE, ROWS_TO_RESAMPLE = 0.8, 60
+MORE_STABLE = 0.1
 
 Basis = Literal["groups", "gap", "repeats", "split"]
 """Separate groups; a real gap that takes more groups to follow; few distinct rows; or a convenient split."""
@@ -66,15 +67,19 @@ def steadied(decision: Decision, candidates: Sequence[Candidate], stability: Cal
         # The smallest k that shows each number of parts, the most parts first.
         fewest = {each.parts(STRONG): each for each in rivals}
         rivals = [fewest[parts] for parts in sorted(fewest, reverse=True) if parts > 1]
+        one_each = candidates[max(fewest) - 1]
+        if one_each.weakest >= HINTED and not _is_far_better(chosen, one_each):
+            rivals.insert(0, one_each)
     scores = []
     for each in rivals:
         scores.append(stability(each.k) if len(rivals) > 1 else 1)
         if scores[-1] >= STABLE:
             break
-    best = rivals[int(np.argmax(scores))]
-    if best is chosen:
+    best = rivals[int(np.argmax(scores))] if rivals else chosen
+    if best is chosen or (rivals[0] is chosen and max(scores) < min(STABLE, scores[0] + MORE_STABLE)):
         return decision
-    return Decision(best, chosen.k, basis_of(best) if decision.clear else "split")
+    is_whole = decision.clear and best.k == chosen.parts(STRONG)
+    return Decision(best, chosen.k, basis_of(best) if is_whole else decision.basis)
 
 
 def basis_of(candidate: Candidate) -> Basis:

@@ -12,9 +12,9 @@ from kentron.selection.samples import drawn
 RESAMPLES, RESAMPLED_ROWS, QUICK_EFFORT = 8, 1000, 0.05
 
 
-def quick_fit(values: Floats, k: int, seed: int) -> tuple[Floats, Counts]:
+def quick_fit(values: Floats, k: int, seed: int, effort: float = QUICK_EFFORT) -> tuple[Floats, Counts]:
     """The centers and labels of a short search on one thread."""
-    found = fit(as_rows(np.ascontiguousarray(values), threads=1), Settings(k, seed=seed, effort=QUICK_EFFORT))
+    found = fit(as_rows(np.ascontiguousarray(values), threads=1), Settings(k, seed=seed, effort=effort))
     return found.centers, found.labels.astype(np.int64)
 
 

@@ -39,7 +39,9 @@ class Verdict:
         parts = self.parts(borders)
         pieces = [part for part in parts if len(part) > 1]
         overlapping = sum(map(len, pieces))
-        are_many = overlapping > (0 if self.decision.basis == "gap" else max(2, chosen.groups / 3))
+        are_many = overlapping > (
+            0 if self.decision.basis == "gap" else min(max(2, chosen.groups / 3), chosen.groups / 2)
+        )
         if are_many and len(parts) > 1:
             text = f"The rows fall into {len(parts)} clear parts, and {_pieces(pieces, numbered)}."
         else:

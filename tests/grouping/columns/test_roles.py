@@ -89,11 +89,11 @@ def test_a_comma_inside_a_name_does_not_split_it():
     [
         ({"columns": "hieght"}, 'Did you mean "height"'),
         ({"drop": "zzz"}, 'Its columns are "name", "height"'),
-        ({"columns": "kind"}, 'row 1, column "kind": "a" is not a number'),
+        ({"columns": "kind", "scale": "none"}, 'row 1, column "kind": "a" is not a number'),
         ({"columns": "height", "drop": "height"}, "both --columns and --drop"),
-        ({"drop": "height,weight"}, "no column of numbers"),
-        ({"log": "kind"}, "not among the columns used"),
-        ({"scale": "minmax"}, "Choose z or none"),
+        ({"drop": "height,weight,kind"}, "no column of numbers"),
+        ({"log": "kind"}, "not among the numbers used"),
+        ({"scale": "minmax"}, "Choose auto, z, range or none"),
     ],
 )
 def test_a_wrong_option_is_explained(options, message):
@@ -101,9 +101,9 @@ def test_a_wrong_option_is_explained(options, message):
         prepared(people(), **options)
 
 
-def test_a_table_of_codes_alone_names_the_way_out():
-    with pytest.raises(InputError, match="--columns id,region"):
-        prepared({"id": SCATTERED, "region": FEW})
+def test_a_table_of_ids_alone_names_the_way_out():
+    with pytest.raises(InputError, match="--columns zip"):
+        prepared({"id": SCATTERED, "zip": SCATTERED})
 
 
 def test_one_stray_cell_stops_the_work_unless_its_column_is_dropped():

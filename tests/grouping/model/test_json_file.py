@@ -29,7 +29,9 @@ def test_a_model_of_format_version_1_still_works():
 
 def test_writing_keeps_the_fields_of_version_1(tmp_path):
     write_model(read_model(VERSION_1), tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_bytes()) == json.loads(VERSION_1.read_bytes())
+    again = json.loads((tmp_path / "again.json").read_bytes())
+    assert_allclose([group.pop("means") for group in again["groups"]], [[30, math.e**3 - 1], [55, math.e**7 - 1]])
+    assert again == json.loads(VERSION_1.read_bytes()) | {"version": 2, "learned": None}
 
 
 def test_a_model_comes_back_bit_for_bit_and_names_no_row(tmp_path):
@@ -44,7 +46,7 @@ def test_a_model_comes_back_bit_for_bit_and_names_no_row(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "version 2, newer .* Upgrade"),
+        ('"version": 1', '"version": 3', "version 3, newer .* Upgrade"),
         ('"euclidean"', '"manhattan"', 'metric "manhattan"'),
         ('"kentron-model"', '"other"', "not a Kentron model"),
         ('"scale": 10.0', '"scale": 0', '"scale" must be above 0'),

@@ -99,7 +99,8 @@ def test_a_file_as_people_save_it(capsys):
 
 def test_what_the_sample_misses_still_counts(capsys):
     rare = pl.Series("rare", np.zeros(ROWS)).scatter([1234, 2345], 1.0)
-    result = assert_as_whole(capsys, saved(table().with_columns(rare), "t.csv"), "-k", 4, "--report", "report.html")
+    flags = "-k", 4, "--scale", "z", "--report", "report.html"
+    result = assert_as_whole(capsys, saved(table().with_columns(rare), "t.csv"), *flags)
     assert result["groups"][3]["members"] == ["person 1234", "person 2345"]
 
 

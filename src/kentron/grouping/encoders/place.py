@@ -29,6 +29,8 @@ class PlaceEncoder(Encoder):
     is_rigid = True
     longitude: str = ""
     scale: float = 1.0
+    west: float = -180.0
+    """Where the table's longitudes start: they run from -180 to 180, or from 0 to 360."""
 
     @classmethod
     def pairs_in(cls, columns: Sequence[Column]) -> list[Self]:
@@ -47,7 +49,8 @@ class PlaceEncoder(Encoder):
                 points = _on_globe(latitude.values, longitude.values)
                 if len(points := points[~np.isnan(points[:, 0])]) > 1:
                     scale = float(np.sqrt(points.var(axis=0, ddof=1).sum() / 2))
-                    places.append(cls(latitude.name, longitude.name, max(scale, _LEAST_SCALE)))
+                    west = 0.0 if (longitude.values > 180).any() else -180.0
+                    places.append(cls(latitude.name, longitude.name, max(scale, _LEAST_SCALE), west))
         return places
 
     @property
@@ -73,19 +76,19 @@ class PlaceEncoder(Encoder):
 
     def decode(self, coordinates: Floats) -> list[Floats]:
         x, y, z = coordinates.T
-        return [np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))]
+        return [np.degrees(np.arctan2(z, np.hypot(x, y))), (np.degrees(np.arctan2(y, x)) - self.west) % 360 + self.west]
 
     def text(self, value: float, step: float) -> str:
         return number(value, decimals_for(np.degrees(self.scale), 3))
 
     def to_json(self) -> dict[str, Any]:
-        return {"longitude": self.longitude, "scale": self.scale}
+        return {"longitude": self.longitude, "scale": self.scale, "west": self.west}
 
     @classmethod
     def from_json(cls, name: str, fields: dict[str, Any]) -> Self:
         scale = number_at(fields, "scale")
         require(scale >= _LEAST_SCALE, "scale", f"at least {_LEAST_SCALE:g}")
-        return cls(name, field_at(fields, "longitude", str), scale)
+        return cls(name, field_at(fields, "longitude", str), scale, number_at(fields, "west"))
 
 
 def _on_globe(latitudes: Floats, longitudes: Floats) -> Floats:

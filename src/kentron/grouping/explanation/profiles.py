@@ -12,6 +12,7 @@ from kentron.grouping.encoders import Encoder
 from kentron.grouping.explanation.group_counts import GroupCounts, Sums
 from kentron.grouping.prepared import Prepared
 from kentron.grouping.scale.transform import Preparation
+from kentron.selection.columns import influence_of
 from kentron.selection.samples import evenly
 
 _SAMPLE = 20_000
@@ -129,7 +130,7 @@ def profiles_of(prepared: Prepared, centers: Floats, members: list[Counts], coun
     own = zip(preparation.encoders, preparation.encoded(with_all), strict=True)
     held = np.column_stack([encoder.held_by(coordinates) for encoder, coordinates in own])[:, preparation.owners]
     is_filled = 2 * preparation.by_column(np.maximum, filled) >= counts.masses[:, None]
-    stretched = offsets @ preparation.stretch.matrix @ preparation.stretch.matrix.T if preparation.stretch else offsets
+    matrix = preparation.stretch.matrix if preparation.stretch else None
     masses = filled.sum(axis=0)
     return Profiles(
         preparation=preparation,
@@ -142,7 +143,7 @@ def profiles_of(prepared: Prepared, centers: Floats, members: list[Counts], coun
         spreads=np.sqrt(preparation.by_column(np.add, variances)) / units,
         steps=steps,
         importance=preparation.by_column(np.add, between) / units**2,
-        influence=preparation.by_column(np.add, (shares * offsets * stretched).sum(axis=0)),
+        influence=preparation.by_column(np.add, influence_of(offsets, counts.masses, matrix)),
         explained=float(masses @ between / ((counts.squares - masses * middle**2).sum() or 1)),
         held=held,
         is_telling=is_filled & (held[:-1] > 0.5) & ~_is_pulled(preparation, shown[:-1], means, deviations),

@@ -13,6 +13,7 @@ from kentron.grouping.encoders import Logarithm, NumberEncoder
 FEWEST_ROWS = 20
 HEAVY_SKEW, SKEW_OF_THE_BULK, SKEW_LEFT, FEWEST_LEVELS = 2.0, 1.0, 0.7, 10
 """The skew of all values, and of those that are not wild; and the share of it that a logarithm may leave."""
+SHIFT_QUANTILE = 0.25
 TAIL_SHARE, LONGEST_TAIL = 0.02, 25
 """The bulk of a column is all but so many values at each end. More than that are a group, however far they lie."""
 WILD, CAP = 1.0, 0.35
@@ -33,8 +34,11 @@ def tamed(encoder: NumberEncoder, values: Floats, moments: Moments) -> NumberEnc
     """With the logarithm and the caps that these sorted values call for. `moments` are those of all rows."""
     if len(values) < FEWEST_ROWS:
         return encoder
-    if not encoder.log and moments.low >= 0 and log_helps(values, logarithm_for(moments)):
-        encoder = replace(encoder, log=logarithm_for(moments))
+    if not encoder.log and moments.low >= 0 and values[-1] > 0:
+        # A smaller shift would tear the zeros away from the small amounts, and so open a gap of its own making.
+        shift = float(np.quantile(values[values > 0], SHIFT_QUANTILE)) if moments.low == 0 else 0.0
+        if log_helps(values, proposed := Logarithm(shift, moments.low)):
+            encoder = replace(encoder, log=proposed)
     ends = np.array([moments.low, moments.high])
     if not (log := encoder.log):
         low, high = _caps(values, ends)

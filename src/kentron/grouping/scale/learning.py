@@ -14,12 +14,12 @@ import numpy as np
 from kentron.arrays import Counts, Floats
 from kentron.grouping.scale.stretch import Stretch
 from kentron.selection.candidate import regular_groups
-from kentron.selection.columns import column_valleys
+from kentron.selection.columns import column_valleys, influence_of, rests_on_one_category
 from kentron.selection.labelled_rows import LabelledRows
 from kentron.selection.likelihood import likelihood
 from kentron.selection.rule import CERTAIN, LIKELY
 from kentron.selection.samples import Sample, evenly
-from kentron.selection.stability import quick_fit
+from kentron.selection.stability import QUICK_EFFORT, quick_fit
 from kentron.selection.valleys import measure_borders
 
 # All tuned on `benchmarks.real_tables`.
@@ -30,10 +30,13 @@ ROWS_PER_DIRECTION = 3
 ROUNDS, FOLDS, PATIENCE = 30, 5, 3
 RIDGE, SPHERING_RIDGE, VARIANCE_FLOOR = 0.05, 0.02, 0.01
 SPLIT_EMPHASIS, VALLEY_EMPHASIS, CHANCE_VALLEY = 4, 0.5, 2
+SPHERED, SPHERED_EFFORT = 3, 0.3
+"""The last start. Sphering makes every split cost about the same, so the best takes a longer search."""
+FAINTEST_VALLEY = 0.15
 EVIDENCE_WORTH = 4.5
 """In log-likelihood a row. Evidence grows with the root of the rows, and is divided by it."""
-LEAST_GAIN, CHANCE_GAIN = 0.02, 6
-"""The log-likelihood that learned groups must add: for each row, and in all where no valley speaks for them."""
+LEAST_GAIN, CHANCE_GAIN = 0.02, 4
+"""The log-likelihood that learned groups must add: for each row, and for each group, as chance adds some."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,7 @@ class Learner:
         kept = evenly(np.arange(len(sample.records)), MOST_ROWS)
         has_directions = ROWS_PER_DIRECTION * sample.records.shape[1] < len(kept)
         self._rows = _Rows(sample.records[kept], sample.smooth[kept], has_directions, seed)
+        self._names = sample.names
         self._trials: dict[int, tuple[_Trial, _Trial]] = {}
 
     def scale_for(self, k: int) -> LearnedScale | None:
@@ -84,20 +88,27 @@ class Learner:
             starts = [rows.start(place, k) for place in range(len(rows.starting_spaces))]
             trials = [rows.learn(labels, k, place) for place, labels in enumerate(starts)]
             # Starts often end in the same groups, under other numbers.
-            distinct = {trial.signature: trial for trial in trials[::-1]}
+            distinct = {trial.signature: trial for trial in trials[::-1] if not self._is_trivial(trial)}
             plain = _Trial(rows, starts[0], k, np.eye(rows.values.shape[1]), 0)
-            self._trials[k] = plain, max(distinct.values(), key=lambda trial: trial.merit)
+            self._trials[k] = plain, max(distinct.values(), key=lambda trial: trial.merit, default=plain)
         return self._trials[k]
 
+    def _is_trivial(self, trial: "_Trial") -> bool:
+        influence = influence_of(trial.means, np.bincount(trial.labels, minlength=trial.k), trial.matrix)
+        return rests_on_one_category(self._rows.values, self._names, influence)
+
     def _improves(self, learned: "_Trial", plain: "_Trial") -> bool:
-        gain, rows = learned.likelihood - plain.likelihood, len(learned.labels)
-        if gain >= LEAST_GAIN + CHANCE_GAIN / rows and learned.likelihood > self._rows.likelihood_as_one:
+        if learned.evidence.mean() < FAINTEST_VALLEY:
+            return False
+        gain = learned.likelihood - plain.likelihood
+        beats_chance = gain >= LEAST_GAIN + CHANCE_GAIN * learned.k / len(learned.labels)
+        if beats_chance and learned.likelihood > self._rows.likelihood_as_one:
             return True
         if learned.evidence.mean() < LIKELY:
             return False
-        evidence = learned.held_out_evidence
-        opens_gap = evidence.min() >= max(plain.evidence.min(), 0) + LIKELY
-        return bool(evidence.mean() >= LIKELY and (gain >= LEAST_GAIN or opens_gap))
+        held_out = learned.held_out_evidence
+        opens_gap = held_out.min() >= LIKELY + (0 if gain >= LEAST_GAIN else max(plain.evidence.min(), 0))
+        return bool(opens_gap or (beats_chance and held_out.mean() >= LIKELY))
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +136,9 @@ class _Rows:
     def covariance(self) -> Floats:
         """A step counts as spread. Else a split on a yes/no column would leave none in it, and win every time."""
         steps = ((self.smooth - self.values) ** 2).mean(axis=0)
-        return self.centered.T @ self.centered / len(self.values) + np.diag(steps)
+        # A column that is constant in the sample varies elsewhere, by the 1 that it was scaled to.
+        unseen = np.ptp(self.values, axis=0) == 0
+        return self.centered.T @ self.centered / len(self.values) + np.diag(steps + unseen)
 
     @cached_property
     def likelihood_as_one(self) -> float:
@@ -146,7 +159,9 @@ class _Rows:
         return spaces
 
     def start(self, place: int, k: int) -> Counts:
-        return quick_fit(self.starting_spaces[place], k, self.seed)[1]
+        return quick_fit(
+            self.starting_spaces[place], k, self.seed, SPHERED_EFFORT if place == SPHERED else QUICK_EFFORT
+        )[1]
 
     def learn(self, labels: Counts, k: int, start: int) -> "_Trial":
         for _ in range(ROUNDS):

@@ -57,8 +57,8 @@ def closing_note(preparation: Preparation, options: PrepareOptions) -> list[str]
         ] * has_columns
     if preparation.stretch:
         return [
-            "The spread inside the groups set how much each column counts, as that parts them better than z-scores "
-            "(--scale z counts all alike)."
+            "How much each column counts was learned from the spread inside the groups, which parts them better than "
+            "z-scores do (--scale z counts all alike)."
         ]
     if options.scaling == "none" or len(preparation.encoders) == 1 or not preparation.numbers:
         return []
