@@ -171,7 +171,9 @@ def _components(analysis: Analysis, rows: Counts) -> tuple[Axis, Axis]:
 
 
 def _meaning(component: str, loadings: dict[str, float], largest: float) -> str:
-    """Only a number rises or falls."""
+    """Only a number rises or falls, so nothing is said where another kind of column has the `largest` loading."""
+    if max(map(abs, loadings.values()), default=0) < largest:
+        return ""
     leading = [
         name
         for name in sorted(loadings, key=lambda name: -abs(loadings[name]))[:3]
