@@ -101,7 +101,9 @@ class Comparison:
         decision = steadied(decision, candidates, self._stability)
         point = sweep.points[decision.chosen.k - 1]
         influence = influence_of(point.centers, point.sizes)
-        if decision.clear and rests_on_one_category(self._sample.records, self._sample.names, influence):
+        if decision.clear and rests_on_one_category(
+            self._sample.records, self._sample.names, influence, len(point.sizes)
+        ):
             return replace(decision, basis="split")
         return decision
 

@@ -17,7 +17,7 @@ TRIMMED = 0.005
 GAP_EVIDENCE, GAP_DEPTH, WIDE_DEPTH, EMPTY_DEPTH = 3.0, 0.4, 0.85, 0.99
 MOST_ON_ONE_VALUE = 0.15
 FEWEST_ROWS, FEWEST_COLUMNS, MOST_COMPARED = 60, 3, 300
-MAINLY = 0.7
+MAINLY, NEARLY_ALL = 0.7, 0.85
 ALL_PAIRS_EVIDENCE, ONE_PAIR_EVIDENCE = 4.5, 8.0
 
 
@@ -42,16 +42,16 @@ def signs_of(records: Floats, smooth: Floats, names: Sequence[str]) -> ColumnSig
     return ColumnSigns(tuple(dict.fromkeys(names[j] for j in gapped)), allow_groups)
 
 
-def rests_on_one_category(records: Floats, names: Sequence[str], influence: Floats) -> bool:
-    """Whether a category or a yes/no column makes most of the distance between groups, given each coordinate's part.
+def rests_on_one_category(records: Floats, names: Sequence[str], influence: Floats, k: int) -> bool:
+    """Whether one column makes most of the distance between k groups, and is a category or has about k values.
 
-    Its values are apart by nature, which is no finding.
+    Such values are apart by nature, which is no finding. `influence` is each coordinate's part in that distance.
     """
     columns = np.unique(names, return_inverse=True)[1]
     shares = np.bincount(columns, influence)
     own = records[:, columns == shares.argmax()]
-    has_two_values = ((own == own.min(axis=0)) | (own == own.max(axis=0))).all()
-    return bool(has_two_values and len(shares) > 1 and shares.max() > MAINLY * shares.sum())
+    commonest = min(np.sort(np.unique(column, return_counts=True)[1])[-k:].sum() for column in own.T)
+    return bool(len(shares) > 1 and shares.max() > MAINLY * shares.sum() and commonest >= NEARLY_ALL * len(own))
 
 
 def influence_of(means: Floats, masses: np.ndarray, matrix: Floats | None = None) -> Floats:

@@ -26,8 +26,7 @@ FAR_BETTER, FAR_BETTER_PER_ROW = 6, 0.05
 # The shares of borders without a valley, or of groups joined across them, from which groups are pieces.
 FLAT_SHARE, JOINED_SHARE = 0.3, 0.25
 # Tuned on `benchmarks.real_tables`: the agreement with resamples from which a k holds up, and the rows that it takes.
-STABLE, ROWS_TO_RESAMPLE = 0.8, 60
-MORE_STABLE = 0.1
+STABLE_SPLIT, STABLE_PIECES, MORE_STABLE, ROWS_TO_RESAMPLE = 0.8, 0.7, 0.1, 60
 
 Basis = Literal["groups", "gap", "repeats", "split"]
 """Separate groups; a real gap that takes more groups to follow; few distinct rows; or a convenient split."""
@@ -70,13 +69,13 @@ def steadied(decision: Decision, candidates: Sequence[Candidate], stability: Cal
         one_each = candidates[max(fewest) - 1]
         if one_each.weakest >= HINTED and not _is_far_better(chosen, one_each):
             rivals.insert(0, one_each)
-    scores = []
+    scores, enough = [], STABLE_PIECES if decision.clear else STABLE_SPLIT
     for each in rivals:
         scores.append(stability(each.k) if len(rivals) > 1 else 1)
-        if scores[-1] >= STABLE:
+        if scores[-1] >= enough:
             break
     best = rivals[int(np.argmax(scores))] if rivals else chosen
-    if best is chosen or (rivals[0] is chosen and max(scores) < min(STABLE, scores[0] + MORE_STABLE)):
+    if best is chosen or (rivals[0] is chosen and max(scores) < min(enough, scores[0] + MORE_STABLE)):
         return decision
     is_whole = decision.clear and best.k == chosen.parts(STRONG)
     return Decision(best, chosen.k, basis_of(best) if is_whole else decision.basis)

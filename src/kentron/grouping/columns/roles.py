@@ -85,14 +85,15 @@ def assign_roles(table: Table, options: PrepareOptions) -> Roles:
     forming = [column for column in categories if others[column] != "id"]
     if reads_text and forming and not (listed or vectors) and len(forming) >= len(_varying(measured)):
         notes.append(_forming_note(forming, measured))
-        measured, nominal = [c for c in table.columns if c in {*measured, *forming}], nominal + forming
+        measured, nominal = sorted(measured + forming, key=table.columns.index), nominal + forming
     if not measured:
         raise InputError(_nothing_to_measure(table, others))
     categories = tuple(column for column in categories if column not in nominal)
     notes += _category_notes(categories, is_guess=not listed, can_form=reads_text)
     if not listed:
         notes += _left_out_notes({c: kind for c, kind in others.items() if c not in (*categories, *nominal)})
-    describing = [c for c, kind in kinds.items() if kind == c.kind == "number" and not c.problem and c not in measured]
+    used = set(measured)
+    describing = [c for c, kind in kinds.items() if kind == c.kind == "number" and not c.problem and c not in used]
     if vectors and not listed and describing:
         notes.append(f"Beside a vector, the other columns only describe the groups{_override(describing)}.")
     notes += map(_sum_note, sums)

@@ -32,7 +32,7 @@ RIDGE, SPHERING_RIDGE, VARIANCE_FLOOR = 0.05, 0.02, 0.01
 SPLIT_EMPHASIS, VALLEY_EMPHASIS, CHANCE_VALLEY = 4, 0.5, 2
 SPHERED, SPHERED_EFFORT = 3, 0.3
 """The last start. Sphering makes every split cost about the same, so the best takes a longer search."""
-FAINTEST_VALLEY = 0.15
+FAINTEST_VALLEY, LARGEST_SHARE = 0.15, 0.9
 EVIDENCE_WORTH = 4.5
 """In log-likelihood a row. Evidence grows with the root of the rows, and is divided by it."""
 LEAST_GAIN, CHANCE_GAIN = 0.02, 4
@@ -94,8 +94,11 @@ class Learner:
         return self._trials[k]
 
     def _is_trivial(self, trial: "_Trial") -> bool:
-        influence = influence_of(trial.means, np.bincount(trial.labels, minlength=trial.k), trial.matrix)
-        return rests_on_one_category(self._rows.values, self._names, influence)
+        """Such groups are sharp and tell nothing: a column's own values, or a few odd rows beside all the others."""
+        sizes = np.bincount(trial.labels, minlength=trial.k)
+        influence = influence_of(trial.means, sizes, trial.matrix)
+        is_lopsided = sizes.max() > LARGEST_SHARE * sizes.sum()
+        return bool(is_lopsided) or rests_on_one_category(self._rows.values, self._names, influence, trial.k)
 
     def _improves(self, learned: "_Trial", plain: "_Trial") -> bool:
         if learned.evidence.mean() < FAINTEST_VALLEY:
