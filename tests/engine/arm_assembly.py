@@ -32,7 +32,7 @@ if __name__ == "__main__":
     from kentron.engine.float32.screen import FloatScreen
     from kentron.engine.int8.screen import ByteScreen
     from kentron.engine.passes import no_labels
-    from kentron.engine.sums import NO_LEDGER
+    from kentron.engine.sums import NO_ACCUMULATOR
     from kentron.rows import as_rows
 
     llvm.initialize_all_targets()
@@ -42,4 +42,4 @@ if __name__ == "__main__":
     arguments = rows.source, rows.frame, centers, labels, False, 1
     for screen in FloatScreen(*arguments), RowScreen(*arguments), ByteScreen(*arguments):
         with suppress(Printed):
-            screen.assign(screen.scratch(), NO_LEDGER, 0, 16)
+            screen.assign(screen.scratch(), NO_ACCUMULATOR, 0, 16)

@@ -13,7 +13,7 @@ from scipy import sparse
 from kentron import InputError, KMeans, MiniBatchKMeans
 from kentron.rows import as_rows
 from kentron.rows.gpu import rows as gpu_rows
-from kentron.search import proposals
+from kentron.search import plan as proposals
 from tests import naive
 
 ON_HARDWARE = torch.cuda.is_available()

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from kentron import InputError, KMeans
 from kentron.rows import BlockRows, LocalBlocks, as_rows
-from kentron.rows.cosine import CosineRows
+from kentron.rows.objectives.cosine import CosineRows
 from kentron.search import Settings, fit
 from tests import naive
 

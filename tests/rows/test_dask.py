@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from kentron import InputError, KMeans, MiniBatchKMeans
 from kentron.rows import BlockRows, as_rows
-from kentron.rows.blockwise.dask_blocks import on_cluster
+from kentron.rows.storage.dask_blocks import on_cluster
 from kentron.search import Settings, fit
 
 ROWS = np.random.default_rng(0).normal(size=(900, 3))
@@ -153,7 +153,7 @@ def test_loaders_run_on_a_cluster_by_its_address(cluster, keep):
 
 
 def test_an_address_without_a_scheduler_is_named(monkeypatch):
-    monkeypatch.setattr("kentron.rows.blockwise.dask_blocks._CONNECTING_SECONDS", 0.2)
+    monkeypatch.setattr("kentron.rows.storage.dask_blocks._CONNECTING_SECONDS", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"

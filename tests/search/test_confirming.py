@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn import cluster
 
 from kentron.rows import as_rows
-from kentron.search import Settings, fit, proposals
+from kentron.search import Settings, fit, plan
 from tests import naive
 
 pytestmark = pytest.mark.filterwarnings("ignore:Number of distinct clusters")
@@ -59,7 +59,7 @@ def test_a_search_that_claims_too_much_is_found_out(form, monkeypatch, tmp_path)
     np.save(tmp_path / "rows.npy", rows)
     forms = {"array": rows, "sparse": sparse.csr_array(rows), "map": np.load(tmp_path / "rows.npy", mmap_mode="r")}
     stuck = np.array([[0, 50], [10_000, 0], [9999, 100], [10_001, 100.0]])
-    monkeypatch.setattr(proposals, "swap_search", lambda *_: (stuck, naive.cost_of_labels(rows, truth)))
+    monkeypatch.setattr(plan, "swap_search", lambda *_: (stuck, naive.cost_of_labels(rows, truth)))
     assert naive.same_groups(fit(as_rows(forms[form]), Settings(4)).labels, truth)
 
 
@@ -68,7 +68,7 @@ def test_a_search_that_claims_too_much_is_found_out(form, monkeypatch, tmp_path)
 def test_ordinary_rows_need_no_second_start(n, k, metric):
     rng = np.random.default_rng(0)
     rows = as_rows(rng.normal(size=(n, 3)), rng.uniform(1, 9, n), metric=metric)
-    ceiling = proposals.proposals(rows, Settings(k), 1.0, lambda *_: None).ceiling
+    ceiling = plan.plan(rows, Settings(k), 1.0, lambda *_: None).ceiling
     assert ceiling / 3 < fit(rows, Settings(k)).wcss <= ceiling
 
 

@@ -26,6 +26,7 @@ if config.DISABLE_JIT:
 
 # Kernels allocate nothing, so they need no reference counts, which would cost more than their inner loops.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "no_rewrites": True}
+_ENGINE = Path(__file__).parent
 _listeners: list[Callable[[], None]] = []
 
 
@@ -67,9 +68,9 @@ def on_compiling(listener: Callable[[], None]) -> Iterator[None]:
 
 
 @cache
-def _fingerprint(folder: Path) -> str:
+def _fingerprint(layer: Path) -> str:
     digest = hashlib.sha256(TARGET.encode())
-    for path in sorted({*Path(__file__).parent.rglob("*.py"), *folder.glob("*.py")}):
+    for path in sorted({*_ENGINE.rglob("*.py"), *layer.rglob("*.py")}):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 
@@ -78,7 +79,8 @@ class _FingerprintedFiles(CompileResultCacheImpl):
     """Numba watches only a kernel's own file, and would run old code after a change to a helper in another."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._fingerprint = _fingerprint(Path(function.__code__.co_filename).parent)
+        folders = Path(function.__code__.co_filename).parents
+        self._fingerprint = _fingerprint(next((each for each in folders if each.parent == _ENGINE.parent), folders[0]))
         super().__init__(function)
 
     def get_filename_base(self, fullname: str, abiflags: str) -> str:

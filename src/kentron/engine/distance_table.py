@@ -8,11 +8,11 @@ from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Floats
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.source import Source, read_octet
+from kentron.engine.source import Source, read_lanes
 from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.across import total
 from kentron.engine.vectors.lanes import Lanes, element, fma, load, spread, sqrt, store, store_rounded
-from kentron.engine.vectors.layout import OCTET, aligned, padded
+from kentron.engine.vectors.layout import LANES, aligned, padded
 
 _TABLE_ROWS = 32
 _TABLE_CENTERS = 16
@@ -28,7 +28,7 @@ def distance_table(
     source: Source, centers: Floats, dtype: DTypeLike, squared: bool, threads: int
 ) -> tuple[NDArray[Any], bool]:
     """Every row's distance to every center, and whether all are finite."""
-    k, width, unit = len(centers), padded(source.n_columns, OCTET), unit_for(centers)
+    k, width, unit = len(centers), padded(source.n_columns, LANES), unit_for(centers)
     scaled = np.zeros((padded(k, _TABLE_CENTERS), source.n_columns))
     scaled[:k] = centers / unit
     bands = aligned((len(scaled) // _TABLE_CENTERS, source.n_columns, _TABLE_CENTERS))
@@ -36,7 +36,7 @@ def distance_table(
     table = np.empty((source.n_rows, k), dtype)
 
     def task(start: int, stop: int) -> bool:
-        values, block = aligned((_TABLE_ROWS, width + OCTET)), aligned((_TABLE_ROWS, len(bands) * _TABLE_CENTERS))
+        values, block = aligned((_TABLE_ROWS, width + LANES)), aligned((_TABLE_ROWS, len(bands) * _TABLE_CENTERS))
         return _fill_table(source, bands, unit, squared, values, block, table, start, stop)
 
     return table, all(over_ranges(task, source.n_rows, source.n_rows * (bands.size / 4 + 4 * k), threads, _TABLE_ROWS))
@@ -65,8 +65,8 @@ def _fill_table(
     for first in range(start, stop, _TABLE_ROWS):
         count = min(_TABLE_ROWS, stop - first)
         for slot in range(count):
-            for column in range(0, source.n_columns, OCTET):
-                store(values, slot * width + column, read_octet(source, first + slot, column) * (1 / unit))
+            for column in range(0, source.n_columns, LANES):
+                store(values, slot * width + column, read_lanes(source, first + slot, column) * (1 / unit))
         for place in range(0, places, _TABLE_CENTERS):
             for slot in range(0, count, 4):
                 a = b = c = d = spread(0.0, _TABLE_CENTERS)
@@ -83,13 +83,13 @@ def _fill_table(
                 store(block, (slot + 2) * places + place, c)
                 store(block, (slot + 3) * places + place, d)
         for slot in range(count):
-            for place in range(0, k, OCTET):
-                squares = load(block, slot * places + place, OCTET)
+            for place in range(0, k, LANES):
+                squares = load(block, slot * places + place, LANES)
                 distances, at = squares * unit * unit if squared else sqrt(squares) * unit, (first + slot) * k + place
-                if at + OCTET <= stop * k:  # What spills into the next row is written over in its turn.
+                if at + LANES <= stop * k:  # What spills into the next row is written over in its turn.
                     store_rounded(table, at, distances)
                 else:
                     store(block, 0, distances)
-                    for lane in range(min(OCTET, k - place)):
+                    for lane in range(min(LANES, k - place)):
                         table[first + slot, place + lane] = element(block, lane)
     return total(poison) == 0

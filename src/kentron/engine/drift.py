@@ -7,7 +7,7 @@ from kentron.engine.compiling import inlined
 from kentron.engine.vectors.across import total
 from kentron.engine.vectors.cpu import has
 from kentron.engine.vectors.lanes import Lanes, fma, gather, load, permute, spread, where
-from kentron.engine.vectors.layout import OCTET
+from kentron.engine.vectors.layout import LANES
 
 # Factors that keep a float32 bound on the safe side of its own rounding.
 SHRINK = 1 - 2.0**-21
@@ -17,10 +17,10 @@ _LONGEST_PERMUTED = 256 if has("avx512f") else 32 if has("avx2") else 16
 
 @inlined
 def distance_between(these: Floats, this: int, those: Floats, that: int, scale: float) -> float:
-    """The distance in the frame between two centers, each in its own array of octets."""
-    squares, width = spread(0.0, OCTET), these.shape[1]
-    for column in range(0, width, OCTET):
-        step = (load(these, this * width + column, OCTET) - load(those, that * width + column, OCTET)) * scale
+    """The distance in the frame between two centers, each in its own padded array."""
+    squares, width = spread(0.0, LANES), these.shape[1]
+    for column in range(0, width, LANES):
+        step = (load(these, this * width + column, LANES) - load(those, that * width + column, LANES)) * scale
         squares = fma(step, step, squares)
     return math.sqrt(total(squares))
 

@@ -8,10 +8,10 @@ import numpy as np
 from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import inlined, kernel
 from kentron.engine.frame import FAR, TINY
-from kentron.engine.source import Source, prefetch_cell, read_octet
+from kentron.engine.source import Source, prefetch_cell, read_lanes
 from kentron.engine.vectors.across import total
 from kentron.engine.vectors.lanes import Lanes, element, load, spread, store, where
-from kentron.engine.vectors.layout import OCTET, aligned, padded
+from kentron.engine.vectors.layout import LANES, aligned, padded
 
 NO_LABEL = -1
 """The label of a row that is not assigned yet, or that holds NaN or infinity."""
@@ -26,11 +26,11 @@ class Shortlist(NamedTuple):
 
     places: Labels
     centers: Labels  # The center at each place.
-    row: Floats  # The row that is being checked, and an octet to spare.
+    row: Floats  # The row that is being checked, and a vector to spare.
 
 
 def new_shortlist(centers: Labels, n_columns: int) -> Shortlist:
-    return Shortlist(np.empty(len(centers) + 32, np.int32), centers, aligned(padded(n_columns, OCTET) + OCTET))
+    return Shortlist(np.empty(len(centers) + 32, np.int32), centers, aligned(padded(n_columns, LANES) + LANES))
 
 
 @inlined
@@ -45,17 +45,17 @@ def _squares(source: Source, values: Lanes, center: Lanes, unit: float) -> Lanes
 def _squared_distance(source: Source, row: Floats, centers: Floats, center: int, unit: float, later: int) -> float:
     """The sum that defines "nearest", with the differences in multiples of `unit`.
 
-    Whole octets add up lane by lane, and the other columns follow one by one. That is NumPy's order, up to 128 columns.
+    Whole vectors add up lane by lane, and the other columns follow one by one. That is NumPy's order, up to 128 columns.
     """
-    lanes, whole, start = spread(0.0, OCTET), source.n_columns & -OCTET, center * centers.shape[1]
-    for column in range(0, whole, OCTET):
+    lanes, whole, start = spread(0.0, LANES), source.n_columns & -LANES, center * centers.shape[1]
+    for column in range(0, whole, LANES):
         prefetch_cell(source, later, column)
-        lanes += _squares(source, load(row, column, OCTET), load(centers, start + column, OCTET), unit)
+        lanes += _squares(source, load(row, column, LANES), load(centers, start + column, LANES), unit)
     result = total(lanes)
     if whole < source.n_columns:
-        store(row, whole + OCTET, _squares(source, load(row, whole, OCTET), load(centers, start + whole, OCTET), unit))
+        store(row, whole + LANES, _squares(source, load(row, whole, LANES), load(centers, start + whole, LANES), unit))
         for column in range(whole, source.n_columns):
-            result += element(row, column + OCTET)
+            result += element(row, column + LANES)
     return result
 
 
@@ -75,8 +75,8 @@ def decide(
     `floors` holds, for each place, a lower bound on the squared distance in the frame. Measuring tightens it.
     The row `later` is the next to be checked, or one soon after.
     """
-    for column in range(0, source.n_columns, OCTET):
-        store(shortlist.row, column, read_octet(source, row, column))
+    for column in range(0, source.n_columns, LANES):
+        store(shortlist.row, column, read_lanes(source, row, column))
     unit = 1.0
     while True:
         winner, least, ceiling = NO_LABEL, math.inf, math.inf
@@ -98,7 +98,7 @@ def decide(
 
 
 def nearest_unscreened(source: Source, centers: Floats) -> Labels:
-    """The labels of a few rows, by measuring against every center. The centers are in octets."""
+    """The labels of a few rows, by measuring against every center. The centers are padded."""
     labels, order = np.empty(source.n_rows, np.int32), np.arange(len(centers), dtype=np.int32)
     _decide_all(source, centers, new_shortlist(order, source.n_columns), np.empty(len(order), np.float32), labels)
     return labels

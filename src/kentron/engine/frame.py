@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.arrays import Floats, Singles
-from kentron.engine.vectors.layout import OCTET, padded
+from kentron.engine.vectors.layout import LANES, padded
 
 # Beyond these scales a squared float64 distance could not be carried into the frame.
 _WIDEST_EXPONENT = 400
@@ -38,7 +38,7 @@ def frame_around(sample: Floats) -> Frame:
     """A frame from medians, which outliers do not move."""
     n_rows, n_columns = sample.shape
     sample = np.where(np.abs(sample) < 2.0**1000, sample, 0.0)
-    origin = np.zeros(padded(n_columns, 2 * OCTET))
+    origin = np.zeros(padded(n_columns, 2 * LANES))
     origin[:n_columns] = np.sort(np.ascontiguousarray(sample.T))[:, n_rows // 2]
     reaches = np.sort(np.abs(sample - origin[:n_columns]).max(axis=1))
     exponent = math.frexp(reaches[3 * (n_rows - 1) // 4] or reaches[-1])[1]

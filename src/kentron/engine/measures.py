@@ -4,11 +4,11 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.source import Source, prefetch_cell, read_octet, rows_ahead
+from kentron.engine.source import Source, prefetch_cell, read_lanes, rows_ahead
 from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.across import total
 from kentron.engine.vectors.lanes import Lanes, element, load, spread, store, where
-from kentron.engine.vectors.layout import OCTET, aligned, in_octets
+from kentron.engine.vectors.layout import LANES, aligned, pad_columns
 
 _NO_FLOATS = np.empty(0)
 
@@ -18,12 +18,12 @@ def _part_length(source: Source, at_least: int) -> int:
 
 
 def _work(source: Source) -> float:
-    return source.n_rows * (source.n_columns + OCTET)
+    return source.n_rows * (source.n_columns + LANES)
 
 
 def moments(source: Source, weights: Floats, pivot: Floats, threads: int) -> Floats:
     """For each column, the sums of the weights, of weight x (value - pivot), and of weight x (value - pivot)^2."""
-    length, pivot = _part_length(source, 64), in_octets(pivot[np.newaxis])[0]
+    length, pivot = _part_length(source, 64), pad_columns(pivot[np.newaxis])[0]
     parts = aligned((-(-source.n_rows // length), 3, len(pivot)))
 
     def task(start: int, stop: int) -> None:
@@ -43,13 +43,13 @@ def _add_moments(
     for part_start in range(start, stop, length):
         part_stop, place = min(part_start + length, stop), part_start // length * 3 * width
         for first in range(part_start, part_stop, run):
-            for column in range(0, width, OCTET):
-                mass, sums, squares = spread(0.0, OCTET), spread(0.0, OCTET), spread(0.0, OCTET)
+            for column in range(0, width, LANES):
+                mass, sums, squares = spread(0.0, LANES), spread(0.0, LANES), spread(0.0, LANES)
                 for row in range(first, min(first + run, part_stop)):
                     prefetch_cell(source, row + run, column)
-                    values = read_octet(source, row, column)
-                    weight = spread(element(weights, row) if len(weights) else 1.0, OCTET)
-                    gaps = values - load(pivot, column, OCTET)
+                    values = read_lanes(source, row, column)
+                    weight = spread(element(weights, row) if len(weights) else 1.0, LANES)
+                    gaps = values - load(pivot, column, LANES)
                     if source.blanks:
                         weight, gaps = where(values == values, weight, 0.0), where(values == values, gaps, 0.0)
                     mass, sums, squares = mass + weight, sums + weight * gaps, squares + weight * gaps * gaps
@@ -60,16 +60,16 @@ def _add_moments(
 
 @inlined
 def _add_to(array: Floats, place: int, values: Lanes) -> None:
-    store(array, place, load(array, place, OCTET) + values)
+    store(array, place, load(array, place, LANES) + values)
 
 
 def cluster_costs(
     source: Source, weights: Floats, centers: Floats, labels: Labels, threads: int
 ) -> tuple[Counts, Floats]:
-    """Each cluster's row count and weighted sum of squared distances. The centers are in octets."""
+    """Each cluster's row count and weighted sum of squared distances. The centers are padded."""
     length = _part_length(source, 32 * len(centers))
     sizes = np.zeros((-(-source.n_rows // length), len(centers)), np.int64)
-    costs = aligned((*sizes.shape, OCTET))
+    costs = aligned((*sizes.shape, LANES))
 
     def task(start: int, stop: int) -> None:
         _measure(source, weights, centers, labels, _NO_FLOATS, sizes, costs, length, start, stop)
@@ -79,7 +79,7 @@ def cluster_costs(
 
 
 def row_costs(source: Source, centers: Floats, labels: Labels, threads: int) -> Floats:
-    """Each row's squared distance to the center that its label names. The centers are in octets."""
+    """Each row's squared distance to the center that its label names. The centers are padded."""
     distances, sizes, costs = np.empty(source.n_rows), np.empty((0, 0), np.int64), np.empty((0, 0, 0))
 
     def task(start: int, stop: int) -> None:
@@ -108,7 +108,7 @@ def _measure(
         for row in range(part_start, min(part_start + length, stop)):
             label = np.int64(element(labels, row))
             squares = _squared_gaps(source, row, centers, label, 0)
-            for column in range(OCTET, source.n_columns, OCTET):
+            for column in range(LANES, source.n_columns, LANES):
                 prefetch_cell(source, row + ahead, column)
                 squares += _squared_gaps(source, row, centers, label, column)
             if len(distances):
@@ -117,11 +117,11 @@ def _measure(
             weight, slot = element(weights, row) if len(weights) else 1.0, part * len(centers) + label
             store(sizes, slot, load(sizes, slot, 1) + 1)
             if weight > 0:
-                _add_to(costs, slot * OCTET, squares * weight)
+                _add_to(costs, slot * LANES, squares * weight)
 
 
 @inlined
 def _squared_gaps(source: Source, row: int, centers: Floats, center: int, column: int) -> Lanes:
-    values = read_octet(source, row, column)
-    gaps = values - load(centers, center * centers.shape[1] + column, OCTET)
+    values = read_lanes(source, row, column)
+    gaps = values - load(centers, center * centers.shape[1] + column, LANES)
     return where(values == values, gaps * gaps, 0.0) if source.blanks else gaps * gaps

@@ -14,7 +14,7 @@ from kentron.engine.frame import Frame
 from kentron.engine.int8.quantizing import HAS_BYTE_PRODUCT, MOST_COLUMNS
 from kentron.engine.int8.screen import NARROW, ByteScreen, byte_work
 from kentron.engine.source import Source
-from kentron.engine.sums import NO_LEDGER, Ledger, enter_changes
+from kentron.engine.sums import NO_ACCUMULATOR, Accumulator, enter_changes
 from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.cpu import TILE
 from kentron.engine.vectors.layout import aligned, padded
@@ -29,15 +29,15 @@ class Screen(Protocol):
     """Finds the rows' labels, and writes them to the array that it was made with."""
 
     work_per_row: float
-    reads_rows: bool  # Whether it has each row that moves at hand, and so can enter it in a ledger.
+    reads_rows: bool  # Whether it has each row that moves at hand, and so can enter it in an accumulator.
 
     def aim(self, centers: Floats, last_work: float) -> None:
-        """Take the centers, in octets, for the next pass."""
+        """Take the padded centers for the next pass."""
 
     def scratch(self) -> Any:
         """Room for one thread to work in."""
 
-    def assign(self, scratch: Any, ledger: Ledger, start: int, stop: int) -> tuple[int, int]:
+    def assign(self, scratch: Any, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
         """Label a range of rows. Returns the work that it took and, if it reads rows, how many moved."""
 
 
@@ -64,34 +64,34 @@ class Labeller:
         self._work, self._moved = 0.0, source.n_rows
 
     def label(self, centers: Floats) -> Labels:
-        """Label all rows, with the centers in octets."""
-        self._pass(self._aimed_at(centers), NO_LEDGER, TILE)
+        """Label all rows, with the centers padded."""
+        self._pass(self._aimed_at(centers), NO_ACCUMULATOR, TILE)
         return self.labels[: self._source.n_rows]
 
-    def relabel(self, centers: Floats, ledger: Ledger) -> int:
-        """Label all rows, and enter those that move in the ledger. Returns their number."""
+    def relabel(self, centers: Floats, accumulator: Accumulator) -> int:
+        """Label all rows, and enter those that move in the accumulator. Returns their number."""
         screen = self._aimed_at(centers)
-        if screen.reads_rows and _has_parts_for(ledger, self._threads):
-            self._moved = self._pass(screen, ledger, 1 << ledger.part_shift if self._threads > 1 else TILE)
+        if screen.reads_rows and _has_parts_for(accumulator, self._threads):
+            self._moved = self._pass(screen, accumulator, 1 << accumulator.part_shift if self._threads > 1 else TILE)
         else:
             before = _copy_of(self.labels, self._threads)
-            self._pass(screen, NO_LEDGER, TILE)
-            self._moved = enter_moves(self._source, ledger, before, self.labels, self._moved, self._threads)
+            self._pass(screen, NO_ACCUMULATOR, TILE)
+            self._moved = enter_moves(self._source, accumulator, before, self.labels, self._moved, self._threads)
         return self._moved
 
-    def _pass(self, screen: Screen, ledger: Ledger, step: int) -> int:
-        task = partial(self._assign, screen, ledger)
+    def _pass(self, screen: Screen, accumulator: Accumulator, step: int) -> int:
+        task = partial(self._assign, screen, accumulator)
         work, moved = zip(*over_ranges(task, self._source.n_rows, self._work, self._threads, step), strict=True)
         self._work = sum(work)
         return sum(moved)
 
-    def _assign(self, screen: Screen, ledger: Ledger, start: int, stop: int) -> tuple[int, int]:
+    def _assign(self, screen: Screen, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
         """Scratch is lent to a task, and not kept by a thread: the pool may have many more threads than are at work."""
         try:
             scratch = self._idle_scratches.pop()
         except IndexError:
             scratch = screen.scratch()
-        outcome = screen.assign(scratch, ledger, start, stop)
+        outcome = screen.assign(scratch, accumulator, start, stop)
         self._idle_scratches.append(scratch)
         return outcome
 
@@ -101,7 +101,7 @@ class Labeller:
             screen = self._use(ByteScreen, centers)
             # Where one column dwarfs the others, eight bits rule out too little.
             tried = min(_TRIAL_ROWS, source.n_rows)
-            work, _ = self._assign(screen, NO_LEDGER, 0, tried)
+            work, _ = self._assign(screen, NO_ACCUMULATOR, 0, tried)
             self.labels[:tried] = NO_LABEL
             if not self._loses_to_floats(work / tried, len(centers)):
                 return screen
@@ -142,22 +142,24 @@ def prefers_bytes(source: Source, k: int, one_pass: bool) -> bool:
     return in_bytes < floats and floats * source.n_rows > _WORTH_COMPILING
 
 
-def enter_moves(source: Source, ledger: Ledger, before: Labels, after: Labels, expected: int, threads: int) -> int:
+def enter_moves(
+    source: Source, accumulator: Accumulator, before: Labels, after: Labels, expected: int, threads: int
+) -> int:
     """Enter the rows whose labels differ, of which there are about `expected`. Returns their number."""
-    all_rows, all_clusters = range(source.n_rows), range(ledger.sums.counts.shape[1])
+    all_rows, all_clusters = range(source.n_rows), range(accumulator.sums.counts.shape[1])
     work = expected * (4 * source.n_columns + 40)
 
     def for_rows(start: int, stop: int) -> int:
-        return enter_changes(source, ledger, before, after, range(start, stop), all_clusters)
+        return enter_changes(source, accumulator, before, after, range(start, stop), all_clusters)
 
     def for_clusters(low: int, high: int) -> int:
-        return enter_changes(source, ledger, before, after, all_rows, range(low, high))
+        return enter_changes(source, accumulator, before, after, all_rows, range(low, high))
 
-    if _has_parts_for(ledger, threads):
-        return sum(over_ranges(for_rows, source.n_rows, work, threads, 1 << ledger.part_shift))
+    if _has_parts_for(accumulator, threads):
+        return sum(over_ranges(for_rows, source.n_rows, work, threads, 1 << accumulator.part_shift))
     # One range a thread, because each scans all labels.
     return sum(over_ranges(for_clusters, len(all_clusters), work, threads, one_each=True))
 
 
-def _has_parts_for(ledger: Ledger, threads: int) -> bool:
-    return threads == 1 or len(ledger.sums.counts) >= _ENOUGH_PARTS * threads
+def _has_parts_for(accumulator: Accumulator, threads: int) -> bool:
+    return threads == 1 or len(accumulator.sums.counts) >= _ENOUGH_PARTS * threads

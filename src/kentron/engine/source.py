@@ -14,7 +14,7 @@ from kentron.engine.compiling import inlined
 from kentron.engine.vectors.cpu import READS_HALF_FLOATS
 from kentron.engine.vectors.emitter import INT32, INT64, Emitter, Vector, instruction
 from kentron.engine.vectors.lanes import prefetch
-from kentron.engine.vectors.layout import OCTET, padded
+from kentron.engine.vectors.layout import LANES, padded
 
 ELEMENTS = {
     np.dtype(np.float64): ir.DoubleType(),
@@ -34,7 +34,7 @@ class _Addresses(NamedTuple):
     column_stride: int
     item_size: int  # Tells the readable types apart.
     roomy_rows: int  # The rows before this one are contiguous, and a vector read past their end stays in the array.
-    plain_columns: int  # The columns before this one are whole octets that lie side by side, and have no factors.
+    plain_columns: int  # The columns before this one are whole vectors that lie side by side, and have no factors.
     factors: int  # The address of a float64 factor for each row, or 0.
     blanks: int  # 1 where NaN is a missing value, which distances and sums pass over.
 
@@ -50,10 +50,10 @@ def source_of(values: NDArray[Any], *, blanks: bool = False, factors: Floats | N
     row_stride, column_stride = values.strides
     address, roomy_rows = values.ctypes.data, 0
     if row_stride > 0 and (column_stride == values.itemsize or n_columns == 1):
-        overrun = (padded(n_columns, OCTET) - n_columns) * values.itemsize
+        overrun = (padded(n_columns, LANES) - n_columns) * values.itemsize
         roomy_rows = max(0, n_rows - padded(overrun, row_stride) // row_stride)
     factors_address = 0 if factors is None else factors.ctypes.data
-    plain_columns = n_columns & -OCTET if roomy_rows and factors is None else 0
+    plain_columns = n_columns & -LANES if roomy_rows and factors is None else 0
     source = Source(
         address,
         n_rows,
@@ -70,9 +70,9 @@ def source_of(values: NDArray[Any], *, blanks: bool = False, factors: Floats | N
     return source
 
 
-@instruction(Vector(types.float64, OCTET))
-def read_octet(call: Emitter) -> Any:
-    """read_octet(source, row, column): eight columns of a row. Those past the last column are zero."""
+@instruction(Vector(types.float64, LANES))
+def read_lanes(call: Emitter) -> Any:
+    """read_lanes(source, row, column): eight columns of a row. Those past the last column are zero."""
     reader, builder = Reader(call), call.builder
     row, column = call.scalar(1, types.int64), call.scalar(2, types.int64)
     start = reader.start_of(row)
@@ -80,23 +80,23 @@ def read_octet(call: Emitter) -> Any:
 
     def run(element: Any) -> Any:
         first = builder.gep(builder.inttoptr(start, element.as_pointer()), [column])
-        return builder.load(builder.bitcast(first, ir.VectorType(element, OCTET).as_pointer()), align=1)
+        return builder.load(builder.bitcast(first, ir.VectorType(element, LANES).as_pointer()), align=1)
 
     def run_or_cells(element: Any) -> Any:
         return reader.either(
             builder.icmp_signed("<", row, source.roomy_rows),
             lambda: run(element),
-            lambda: reader.vector([reader.at(element, start, reader.clamped(column, step)) for step in range(OCTET)]),
+            lambda: reader.vector([reader.at(element, start, reader.clamped(column, step)) for step in range(LANES)]),
         )
 
-    def any_octet() -> Any:
+    def any_lanes() -> Any:
         values = reader.widened(run_or_cells, ir.DoubleType(), tuple(ELEMENTS))
-        values = reader.with_factors(values, lambda: call.repeat(reader.factor(row), OCTET))
-        left = call.repeat(builder.sub(source.n_columns, column), OCTET)
-        return builder.select(call.compare("<", left.type(list(range(OCTET))), left), values, values.type(None))
+        values = reader.with_factors(values, lambda: call.repeat(reader.factor(row), LANES))
+        left = call.repeat(builder.sub(source.n_columns, column), LANES)
+        return builder.select(call.compare("<", left.type(list(range(LANES))), left), values, values.type(None))
 
     plain = builder.icmp_signed("<", column, source.plain_columns)
-    return reader.either(plain, lambda: reader.widened(run, ir.DoubleType(), tuple(ELEMENTS)), any_octet)
+    return reader.either(plain, lambda: reader.widened(run, ir.DoubleType(), tuple(ELEMENTS)), any_lanes)
 
 
 @inlined

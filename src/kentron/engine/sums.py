@@ -12,7 +12,7 @@ import numpy as np
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
 from kentron.engine.exact import NO_LABEL
-from kentron.engine.source import Source, prefetch_cell, read_octet, rows_ahead
+from kentron.engine.source import Source, prefetch_cell, read_lanes, rows_ahead
 from kentron.engine.vectors.across import append, highest, total
 from kentron.engine.vectors.lanes import (
     Lanes,
@@ -27,7 +27,7 @@ from kentron.engine.vectors.lanes import (
     store_one,
     where,
 )
-from kentron.engine.vectors.layout import OCTET, aligned, padded
+from kentron.engine.vectors.layout import LANES, aligned, padded
 
 _BLOCK = 2048
 _MOST_PARTS = 256
@@ -38,15 +38,15 @@ _TOO_LARGE = 2.0**30
 
 
 class Sums(NamedTuple):
-    """The first two axes of each array are the part and the cluster. Pairs lie as an octet of each half in turn."""
+    """The first two axes of each array are the part and the cluster. Pairs lie as a vector of each half in turn."""
 
     values: Floats
-    masses: Floats  # The weight in each column with blanks; else one octet with weights; else empty.
+    masses: Floats  # The weight in each column with blanks; else one vector with weights; else empty.
     counts: Counts  # Rows of positive weight.
-    peaks: Floats  # An octet of the largest magnitudes that have left.
+    peaks: Floats  # A vector of the largest magnitudes that have left.
 
 
-class Ledger(NamedTuple):
+class Accumulator(NamedTuple):
     """Sums, and what it takes to enter a row in them."""
 
     sums: Sums
@@ -56,29 +56,31 @@ class Ledger(NamedTuple):
 
 ONE_PART = 31
 _NOTHING = np.empty((0, 0, 0))
-NO_LEDGER = Ledger(Sums(_NOTHING, _NOTHING, np.empty((0, 0), np.int64), _NOTHING), np.empty(0), ONE_PART)
+NO_ACCUMULATOR = Accumulator(Sums(_NOTHING, _NOTHING, np.empty((0, 0), np.int64), _NOTHING), np.empty(0), ONE_PART)
 
 
-def new_ledger(source: Source, weights: Floats, k: int) -> Ledger:
+def new_accumulator(source: Source, weights: Floats, k: int) -> Accumulator:
     """Its parts are many enough to share out among threads, and few enough to stay small beside the rows."""
-    part_bytes = 8 * k * (2 * padded(source.n_columns, OCTET) + _mass_width(source, len(weights) > 0) + OCTET + 1)
+    part_bytes = 8 * k * (2 * padded(source.n_columns, LANES) + _mass_width(source, len(weights) > 0) + LANES + 1)
     room = max(_SMALL_SUMS, source.n_rows * max(2, source.n_columns // 24))
     length = max(_SHORTEST_PART, source.n_rows // max(1, min(room // part_bytes, _MOST_PARTS)))
     shift = (length - 1).bit_length()
-    return Ledger(empty_sums(source, k, len(weights) > 0, padded(source.n_rows, 1 << shift) >> shift), weights, shift)
+    return Accumulator(
+        empty_sums(source, k, len(weights) > 0, padded(source.n_rows, 1 << shift) >> shift), weights, shift
+    )
 
 
 def empty_sums(source: Source, k: int, weighted: bool, parts: int = 1) -> Sums:
     return Sums(
-        aligned((parts, k, 2 * padded(source.n_columns, OCTET))),
+        aligned((parts, k, 2 * padded(source.n_columns, LANES))),
         aligned((parts, k, _mass_width(source, weighted))),
         np.zeros((parts, k), np.int64),
-        aligned((parts, k, OCTET)),
+        aligned((parts, k, LANES)),
     )
 
 
 def _mass_width(source: Source, weighted: bool) -> int:
-    return 2 * padded(source.n_columns, OCTET) if source.blanks else 2 * OCTET * weighted
+    return 2 * padded(source.n_columns, LANES) if source.blanks else 2 * LANES * weighted
 
 
 def has_column_masses(sums: Sums) -> bool:
@@ -97,16 +99,16 @@ def add_to_pair(high: Lanes, low: Lanes, value: Lanes) -> tuple[Lanes, Lanes]:
 @inlined
 def _accumulate(pairs: Floats, place: int, values: Lanes, weight: float, plain: bool) -> None:
     product = values * weight
-    high, low = add_to_pair(load(pairs, place, OCTET), load(pairs, place + OCTET, OCTET), product)
+    high, low = add_to_pair(load(pairs, place, LANES), load(pairs, place + LANES, LANES), product)
     store(pairs, place, high)
-    store(pairs, place + OCTET, low if plain else low + exact_fma(values, weight, product * -1.0))
+    store(pairs, place + LANES, low if plain else low + exact_fma(values, weight, product * -1.0))
 
 
 @inlined
-def _add_octet(source: Source, sums: Sums, slot: int, column: int, values: Lanes, weight: float, plain: bool) -> None:
+def _add_lanes(source: Source, sums: Sums, slot: int, column: int, values: Lanes, weight: float, plain: bool) -> None:
     place = slot * sums.values.shape[2] + 2 * column
     if not plain and 2 * column < sums.masses.shape[2]:
-        present = where(values == values, spread(1.0, OCTET), 0.0)
+        present = where(values == values, spread(1.0, LANES), 0.0)
         _accumulate(sums.masses, slot * sums.masses.shape[2] + 2 * column, present, weight, plain)
     if not plain and source.blanks:
         values = where(values == values, values, 0.0)
@@ -115,53 +117,60 @@ def _add_octet(source: Source, sums: Sums, slot: int, column: int, values: Lanes
 
 @inlined
 def _move_row(
-    source: Source, ledger: Ledger, row: int, old: int, new: int, later: int, width: int, plain: bool
+    source: Source, accumulator: Accumulator, row: int, old: int, new: int, later: int, width: int, plain: bool
 ) -> None:
     """Plain rows have neither weights nor blanks."""
-    sums, weight = ledger.sums, element(ledger.weights, row) if not plain and len(ledger.weights) else 1.0
+    sums, weight = (
+        accumulator.sums,
+        element(accumulator.weights, row) if not plain and len(accumulator.weights) else 1.0,
+    )
     if not weight > 0:
         return
-    first, peak = (np.int64(row) >> (ledger.part_shift & 63)) * sums.counts.shape[1], spread(0.0, OCTET)
-    for column in range(0, width, OCTET):
+    first, peak = (np.int64(row) >> (accumulator.part_shift & 63)) * sums.counts.shape[1], spread(0.0, LANES)
+    for column in range(0, width, LANES):
         prefetch_cell(source, later, column)
-        values = read_octet(source, row, column)
+        values = read_lanes(source, row, column)
         if new >= 0:
-            _add_octet(source, sums, first + new, column, values, weight, plain)
+            _add_lanes(source, sums, first + new, column, values, weight, plain)
         if old >= 0:
-            _add_octet(source, sums, first + old, column, values, -weight, plain)
+            _add_lanes(source, sums, first + old, column, values, -weight, plain)
             peak = greater(magnitude(values), peak)
     if new >= 0:
         store_one(sums.counts, first + new, element(sums.counts, first + new) + 1)
     if old >= 0:
         store_one(sums.counts, first + old, element(sums.counts, first + old) - 1)
-        store(sums.peaks, (first + old) * OCTET, greater(peak, load(sums.peaks, (first + old) * OCTET, OCTET)))
+        store(sums.peaks, (first + old) * LANES, greater(peak, load(sums.peaks, (first + old) * LANES, LANES)))
 
 
 @inlined
-def move_row(source: Source, ledger: Ledger, row: int, old: int, new: int, later: int) -> None:
+def move_row(source: Source, accumulator: Accumulator, row: int, old: int, new: int, later: int) -> None:
     """Take a row out of one cluster's sums and add it to another's. Either may be NO_LABEL. `later` is due soon."""
     # The constants let LLVM make a lean copy for each common case.
-    if ledger.sums.masses.shape[2]:
-        _move_row(source, ledger, row, old, new, later, source.n_columns, False)
-    elif source.n_columns > OCTET:
-        _move_row(source, ledger, row, old, new, later, source.n_columns, True)
+    if accumulator.sums.masses.shape[2]:
+        _move_row(source, accumulator, row, old, new, later, source.n_columns, False)
+    elif source.n_columns > LANES:
+        _move_row(source, accumulator, row, old, new, later, source.n_columns, True)
     else:
-        _move_row(source, ledger, row, old, new, later, OCTET, True)
+        _move_row(source, accumulator, row, old, new, later, LANES, True)
 
 
-def enter_changes(source: Source, ledger: Ledger, before: Labels, after: Labels, rows: range, clusters: range) -> int:
+def enter_changes(
+    source: Source, accumulator: Accumulator, before: Labels, after: Labels, rows: range, clusters: range
+) -> int:
     """Enter, for some clusters, the rows whose labels differ. Returns how many joined them.
 
     Both label arrays are padded to a multiple of 16.
     """
     listed = np.empty(_BLOCK + 16, np.int32)
-    return _enter_changes(source, ledger, before, after, listed, rows.start, rows.stop, clusters.start, clusters.stop)
+    return _enter_changes(
+        source, accumulator, before, after, listed, rows.start, rows.stop, clusters.start, clusters.stop
+    )
 
 
 @kernel
 def _enter_changes(
     source: Source,
-    ledger: Ledger,
+    accumulator: Accumulator,
     before: Labels,
     after: Labels,
     listed: Labels,
@@ -181,18 +190,18 @@ def _enter_changes(
             row, later = element(listed, position), element(listed, min(position + ahead, count - 1))
             old, new = element(before, row), element(after, row)
             old, new = old if low <= old < high else NO_LABEL, new if low <= new < high else NO_LABEL
-            move_row(source, ledger, row, old, new, later)
+            move_row(source, accumulator, row, old, new, later)
             joined += new != NO_LABEL
     return joined
 
 
 @inlined
 def _over_parts(pairs: Floats, cluster: int, offset: int) -> tuple[Lanes, Lanes]:
-    high, low = spread(0.0, OCTET), spread(0.0, OCTET)
+    high, low = spread(0.0, LANES), spread(0.0, LANES)
     for part in range(len(pairs)):
         place = (part * pairs.shape[1] + cluster) * pairs.shape[2] + offset
-        high, low = add_to_pair(high, low + load(pairs, place + OCTET, OCTET), load(pairs, place, OCTET))
-    return add_to_pair(high, spread(0.0, OCTET), low)
+        high, low = add_to_pair(high, low + load(pairs, place + LANES, LANES), load(pairs, place, LANES))
+    return add_to_pair(high, spread(0.0, LANES), low)
 
 
 @kernel
@@ -203,19 +212,19 @@ def take_means(sums: Sums, centers: Floats, means: Floats, counts: Counts, shift
     """
     worn = False
     for cluster in range(low, high):
-        count, peak = 0, spread(0.0, OCTET)
+        count, peak = 0, spread(0.0, LANES)
         for part in range(len(sums.counts)):
             count += sums.counts[part, cluster]
-            peak = greater(load(sums.peaks, (part * len(counts) + cluster) * OCTET, OCTET), peak)
-        mass, mass_low = spread(float(count), OCTET), spread(0.0, OCTET)
-        size, shift = spread(0.0, OCTET), spread(0.0, OCTET)
-        for column in range(0, centers.shape[1], OCTET):
+            peak = greater(load(sums.peaks, (part * len(counts) + cluster) * LANES, LANES), peak)
+        mass, mass_low = spread(float(count), LANES), spread(0.0, LANES)
+        size, shift = spread(0.0, LANES), spread(0.0, LANES)
+        for column in range(0, centers.shape[1], LANES):
             if 2 * column < sums.masses.shape[2]:
                 mass, mass_low = _over_parts(sums.masses, cluster, 2 * column)
             value, value_low = _over_parts(sums.values, cluster, 2 * column)
             mean = value / mass
             mean += (exact_fma(mean * -1.0, mass, value) + (value_low - mean * mass_low)) / mass
-            center = load(centers, cluster * centers.shape[1] + column, OCTET)
+            center = load(centers, cluster * centers.shape[1] + column, LANES)
             mean = where(mass > 0, mean, center) if count else center
             store(means, cluster * centers.shape[1] + column, mean)
             size = greater(magnitude(mean), size)

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from kentron.arrays import Floats
 from kentron.engine.threads import available_threads
 from kentron.errors import InputError
-from kentron.rows.blockwise.blocks import LocalBlocks, is_mapped, slices_of
-from kentron.rows.blockwise.rows import BlockRows
 from kentron.rows.checks import NO_WEIGHT, check_shape, checked_weights, readable
-from kentron.rows.cosine import CosineRows
-from kentron.rows.dense import DenseRows
+from kentron.rows.objectives.cosine import CosineRows
 from kentron.rows.protocol import Rows
+from kentron.rows.storage.block_rows import BlockRows
+from kentron.rows.storage.blocks import LocalBlocks, is_mapped, slices_of
+from kentron.rows.storage.dense import DenseRows
 
 # joblib maps any array over a megabyte for its workers, and a grid search must not lose options by that.
 _MAP_THAT_FITS_MEMORY = 2**30
@@ -54,12 +54,12 @@ def as_rows(
         storage = Storage(values, threads)
         plain = GpuRows(storage, _weights_for((storage.n_rows, storage.n_columns), weights), threads)
     elif is_sparse(values):
-        from kentron.rows.sparse import sparse_rows
+        from kentron.rows.storage.sparse import sparse_rows
 
         _refuse_options("sparse input", "Pass X.toarray()", blanks, limited)
         plain = sparse_rows(values, _weights_for(values.shape, weights), threads)
     elif is_dask(values):
-        from kentron.rows.blockwise.dask_tables import dask_rows
+        from kentron.rows.storage.dask_tables import dask_rows
 
         _refuse_options("Dask input", "Pass X.compute()", blanks, limited)
         plain = dask_rows(values, weights, threads)
@@ -74,7 +74,7 @@ def as_rows(
     rows = CosineRows(plain.directions()) if metric == "cosine" else plain
     if not limited:
         return rows
-    from kentron.rows.limited.rows import LimitedRows
+    from kentron.rows.objectives.sizes import LimitedRows
 
     return LimitedRows(rows, size_min, size_max)
 

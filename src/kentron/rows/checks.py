@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from kentron.arrays import Floats, Labels
 from kentron.engine.source import READABLE
 from kentron.errors import InputError
-from kentron.rows.faults import RowError
-from kentron.rows.gpu.arrays import on_host
+from kentron.rows.array_types import on_host
 
 NO_WEIGHT = "Every sample weight is zero. At least one weight must be above zero."
 NO_NEAREST = "The centers hold NaN or infinity, so no row has a nearest one. Centers must be finite."
@@ -112,3 +111,35 @@ def weights_in_range(weights: Any) -> tuple[Any, int]:
     exponent = min(math.frexp(largest)[1], math.frexp(array.min(where=array > 0, initial=np.inf))[1] + 800)
     exponent = max(exponent, 0) if largest > 1 else exponent
     return np.ldexp(array, -exponent), exponent
+
+
+class RowError(InputError):
+    """Its sentence holds the row's number apart, so that a row found in a block can be named within the whole."""
+
+    def __init__(self, before: str, row: int, after: str) -> None:
+        super().__init__(before, row, after)
+        self.before, self.row, self.after = before, int(row), after
+
+    def __str__(self) -> str:
+        return f"{self.before} {self.row}{self.after}"
+
+    def counted_from(self, first_row: int) -> "RowError":
+        return RowError(self.before, first_row + self.row, self.after)
+
+
+def without_direction(row: int, zeros: bool) -> RowError:
+    fault = "is all zeros" if zeros else "is too large or small to measure"
+    return RowError("Row", row, f" (counting from 0) {fault}, so it has no direction for cosine distance. Drop it.")
+
+
+def unusable_cell(row: int, column: int, value: float, may_ignore: bool) -> RowError:
+    if not math.isnan(value):
+        fault = f"{value}. Replace infinity, or drop the row."
+    elif may_ignore:
+        fault = (
+            "NaN. Fill it in, drop the row, or use KMeans(missing='ignore') to cluster each row on the columns that"
+            " it has."
+        )
+    else:
+        fault = "NaN. Fill it in, or drop the row."
+    return RowError("Row", row, f", column {column} (counting from 0) is {fault}")

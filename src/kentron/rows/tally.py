@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.source import source_of
-from kentron.engine.sums import ONE_PART, Ledger, Sums, enter_changes, has_column_masses, take_means
+from kentron.engine.sums import ONE_PART, Accumulator, Sums, enter_changes, has_column_masses, take_means
 from kentron.engine.threads import over_ranges
-from kentron.engine.vectors.layout import OCTET, in_octets, padded
+from kentron.engine.vectors.layout import LANES, pad_columns, padded
 from kentron.errors import InputError
-from kentron.rows.taken import Taken
+from kentron.rows.sampling import WeightedRows
 
 SAME_DIRECTION = 2.0**-44
 """Unit vectors this close differ only by the rounding of their lengths."""
@@ -28,7 +28,7 @@ class ClusterSums(Protocol):
 
     def masses(self, tally: "Tally") -> Floats: ...
 
-    def with_rows_moved(self, rows: Taken, targets: Labels, centers: Floats) -> "Tally": ...
+    def with_rows_moved(self, rows: WeightedRows, targets: Labels, centers: Floats) -> "Tally": ...
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Tally:
         threads: int,
         add_up: Callable[[], None] | None = None,
     ) -> "Tally":
-        """The centers are in octets. Sums that huge rows have left are cleared, for `add_up` to make afresh."""
+        """The centers are padded. Sums that huge rows have left are cleared, for `add_up` to make afresh."""
         k = len(centers)
         means, counts, shifts = np.empty_like(centers), np.empty(k, np.int64), np.empty(k)
 
@@ -93,7 +93,7 @@ class Tally:
         over_ranges(task, len(centers), 4 * centers.size, threads, step)
         return replace(self, means=means, shift=float(shifts.sum()), spherical=True)
 
-    def with_rows_moved(self, rows: Taken, targets: Labels, centers: Floats) -> "Tally":
+    def with_rows_moved(self, rows: WeightedRows, targets: Labels, centers: Floats) -> "Tally":
         """The tally if these rows were in the target clusters."""
         moved = replace(self.sums.with_rows_moved(rows, targets, centers), changed=self.changed)
         return moved.on_sphere(centers) if self.spherical else moved
@@ -107,22 +107,22 @@ class _HostSums:
         if not tally.spherical and not self.sums.masses.size:
             return tally.counts[:, np.newaxis].astype(np.float64)
         pairs, k = self.sums.values if tally.spherical else self.sums.masses, len(tally.counts)
-        totals = pairs.sum(axis=0).reshape(k, -1, 2, OCTET).sum(axis=2).reshape(k, -1)
+        totals = pairs.sum(axis=0).reshape(k, -1, 2, LANES).sum(axis=2).reshape(k, -1)
         if tally.spherical:
             totals = np.sqrt((totals * totals).sum(axis=1, keepdims=True))
         width = tally.means.shape[1] if has_column_masses(self.sums) else 1
         return np.maximum(totals[:, :width], 0.0) * (tally.counts > 0)[:, np.newaxis]
 
-    def with_rows_moved(self, rows: Taken, targets: Labels, centers: Floats) -> Tally:
+    def with_rows_moved(self, rows: WeightedRows, targets: Labels, centers: Floats) -> Tally:
         count, n_columns = rows.values.shape
         labels = np.zeros((2, padded(count, 16)), np.int32)
         assert rows.labels is not None
         labels[:, :count] = rows.labels, targets
         sums = deepcopy(self.sums)
         source = source_of(rows.values, blanks=has_column_masses(sums))
-        ledger = Ledger(sums, np.array(rows.weights), ONE_PART)
-        enter_changes(source, ledger, labels[0], labels[1], range(count), range(len(centers)))
-        return Tally.of(sums, in_octets(centers), n_columns, count, 1)
+        accumulator = Accumulator(sums, np.array(rows.weights), ONE_PART)
+        enter_changes(source, accumulator, labels[0], labels[1], range(count), range(len(centers)))
+        return Tally.of(sums, pad_columns(centers), n_columns, count, 1)
 
 
 def unit_rows(values: Floats, fallback: Floats) -> Floats:

@@ -12,7 +12,7 @@ from kentron.engine.threads import in_turns
 from kentron.errors import InputError
 from kentron.rows.protocol import Rows
 from kentron.search.lloyd import lloyd
-from kentron.search.proposals import plain_start, proposals
+from kentron.search.plan import plain_start, proposals
 from kentron.search.settings import Progress, Settings
 
 StopReason = Literal["stable", "tolerance", "max_iter", "optimal"]

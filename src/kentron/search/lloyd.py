@@ -11,7 +11,7 @@ from kentron.arrays import Counts, Floats, Labels
 from kentron.errors import InputError
 from kentron.rows.checks import plain_array
 from kentron.rows.protocol import Partition, Rows
-from kentron.rows.taken import Taken
+from kentron.rows.sampling import WeightedRows
 from kentron.rows.tally import Tally
 
 
@@ -46,7 +46,7 @@ def _refill(partition: Partition, centers: Floats, tally: Tally) -> Tally | None
             spare.append(position)
     if not spare:
         return None
-    moving = Taken(far.values[spare], far.weights[spare], far.labels[spare])
+    moving = WeightedRows(far.values[spare], far.weights[spare], far.labels[spare])
     return tally.with_rows_moved(moving, empty[: len(spare)], centers)
 
 

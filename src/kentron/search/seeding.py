@@ -11,10 +11,10 @@ from kentron.engine.compiling import helper, inlined, kernel
 from kentron.engine.team import NO_TASK, as_team, dismiss, join, new_team, next_task, open_round, team_size
 from kentron.engine.vectors.across import total
 from kentron.engine.vectors.lanes import Lanes, element, fma, lesser, load, spread, store
-from kentron.engine.vectors.layout import OCTET, aligned, padded
-from kentron.rows.dense import DenseRows
-from kentron.rows.sparse import SparseRows
-from kentron.search.points import WIDTH, Points, draw_row, tile_odds, to_four
+from kentron.engine.vectors.layout import LANES, aligned, padded
+from kentron.rows.storage.dense import DenseRows
+from kentron.rows.storage.sparse import SparseRows
+from kentron.search.tiled_rows import WIDTH, TiledRows, draw_row, tile_odds, to_four
 
 _WORK_BETWEEN_SIGNALS = 2_000_000_000
 _PART_WORK = 30_000
@@ -36,18 +36,18 @@ class _Seeding(NamedTuple):
     team: Counts
 
 
-def greedy_seeds(points: Points, k: int, rng: np.random.Generator, threads: int = 1) -> tuple[Counts, float]:
-    """The numbers of k rows, and the points' cost with those as centers."""
-    room, tries = len(points.weights), _tries(k)
-    work = points.rows.size * tries // 8
+def greedy_seeds(tiled: TiledRows, k: int, rng: np.random.Generator, threads: int = 1) -> tuple[Counts, float]:
+    """The numbers of k rows, and the rows' cost with those as centers."""
+    room, tries = len(tiled.weights), _tries(k)
+    work = tiled.rows.size * tries // 8
     length = padded(-(-room // min(1 + work // _PART_WORK, _MOST_PARTS)), WIDTH)
     state = _Seeding(
         np.empty(k, np.int64),
         rng.random((k, tries)),
         np.ones(room, np.float32),
-        np.cumsum(points.weights.reshape(-1, WIDTH).sum(axis=1), dtype=np.float64),
+        np.cumsum(tiled.weights.reshape(-1, WIDTH).sum(axis=1), dtype=np.float64),
         np.empty(tries, np.int64),
-        np.empty((tries, points.rows.shape[1]), np.float32),
+        np.empty((tries, tiled.rows.shape[1]), np.float32),
         np.empty(room * tries, np.float32),
         aligned((-(-room // length), tries, WIDTH), np.float32),
         length,
@@ -58,7 +58,7 @@ def greedy_seeds(points: Points, k: int, rng: np.random.Generator, threads: int 
     size = team_size(threads, work, work * k)
     step = max(1, size * _WORK_BETWEEN_SIGNALS // (8 * work))
     for first in range(0, k, step):
-        as_team(partial(_seed, points, state, first), state.team, [min(first + step, k)] * size)
+        as_team(partial(_seed, tiled, state, first), state.team, [min(first + step, k)] * size)
     return state.chosen, float(state.running[-1])
 
 
@@ -84,48 +84,48 @@ def _tries(k: int) -> int:
 
 @inlined
 def _try(
-    points: Points, state: _Seeding, part: int, first: int, candidate: int, distances: Lanes, nearest: Lanes
+    tiled: TiledRows, state: _Seeding, part: int, first: int, candidate: int, distances: Lanes, nearest: Lanes
 ) -> None:
     outcome, place = lesser(distances, nearest), (part * len(state.drawn) + candidate) * WIDTH
     store(state.outcomes, first * len(state.drawn) + candidate * WIDTH, outcome)
-    store(state.costs, place, fma(outcome, load(points.weights, first, WIDTH), load(state.costs, place, WIDTH)))
+    store(state.costs, place, fma(outcome, load(tiled.weights, first, WIDTH), load(state.costs, place, WIDTH)))
 
 
 @inlined
-def _try_all(points: Points, state: _Seeding, part: int, start: int, stop: int) -> None:
+def _try_all(tiled: TiledRows, state: _Seeding, part: int, start: int, stop: int) -> None:
     tries = len(state.drawn)
     for candidate in range(tries):
         store(state.costs, (part * tries + candidate) * WIDTH, spread(np.float32(0), WIDTH))
     for first in range(start, stop, WIDTH):
         nearest = load(state.nearest, first, WIDTH)
         for candidate in range(0, tries, 4):
-            a, b, c, d = to_four(points.tiles, first, points.n_columns, state.candidates, candidate)
-            _try(points, state, part, first, candidate, a, nearest)
-            _try(points, state, part, first, candidate + 1, b, nearest)
-            _try(points, state, part, first, candidate + 2, c, nearest)
-            _try(points, state, part, first, candidate + 3, d, nearest)
+            a, b, c, d = to_four(tiled.tiles, first, tiled.n_columns, state.candidates, candidate)
+            _try(tiled, state, part, first, candidate, a, nearest)
+            _try(tiled, state, part, first, candidate + 1, b, nearest)
+            _try(tiled, state, part, first, candidate + 2, c, nearest)
+            _try(tiled, state, part, first, candidate + 3, d, nearest)
 
 
 @helper
-def _work_on_parts(points: Points, state: _Seeding, leads: bool) -> None:
+def _work_on_parts(tiled: TiledRows, state: _Seeding, leads: bool) -> None:
     part = next_task(state.team, leads, NO_TASK)
     while part != NO_TASK:
         start, taken = part * state.part_length, state.stage[0]
-        stop = min(start + state.part_length, points.n_rows)
+        stop = min(start + state.part_length, tiled.n_rows)
         if taken == _TRYING:
-            _try_all(points, state, part, start, stop)
+            _try_all(tiled, state, part, start, stop)
         else:
             for first in range(start, stop, WIDTH):
                 store(state.nearest, first, load(state.outcomes, first * len(state.drawn) + taken * WIDTH, WIDTH))
-                state.running[first // WIDTH] = tile_odds(points, state.nearest, first)
+                state.running[first // WIDTH] = tile_odds(tiled, state.nearest, first)
         part = next_task(state.team, leads, part)
 
 
 @inlined
-def _on_all_parts(points: Points, state: _Seeding, stage: int) -> None:
+def _on_all_parts(tiled: TiledRows, state: _Seeding, stage: int) -> None:
     state.stage[0] = stage
     open_round(state.team, len(state.costs))
-    _work_on_parts(points, state, True)
+    _work_on_parts(tiled, state, True)
 
 
 @inlined
@@ -141,24 +141,24 @@ def _cheapest(state: _Seeding) -> int:
 
 
 @kernel
-def _seed(points: Points, state: _Seeding, start: int, stop: int) -> None:
+def _seed(tiled: TiledRows, state: _Seeding, start: int, stop: int) -> None:
     if not join(state.team):
-        _work_on_parts(points, state, False)
+        _work_on_parts(tiled, state, False)
         return
-    tries, width = len(state.drawn), points.rows.shape[1]
+    tries, width = len(state.drawn), tiled.rows.shape[1]
     for center in range(start, stop):
         for candidate in range(tries):
-            row = draw_row(points, state.nearest, state.running, element(state.chances, center * tries + candidate))
+            row = draw_row(tiled, state.nearest, state.running, element(state.chances, center * tries + candidate))
             state.drawn[candidate] = row
-            for column in range(0, width, OCTET):
-                store(state.candidates, candidate * width + column, load(points.rows, row * width + column, OCTET))
+            for column in range(0, width, LANES):
+                store(state.candidates, candidate * width + column, load(tiled.rows, row * width + column, LANES))
         if not center:
-            for first in range(0, points.n_rows, WIDTH):
+            for first in range(0, tiled.n_rows, WIDTH):
                 store(state.nearest, first, spread(np.float32(math.inf), WIDTH))
-        _on_all_parts(points, state, _TRYING)
+        _on_all_parts(tiled, state, _TRYING)
         best = _cheapest(state)
         state.chosen[center] = state.drawn[best]
-        _on_all_parts(points, state, best)
+        _on_all_parts(tiled, state, best)
         for tile in range(1, len(state.running)):
             state.running[tile] += state.running[tile - 1]
     dismiss(state.team)

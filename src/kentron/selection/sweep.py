@@ -9,7 +9,7 @@ from kentron.arrays import Counts, Floats
 from kentron.engine.threads import in_turns
 from kentron.errors import InputError
 from kentron.rows import as_rows
-from kentron.rows.dense import DenseRows
+from kentron.rows.storage.dense import DenseRows
 from kentron.search import Fit, Progress, Settings, fit
 from kentron.selection.labelled_rows import squared_gaps
 from kentron.selection.samples import SAMPLE_ROWS, distinct_places, weighted_draw

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from kentron.errors import InputError
 
 if TYPE_CHECKING:
-    from kentron.rows.blockwise.blocks import Blocks
+    from kentron.rows.storage.blocks import Blocks
     from kentron.search import Progress
 
 Result = TypeVar("Result")
@@ -71,7 +71,7 @@ class Passes:
         if self.scheduler is None:
             yield self._local(stage, loaders)
             return
-        from kentron.rows.blockwise.dask_blocks import on_cluster
+        from kentron.rows.storage.dask_blocks import on_cluster
 
         try:
             with on_cluster(self.scheduler, loaders, self.reporter(stage), keep) as blocks:

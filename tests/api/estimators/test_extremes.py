@@ -7,7 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from kentron import InputError, KMeans, MiniBatchKMeans
-from kentron.rows import as_rows, dense
+from kentron.rows import as_rows
+from kentron.rows.storage import dense
 from tests import naive
 
 ROWS, _ = naive.blobs([[30, 30, 40], [200, 90, 30], [120, 210, 220]], 80, spread=3)

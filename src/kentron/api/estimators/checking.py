@@ -10,9 +10,9 @@ from sklearn.utils.validation import check_array
 
 from kentron.errors import InputError
 from kentron.rows.accepting import is_dask, is_sparse
-from kentron.rows.blockwise.blocks import is_mapped
+from kentron.rows.array_types import is_on_gpu, is_tensor
 from kentron.rows.checks import check_shape, plain_array
-from kentron.rows.gpu.arrays import is_on_gpu, is_tensor
+from kentron.rows.storage.blocks import is_mapped
 
 _SMALL_FRAME = 100_000  # Cells. A larger one may be sparse, and its checks no longer matter.
 _NAMES_SHOWN = 5
@@ -51,13 +51,13 @@ def _values_of(model: Any, X: Any) -> Any:
         check_shape(tuple(X.shape))
         return X
     if is_dask(X):
-        from kentron.rows.blockwise.dask_tables import table_of
+        from kentron.rows.storage.dask_tables import table_of
 
         return table_of(X)
     if is_mapped(X) and X.ndim == 2:  # check_array would hide that it is on disk.
         return X
     if is_sparse(X) and X.ndim == 2:  # SciPy's own conversion trusts the indices, and crashes on bad ones.
-        from kentron.rows.compressed import checked_csr
+        from kentron.rows.storage.sparse import checked_csr
 
         X = checked_csr(X)
     elif (frame := _frame_of(X)) is not None:

@@ -15,16 +15,16 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from kentron.api.estimators.checking import checked_input
 from kentron.api.estimators.fitting import Fitter
-from kentron.api.estimators.starting import init_for, seed_of, starts_of, warn_of_idle_starts
+from kentron.api.estimators.parameters import init_for, seed_of, starts_of, warn_of_idle_starts
 from kentron.errors import InputError
 from kentron.rows import Rows
 from kentron.rows.accepting import is_dask
+from kentron.rows.array_types import is_on_gpu
 from kentron.rows.checks import weights_in_range
-from kentron.rows.gpu.arrays import is_on_gpu
 from kentron.rows.protocol import Partition
 from kentron.search import Fit, Settings, fit
 from kentron.search.settings import is_given
-from kentron.search.stream import Rules, stream_of
+from kentron.search.streaming.stream import Rules, stream_of
 from kentron.views.progress import progress_bar
 
 

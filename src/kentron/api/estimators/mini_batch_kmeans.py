@@ -15,17 +15,17 @@ from sklearn.utils._param_validation import Interval
 
 from kentron.api.estimators.checking import checked_input
 from kentron.api.estimators.fitting import Fitter
-from kentron.api.estimators.starting import init_for, seed_of, starts_of, warn_of_idle_starts
+from kentron.api.estimators.parameters import init_for, seed_of, starts_of, warn_of_idle_starts
 from kentron.errors import InputError
 from kentron.rows import Rows
 from kentron.rows.accepting import is_dask
 from kentron.rows.checks import one_for_each_row, weights_in_range
 from kentron.rows.protocol import Partition
-from kentron.rows.taken import rows_at
+from kentron.rows.sampling import rows_at
 from kentron.search import Settings, fit
-from kentron.search.mini_batch import Stopping, Urn, descend
 from kentron.search.settings import is_given
-from kentron.search.stream import Rules, Stream
+from kentron.search.streaming.mini_batch import Stopping, Urn, descend
+from kentron.search.streaming.stream import Rules, Stream
 from kentron.views.progress import progress_bar
 
 _START_EFFORT = 0.02

@@ -11,7 +11,7 @@ from kentron.engine.float32.centers import FloatCenters
 from kentron.engine.float32.scores import Tile
 from kentron.engine.float32.tiles import AHEAD, fill_last_tile
 from kentron.engine.source import Source
-from kentron.engine.sums import Ledger, move_row
+from kentron.engine.sums import Accumulator, move_row
 from kentron.engine.vectors.across import append, bits, count_bits, first_bit
 from kentron.engine.vectors.cpu import TILE
 from kentron.engine.vectors.lanes import counting, element, greater, lesser, load, store, store_one
@@ -63,14 +63,21 @@ def list_due_rows(source: Source, packed: FloatCenters, bounds: Bounds, due: Due
 
 @inlined
 def record(
-    source: Source, packed: FloatCenters, bounds: Bounds, due: Due, tile: Tile, ledger: Ledger, first: int, filled: int
+    source: Source,
+    packed: FloatCenters,
+    bounds: Bounds,
+    due: Due,
+    tile: Tile,
+    accumulator: Accumulator,
+    first: int,
+    filled: int,
 ) -> int:
     """Keep what was found out about a tile of the listed rows. Returns how many of them moved."""
     if not len(bounds.slack):
         store(bounds.labels, element(due.rows, first), load(tile.winners, 0, TILE))
         return 0
     _record_slack(packed, bounds, due, tile, first, filled)
-    return _record_moves(source, bounds, due, tile.winners, ledger, first, filled)
+    return _record_moves(source, bounds, due, tile.winners, accumulator, first, filled)
 
 
 @inlined
@@ -89,9 +96,9 @@ def _record_slack(packed: FloatCenters, bounds: Bounds, due: Due, tile: Tile, fi
 
 @inlined
 def _record_moves(
-    source: Source, bounds: Bounds, due: Due, winners: Labels, ledger: Ledger, first: int, filled: int
+    source: Source, bounds: Bounds, due: Due, winners: Labels, accumulator: Accumulator, first: int, filled: int
 ) -> int:
-    """Write the labels that change, and enter those rows in the ledger while they are still in the cache."""
+    """Write the labels that change, and enter those rows in the accumulator while they are still in the cache."""
     moving = bits((load(winners, 0, TILE) != load(due.former, first, TILE)) & (counting(0, TILE) < filled))
     count = count_bits(moving)
     while moving:
@@ -99,6 +106,6 @@ def _record_moves(
         moving &= moving - 1
         row, new = element(due.rows, first + lane), element(winners, lane)
         store_one(bounds.labels, row, new)
-        if len(ledger.sums.counts):
-            move_row(source, ledger, row, element(due.former, first + lane), new, row)
+        if len(accumulator.sums.counts):
+            move_row(source, accumulator, row, element(due.former, first + lane), new, row)
     return count

@@ -1,27 +1,37 @@
-"""The centers as the float32 screen wants them, with how much of a row's slack their moves have used up."""
+"""The centers as the float32 screen wants them, with how much of a row's slack their moves have used up.
+
+Neighborhoods spare a row the drift of far centers, which is what defeats Hamerly's bound when there are many. Each
+cluster has a radius R that never shrinks, and a row at distance u from its center keeps its slack below R - 2u.
+A center beyond R is then at least that slack farther from the row than its own, however it has moved.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from kentron.arrays import Floats, Singles
+from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import inlined, kernel
 from kentron.engine.drift import drift_between
 from kentron.engine.frame import FAR, Frame
-from kentron.engine.vectors.layout import padded
+from kentron.engine.source import Source, read_lanes
+from kentron.engine.vectors.across import highest, total
+from kentron.engine.vectors.lanes import element, fma, greater, load, spread, where
+from kentron.engine.vectors.layout import LANES, padded
 
 BAND = 16
 """Centers that lie side by side, for each column."""
+_ROWS_A_CLUSTER = 24
+_RADIUS = 3.0  # Times the root mean square of u, so that few rows are left without slack.
 
 
 class FloatCenters(NamedTuple):
-    exact: Floats  # The centers themselves, in octets.
+    exact: Floats  # The centers themselves, padded to whole vectors.
     factors: Singles  # -2 x center, by band, column and center.
     norms: Singles
     longest: Floats  # One number: the largest length of a center.
     drifts: Singles
-    radii: Singles  # Empty until neighborhoods.py takes over the losses.
+    radii: Singles  # Empty until `spare_far_drift` takes over the losses.
     losses: Singles  # How much of its slack a row of each cluster has lost since the last pass.
 
 
@@ -61,3 +71,51 @@ def pack(packed: FloatCenters, before: Floats, frame: Frame, n_columns: int) -> 
 @inlined
 def place_of(center: int, n_columns: int) -> int:
     return (center & -BAND) * n_columns + (center & (BAND - 1))
+
+
+def worth_neighborhoods(source: Source, k: int) -> bool:
+    """With few columns, even a few centers are mostly far from each other."""
+    enough = 8 if source.n_columns <= 4 else 32
+    return k >= enough and source.n_rows >= max(30 * k, 50_000) and not source.blanks
+
+
+@kernel
+def widen_radii(source: Source, scale: float, packed: FloatCenters, labels: Labels, tallies: Floats) -> None:
+    """Make the radii fit the clusters, by a sample of the rows. `tallies` is two zeros for each cluster."""
+    centers, radii = packed.exact, packed.radii
+    for row in range(0, source.n_rows, source.n_rows // (_ROWS_A_CLUSTER * len(centers)) | 1):
+        label, squares = max(labels[row], 0), spread(0.0, LANES)
+        for column in range(0, source.n_columns, LANES):
+            gaps = (read_lanes(source, row, column) - load(centers, label * centers.shape[1] + column, LANES)) * scale
+            squares = fma(gaps, gaps, squares)
+        tallies[label, 0] += total(squares)
+        tallies[label, 1] += 1
+    for center in range(len(centers)):
+        if tallies[center, 1] >= 2:
+            radii[center] = max(radii[center], _RADIUS * math.sqrt(tallies[center, 0] / tallies[center, 1]))
+        elif radii[center] == 0:
+            radii[center] = math.inf
+
+
+@kernel
+def spare_far_drift(frame: Frame, packed: FloatCenters, n_columns: int, low: int, high: int) -> None:
+    """Set the losses of slack of clusters low..high, each by the fastest center within its radius."""
+    for center in range(low, high):
+        place, fastest = place_of(center, n_columns), spread(np.float32(0), BAND)
+        # The factors are twice the centers. Their distances are off as those of the screen by differences are.
+        reach = 2 * (packed.radii[center] + 2.0**-22 * math.sqrt(packed.norms[center]) + 2.0**-49)
+        limit = (
+            (reach / (1 - 2 * frame.rounding)) ** 2
+            if packed.norms[center] < FAR / 16 and frame.rounding < 0.1
+            else math.inf
+        )
+        for band in range(0, len(packed.exact), BAND):
+            squares = spread(np.float32(0), BAND)
+            for column in range(n_columns):
+                gaps = load(packed.factors, band * n_columns + column * BAND, BAND) - element(
+                    packed.factors, place + column * BAND
+                )
+                squares = fma(gaps, gaps, squares)
+            far = (squares > limit) & (load(packed.norms, band, BAND) < FAR)
+            fastest = greater(where(far, 0, load(packed.drifts, band, BAND)), fastest)
+        packed.losses[center] = min(packed.drifts[center] + highest(fastest), packed.losses[center])

@@ -14,13 +14,12 @@ from kentron.engine.compiling import inlined, kernel
 from kentron.engine.drift import look_up
 from kentron.engine.float32.bounds import BLOCK, Bounds, Due, list_due_rows, new_due, record
 from kentron.engine.float32.centers import BAND, FloatCenters
-from kentron.engine.float32.framing import FramedReader
-from kentron.engine.float32.scores import Leaders, Tile, judge_squares, keep_square, new_tile, no_leaders, settle_row
+from kentron.engine.float32.scores import Tile, TopRows, judge_squares, keep_square, new_tile, no_leaders, settle_row
 from kentron.engine.float32.screen import FloatScreen
-from kentron.engine.float32.tiles import AHEAD
+from kentron.engine.float32.tiles import AHEAD, FramedReader
 from kentron.engine.frame import Frame
 from kentron.engine.source import Source, prefetch_cell
-from kentron.engine.sums import Ledger
+from kentron.engine.sums import Accumulator
 from kentron.engine.vectors.across import first_bit, total_of_each
 from kentron.engine.vectors.cpu import TILE
 from kentron.engine.vectors.emitter import INT64, Emitter, Vector, instruction
@@ -31,7 +30,7 @@ _BYTES_AHEAD = 10_000
 _TOGETHER = TILE // 16  # Rows that fill the registers.
 
 
-class Scratch(NamedTuple):
+class RowScratch(NamedTuple):
     due: Due
     tile: Tile
     lanes: Singles  # By center, each of 16 rows, and lane.
@@ -63,13 +62,13 @@ class RowScreen(FloatScreen):
         if whole < n_columns:  # As in the last run of a row.
             self._negated[:, whole - n_columns :] = negated[:, whole:]
 
-    def scratch(self) -> Scratch:
+    def scratch(self) -> RowScratch:
         lanes, squares = aligned((padded(self._k, 4), 256), np.float32), aligned((self._k, TILE), np.float32)
-        return Scratch(new_due(self._source), new_tile(self._k, self._source.n_columns), lanes, squares)
+        return RowScratch(new_due(self._source), new_tile(self._k, self._source.n_columns), lanes, squares)
 
-    def _screen(self, scratch: Scratch, ledger: Ledger, start: int, stop: int) -> tuple[int, int]:
+    def _screen(self, scratch: RowScratch, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
         return _assign(
-            self._source, self._frame, self._packed, self._negated, self._bounds, scratch, ledger, start, stop
+            self._source, self._frame, self._packed, self._negated, self._bounds, scratch, accumulator, start, stop
         )
 
 
@@ -80,8 +79,8 @@ def _assign(
     packed: FloatCenters,
     negated: Singles,
     bounds: Bounds,
-    scratch: Scratch,
-    ledger: Ledger,
+    scratch: RowScratch,
+    accumulator: Accumulator,
     start: int,
     stop: int,
 ) -> tuple[int, int]:
@@ -93,32 +92,32 @@ def _assign(
         for first in range(0, count, TILE):
             filled = min(TILE, count - first)
             _measure_tile(source, frame, negated, scratch, first, filled)
-            leaders = no_leaders()
+            top_rows = no_leaders()
             for center in range(len(packed.exact)):
-                leaders = keep_square(packed, leaders, load(scratch.squares, center * TILE, TILE), center)
-            _bound_lengths(packed, tile, leaders)
-            doubtful = judge_squares(frame, tile, leaders, filled)
+                top_rows = keep_square(packed, top_rows, load(scratch.squares, center * TILE, TILE), center)
+            _bound_lengths(packed, tile, top_rows)
+            doubtful = judge_squares(frame, tile, top_rows, filled)
             while doubtful:
                 lane = first_bit(doubtful)
                 doubtful &= doubtful - 1
                 store(tile.floors, 0, no_floors)
                 settle_row(source, frame, packed, tile, due.rows[first + lane], lane, np.inf)
-            moved += record(source, packed, bounds, due, tile, ledger, first, filled)
+            moved += record(source, packed, bounds, due, tile, accumulator, first, filled)
     return screened, moved
 
 
 @inlined
-def _bound_lengths(packed: FloatCenters, tile: Tile, leaders: Leaders) -> None:
+def _bound_lengths(packed: FloatCenters, tile: Tile, top_rows: TopRows) -> None:
     """|x|^2 is at most 2 |c|^2 + 2 |x - c|^2, and twice that covers all rounding."""
-    store(tile.winners, 0, leaders[2])
-    store(tile.lengths, 0, leaders[0])
+    store(tile.winners, 0, top_rows[2])
+    store(tile.lengths, 0, top_rows[0])
     for lane in range(0, TILE, 16):
         norms = look_up(packed.norms, load(tile.winners, lane, 16))
         store(tile.lengths, lane, (norms + load(tile.lengths, lane, 16)) * 4)
 
 
 @inlined
-def _measure_tile(source: Source, frame: Frame, negated: Singles, scratch: Scratch, first: int, filled: int) -> None:
+def _measure_tile(source: Source, frame: Frame, negated: Singles, scratch: RowScratch, first: int, filled: int) -> None:
     lanes = scratch.lanes
     ahead = min(max(_BYTES_AHEAD // (source.n_columns * source.item_size), _TOGETHER), AHEAD - _TOGETHER)
     for strip in range(0, filled, 16):

@@ -51,17 +51,17 @@ def new_tile(k: int, n_columns: int) -> Tile:
     return Tile(room[4:], room[0].view(np.int32), room[1], room[2], room[3], floors, shortlist)
 
 
-Leaders = tuple[Lanes, Lanes, Lanes]
+TopRows = tuple[Lanes, Lanes, Lanes]
 """For each row of a tile, the lowest score so far, the second lowest, and the center with the lowest."""
 
 
 @inlined
-def no_leaders() -> Leaders:
+def no_leaders() -> TopRows:
     return spread(np.float32(math.inf), TILE), spread(np.float32(math.inf), TILE), spread(np.int32(0), TILE)
 
 
 @inlined
-def _keep_two_lowest(state: Leaders, scores: Lanes, center: int) -> Leaders:
+def _keep_two_lowest(state: TopRows, scores: Lanes, center: int) -> TopRows:
     best, second, winners = state
     return lesser(scores, best), lesser(greater(scores, best), second), where(scores < best, center, winners)
 
@@ -119,14 +119,14 @@ def screen_by_differences(packed: FloatCenters, frame: Frame, tile: Tile, n_colu
 
 
 @inlined
-def keep_square(packed: FloatCenters, state: Leaders, squares: Lanes, center: int) -> Leaders:
+def keep_square(packed: FloatCenters, state: TopRows, squares: Lanes, center: int) -> TopRows:
     """Take in a center's squared distances, found by direct differences."""
     trusted = element(packed.norms, center) < FAR
     return _keep_two_lowest(state, squares if trusted else spread(np.float32(FAR), TILE), center)
 
 
 @inlined
-def judge_squares(frame: Frame, tile: Tile, state: Leaders, filled: int) -> int:
+def judge_squares(frame: Frame, tile: Tile, state: TopRows, filled: int) -> int:
     """From the two lowest squared distances and the tile's lengths, what `screen_tile` finds."""
     best, second, winners = state
     lengths = load(tile.lengths, 0, TILE)

@@ -8,13 +8,19 @@ import numpy as np
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import kernel
 from kentron.engine.float32.bounds import BLOCK, Bounds, Due, list_due_rows, new_bounds, new_due, record
-from kentron.engine.float32.centers import FloatCenters, float_centers, pack
-from kentron.engine.float32.neighborhoods import spare_far_drift, widen_radii, worth_neighborhoods
+from kentron.engine.float32.centers import (
+    FloatCenters,
+    float_centers,
+    pack,
+    spare_far_drift,
+    widen_radii,
+    worth_neighborhoods,
+)
 from kentron.engine.float32.scores import Tile, check_row, new_tile, screen_by_differences, screen_tile
 from kentron.engine.float32.tiles import AHEAD, load_tile
 from kentron.engine.frame import Frame
 from kentron.engine.source import Source
-from kentron.engine.sums import Ledger
+from kentron.engine.sums import Accumulator
 from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.across import count_bits, first_bit
 from kentron.engine.vectors.cpu import TILE
@@ -22,7 +28,7 @@ from kentron.engine.vectors.cpu import TILE
 _PASSES_BETWEEN_RADII = 4
 
 
-class Scratch(NamedTuple):
+class FloatScratch(NamedTuple):
     due: Due
     addresses: Counts
     tile: Tile
@@ -60,15 +66,15 @@ class FloatScreen:
 
     def scratch(self) -> Any:
         tile = new_tile(self._k, self._source.n_columns)
-        return Scratch(new_due(self._source), np.empty(TILE + AHEAD, np.int64), tile)
+        return FloatScratch(new_due(self._source), np.empty(TILE + AHEAD, np.int64), tile)
 
-    def assign(self, scratch: Any, ledger: Ledger, start: int, stop: int) -> tuple[int, int]:
-        screened, moved = self._screen(scratch, ledger, start, stop)
+    def assign(self, scratch: Any, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
+        screened, moved = self._screen(scratch, accumulator, start, stop)
         return int(screened * self.work_per_row) + 4 * (stop - start), moved
 
-    def _screen(self, scratch: Any, ledger: Ledger, start: int, stop: int) -> tuple[int, int]:
+    def _screen(self, scratch: Any, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
         """Returns how many rows it screened, and how many moved."""
-        return _assign(self._source, self._frame, self._packed, self._bounds, scratch, ledger, start, stop)
+        return _assign(self._source, self._frame, self._packed, self._bounds, scratch, accumulator, start, stop)
 
 
 @kernel
@@ -77,8 +83,8 @@ def _assign(
     frame: Frame,
     packed: FloatCenters,
     bounds: Bounds,
-    scratch: Scratch,
-    ledger: Ledger,
+    scratch: FloatScratch,
+    accumulator: Accumulator,
     start: int,
     stop: int,
 ) -> tuple[int, int]:
@@ -98,5 +104,5 @@ def _assign(
                 lane = first_bit(doubtful)
                 doubtful &= doubtful - 1
                 check_row(source, frame, packed, tile, due.rows[first + lane], lane)
-            moved += record(source, packed, bounds, due, tile, ledger, first, filled)
+            moved += record(source, packed, bounds, due, tile, accumulator, first, filled)
     return screened, moved

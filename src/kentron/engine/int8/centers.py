@@ -32,7 +32,7 @@ _LARGEST_GROUP = 4096  # Its places take 12 of a key's bits.
 class ByteCenters(NamedTuple):
     """Arrays without a comment are by place: the centers' order in which a group is a run of `group_size`."""
 
-    exact: Floats  # By center, in octets.
+    exact: Floats  # By center, padded to whole vectors.
     drifts: Singles  # By center.
     groups: Labels  # By center.
     group_drifts: Singles  # By group.

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from kentron.arrays import Labels, Singles
 from kentron.engine.compiling import helper, inlined
 from kentron.engine.frame import Frame
-from kentron.engine.source import Source, prefetch_cell, read_octet
+from kentron.engine.source import Source, prefetch_cell, read_lanes
 from kentron.engine.vectors.across import highest_of_each, total_of_each
 from kentron.engine.vectors.cpu import has
 from kentron.engine.vectors.emitter import INT32, Emitter, Vector, instruction
@@ -26,7 +26,7 @@ from kentron.engine.vectors.lanes import (
     sqrt,
     store,
 )
-from kentron.engine.vectors.layout import CACHE_LINE, OCTET, aligned, padded
+from kentron.engine.vectors.layout import CACHE_LINE, LANES, aligned, padded
 
 _VNNI_512 = has("avx512vnni") and has("avx512bw")
 _VNNI_256 = has("avxvnni")
@@ -142,8 +142,8 @@ def quantize(
         batch = min(16, count - first)
         for lane in range(batch):
             row = offset + element(rows, first + lane)
-            for column in range(0, source.n_columns, OCTET):
-                framed = (read_octet(source, row, column) - load(frame.origin, column, OCTET)) * frame.scale
+            for column in range(0, source.n_columns, LANES):
+                framed = (read_lanes(source, row, column) - load(frame.origin, column, LANES)) * frame.scale
                 store(values, lane * width + column, as_singles(framed))
         for lane in range(batch):
             peak, norm = zeros + 2.0**-60, zeros
@@ -161,7 +161,7 @@ def quantize(
             later = offset + element(rows, min(first + lane + 16, count - 1))
             for column in range(0, width, 16):
                 prefetch_cell(source, later, column)
-                prefetch_cell(source, later, column + OCTET)
+                prefetch_cell(source, later, column + LANES)
                 part = load(values, lane * width + column, 16)
                 whole = _rounded(part * per_step)
                 store(codes.words, start + (column >> 2), _as_words(whole) ^ quantizer.flips)

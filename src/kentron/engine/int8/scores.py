@@ -173,7 +173,7 @@ def floors_of(packed: ByteCenters, keys: Lanes) -> Lanes:
 
 
 @inlined
-def leaders(frame: Frame, packed: ByteCenters, scores: Scores, slot: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+def top_rows(frame: Frame, packed: ByteCenters, scores: Scores, slot: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """For 16 slots: the group and place with the lowest score, an upper bound for that center, and a floor for others.
 
     The upper bound is infinity where float32 is not trusted.

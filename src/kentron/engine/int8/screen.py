@@ -12,9 +12,9 @@ from kentron.engine.exact import NO_LABEL, Shortlist, decide, new_shortlist
 from kentron.engine.frame import FAR, Frame
 from kentron.engine.int8.centers import ByteCenters, byte_centers, recode, scoring_work
 from kentron.engine.int8.quantizing import Codes, Quantizer, new_codes, new_quantizer, quantize
-from kentron.engine.int8.scores import UNSCORED, Scores, floors_of, leaders, new_scores, score_group, set_terms
+from kentron.engine.int8.scores import UNSCORED, Scores, floors_of, new_scores, score_group, set_terms, top_rows
 from kentron.engine.source import Source, rows_ahead
-from kentron.engine.sums import Ledger
+from kentron.engine.sums import Accumulator
 from kentron.engine.vectors.across import append, bits, count_bits, lowest
 from kentron.engine.vectors.lanes import counting, gather, greater, lesser, load, spread, sqrt, store, where
 from kentron.engine.vectors.layout import aligned, padded
@@ -26,7 +26,7 @@ _ROW_WORK = 130
 _WORTH_GROUPING = 5_000_000  # The work of a pass.
 
 
-class Bounds(NamedTuple):
+class ByteBounds(NamedTuple):
     """The arrays beside `labels` are empty where there is only one pass."""
 
     labels: Labels
@@ -35,7 +35,7 @@ class Bounds(NamedTuple):
     codes: Codes  # Of every row. Empty where they are made afresh in each pass.
 
 
-class Scratch(NamedTuple):
+class ByteScratch(NamedTuple):
     """The state of one block, whose rows are called slots."""
 
     quantizer: Quantizer
@@ -66,15 +66,17 @@ class ByteScreen:
         )
         self._packed = byte_centers(centers, frame, source.n_columns, most_groups)
         lowers = aligned((len(self._packed.group_drifts), tracked), np.float32)
-        self._bounds = Bounds(labels, aligned(tracked, np.float32), lowers, new_codes(tracked * wide, source.n_columns))
+        self._bounds = ByteBounds(
+            labels, aligned(tracked, np.float32), lowers, new_codes(tracked * wide, source.n_columns)
+        )
 
     def aim(self, centers: Floats, last_work: float) -> None:
         self._packed = recode(self._packed, centers, self._frame, self._source.n_columns, self._threads)
 
-    def scratch(self) -> Scratch:
+    def scratch(self) -> ByteScratch:
         n_columns = self._source.n_columns
         slots = padded(min(max(96, 100_000 // len(self._packed.norms)), 384, self._source.n_rows), 16)
-        return Scratch(
+        return ByteScratch(
             new_quantizer(n_columns, for_rows=True),
             new_codes(slots, n_columns),
             new_scores(self._packed, slots),
@@ -84,7 +86,7 @@ class ByteScreen:
             new_shortlist(self._packed.order, n_columns),
         )
 
-    def assign(self, scratch: Scratch, ledger: Ledger, start: int, stop: int) -> tuple[int, int]:
+    def assign(self, scratch: ByteScratch, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
         due, scores, checks = _assign(self._source, self._frame, self._packed, self._bounds, scratch, start, stop)
         n_columns = self._source.n_columns
         work = scores * (n_columns / 4 + 9) / 16 + _ROW_WORK * due + checks * (n_columns + 100)
@@ -93,7 +95,7 @@ class ByteScreen:
 
 @kernel
 def _assign(
-    source: Source, frame: Frame, packed: ByteCenters, bounds: Bounds, scratch: Scratch, start: int, stop: int
+    source: Source, frame: Frame, packed: ByteCenters, bounds: ByteBounds, scratch: ByteScratch, start: int, stop: int
 ) -> tuple[int, int, int]:
     all_due, scored, checks, ahead = 0, 0, 0, rows_ahead(source)
     kept, listed = len(bounds.codes.steps) > 0, scratch.scores.listed
@@ -122,7 +124,9 @@ def _assign(
 
 
 @inlined
-def _find_due_slots(packed: ByteCenters, bounds: Bounds, scratch: Scratch, block: int, size: int) -> tuple[int, int]:
+def _find_due_slots(
+    packed: ByteCenters, bounds: ByteBounds, scratch: ByteScratch, block: int, size: int
+) -> tuple[int, int]:
     """Wear the bounds down by the centers' drift. Counts the slots that may change, and lists those without codes."""
     count, uncoded, scores = 0, 0, scratch.scores
     for slot in range(0, size, 16):
@@ -150,7 +154,7 @@ def _find_due_slots(packed: ByteCenters, bounds: Bounds, scratch: Scratch, block
 
 
 @inlined
-def _list_slots(bounds: Bounds, scratch: Scratch, block: int, size: int, group: int, own_turn: bool) -> int:
+def _list_slots(bounds: ByteBounds, scratch: ByteScratch, block: int, size: int, group: int, own_turn: bool) -> int:
     count = 0
     for slot in range(0, size, 16):
         own = load(scratch.own_groups, slot, 16)
@@ -164,7 +168,7 @@ def _list_slots(bounds: Bounds, scratch: Scratch, block: int, size: int, group: 
 
 @inlined
 def _take_stock(
-    frame: Frame, packed: ByteCenters, bounds: Bounds, scratch: Scratch, block: int, size: int, final: bool
+    frame: Frame, packed: ByteCenters, bounds: ByteBounds, scratch: ByteScratch, block: int, size: int, final: bool
 ) -> int:
     """Tighten the upper bounds by the scores so far. In the end, record all, and list the slots in doubt."""
     doubtful, scores = 0, scratch.scores
@@ -172,7 +176,7 @@ def _take_stock(
         row, due = block + slot, load(scratch.own_groups, slot, 16) != _NOT_DUE
         if not bits(due):
             continue
-        groups, places, ceilings, rivals = leaders(frame, packed, scores, slot)
+        groups, places, ceilings, rivals = top_rows(frame, packed, scores, slot)
         if not final:
             store(scratch.reaches, slot, lesser(sqrt(ceilings) * GROW, load(scratch.reaches, slot, 16)))
             continue
@@ -195,8 +199,8 @@ def _check(
     source: Source,
     frame: Frame,
     packed: ByteCenters,
-    bounds: Bounds,
-    scratch: Scratch,
+    bounds: ByteBounds,
+    scratch: ByteScratch,
     block: int,
     slot: int,
     later: int,

@@ -12,92 +12,92 @@ from kentron.engine.sums import add_to_pair
 from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.across import bits, total
 from kentron.engine.vectors.lanes import element, load, spread, store
-from kentron.engine.vectors.layout import OCTET
+from kentron.engine.vectors.layout import LANES
 
 COST_ERROR = 2.0**-30
 """The most that cancellation may change a row's cost by, as a share of it. It is usually no more than rounding."""
 
 
 class Centers(NamedTuple):
-    values: Floats  # In octets.
+    values: Floats  # Padded to whole vectors.
     squares: Floats  # Each one's squared length, and what rounding took from it.
-    octets: (
-        Labels  # For each, the first columns of its whole octets that are not all zero, and then of the partial one.
+    vectors: (
+        Labels  # For each, the first columns of its whole vectors that are not all zero, and then of the partial one.
     )
-    counts: Counts  # Of those whole octets.
+    counts: Counts  # Of those whole vectors.
 
 
 class Unpacked(NamedTuple):
-    """Room for one row as a list of octets, like a center's."""
+    """Room for one row as a list of vectors, like a center's."""
 
-    octets: Labels
-    values: Floats  # An octet of zeros, and then those listed.
+    vectors: Labels
+    values: Floats  # A vector of zeros, and then those listed.
     spare: Floats
 
 
 def surveyed(centers: Floats, n_columns: int, threads: int) -> Centers:
     k = len(centers)
-    result = Centers(centers, np.empty((k, 2)), np.empty((k, n_columns // OCTET + 1), np.int32), np.empty(k, np.int64))
-    over_ranges(lambda low, high: _survey(result, np.empty(2 * OCTET), low, high), k, centers.size, threads)
+    result = Centers(centers, np.empty((k, 2)), np.empty((k, n_columns // LANES + 1), np.int32), np.empty(k, np.int64))
+    over_ranges(lambda low, high: _survey(result, np.empty(2 * LANES), low, high), k, centers.size, threads)
     return result
 
 
 @kernel
 def _survey(centers: Centers, spare: Floats, low: int, high: int) -> None:
-    width, whole = centers.values.shape[1], (centers.octets.shape[1] - 1) * OCTET
+    width, whole = centers.values.shape[1], (centers.vectors.shape[1] - 1) * LANES
     for center in range(low, high):
-        highs, lows, count = spread(0.0, OCTET), spread(0.0, OCTET), 0
-        for column in range(0, width, OCTET):
-            values = load(centers.values, center * width + column, OCTET)
+        highs, lows, count = spread(0.0, LANES), spread(0.0, LANES), 0
+        for column in range(0, width, LANES):
+            values = load(centers.values, center * width + column, LANES)
             highs, lows = add_to_pair(highs, lows, values * values)
-            centers.octets[center, np.uint64(count)] = column
+            centers.vectors[center, np.uint64(count)] = column
             count += (bits(values != 0.0) != 0) & (column < whole)
-        centers.octets[center, count], centers.counts[center] = whole, count
+        centers.vectors[center, count], centers.counts[center] = whole, count
         store(spare, 0, highs)
         squares, rest = 0.0, total(lows)
-        for lane in range(OCTET):
+        for lane in range(LANES):
             squares, rest = add_to_pair(squares, rest, spare[lane])
         centers.squares[center, 0], centers.squares[center, 1] = squares, rest
 
 
 def room_to_unpack(matrix: Matrix, start: int, stop: int) -> Unpacked:
-    longest = min(int(np.diff(matrix.starts[start : stop + 1]).max()), matrix.n_columns // OCTET)
-    return Unpacked(np.empty(longest + 1, np.int32), np.zeros((longest + 2) * OCTET), np.empty(OCTET))
+    longest = min(int(np.diff(matrix.starts[start : stop + 1]).max()), matrix.n_columns // LANES)
+    return Unpacked(np.empty(longest + 1, np.int32), np.zeros((longest + 2) * LANES), np.empty(LANES))
 
 
 @helper
 def unpack(matrix: Matrix, row: int, into: Unpacked) -> None:
-    count, latest, whole, (first, last) = 0, -1, matrix.n_columns & -OCTET, span(matrix, row)
+    count, latest, whole, (first, last) = 0, -1, matrix.n_columns & -LANES, span(matrix, row)
     for position in range(first, last):
         column, value = cell(matrix, row, position)
-        if column & -OCTET != latest:
-            into.octets[count] = latest = column & -OCTET
+        if column & -LANES != latest:
+            into.vectors[count] = latest = column & -LANES
             count += 1
-            store(into.values, count * OCTET, spread(0.0, OCTET))
-        into.values[count * OCTET + column - latest] = value
+            store(into.values, count * LANES, spread(0.0, LANES))
+        into.values[count * LANES + column - latest] = value
     if latest != whole:
-        into.octets[count] = whole
-        store(into.values, (count + 1) * OCTET, spread(0.0, OCTET))
+        into.vectors[count] = whole
+        store(into.values, (count + 1) * LANES, spread(0.0, LANES))
 
 
 @helper
 def defining_sum(row: Unpacked, centers: Centers, center: int, n_columns: int, unit: float, for_label: bool) -> float:
-    """A squared distance with the bits that a dense row's has. Octets that are zero in both add nothing to it.
+    """A squared distance with the bits that a dense row's has. Vectors that are zero in both add nothing to it.
 
-    Columns after the whole octets follow one by one in the sum that defines "nearest", and join the lanes in a cost.
+    Columns after the whole vectors follow one by one in the sum that defines "nearest", and join the lanes in a cost.
     """
     shrink, grow = min(1.0 / unit, 1.0), max(1.0 / unit, 1.0)
-    lanes, ours, theirs = spread(0.0, OCTET), 0, center * centers.octets.shape[1]
+    lanes, ours, theirs = spread(0.0, LANES), 0, center * centers.vectors.shape[1]
     while True:
-        in_row, in_center = element(row.octets, ours), element(centers.octets, theirs)
+        in_row, in_center = element(row.vectors, ours), element(centers.vectors, theirs)
         column = min(in_row, in_center)
         if column == n_columns:
             return total(lanes)
         ours, theirs = ours + (in_row == column), theirs + (in_center == column)
-        values = load(row.values, ours * OCTET * (in_row == column), OCTET)
-        middle = load(centers.values, center * centers.values.shape[1] + column, OCTET)
+        values = load(row.values, ours * LANES * (in_row == column), LANES)
+        middle = load(centers.values, center * centers.values.shape[1] + column, LANES)
         gaps = values - middle if unit == 1.0 else (values * shrink - middle * shrink) * grow
-        if column + OCTET > n_columns:
+        if column + LANES > n_columns:
             if not for_label:
                 return total(lanes + gaps * gaps)
             store(row.spare, 0, gaps * gaps)
@@ -160,8 +160,8 @@ def add_up_squares(matrix: Matrix, spare: Floats, squares: Floats) -> None:
     """Each row's squared length, with the bits that a dense row's has."""
     for row in range(len(squares)):
         first, last = span(matrix, row)
-        store(spare, 0, spread(0.0, OCTET))
+        store(spare, 0, spread(0.0, LANES))
         for position in range(first, last):
             column, value = cell(matrix, row, position)
-            spare[np.uint64(column & (OCTET - 1))] += value * value
-        squares[row] = total(load(spare, 0, OCTET))
+            spare[np.uint64(column & (LANES - 1))] += value * value
+        squares[row] = total(load(spare, 0, LANES))

@@ -9,7 +9,7 @@ from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
 from kentron.engine.sums import Sums, add_to_pair
 from kentron.engine.vectors.lanes import element, scalar_fma
-from kentron.engine.vectors.layout import OCTET
+from kentron.engine.vectors.layout import LANES
 
 
 class Matrix(NamedTuple):
@@ -72,7 +72,7 @@ def _add_moments(matrix: Matrix, weights: Floats, pivot: Floats, stored: Floats)
 @inlined
 def _accumulate(pairs: Floats, cluster: int, column: int, value: float, weight: float) -> None:
     at, product = np.uint64(cluster), value * weight
-    high, low = np.uint64(column + (column & -OCTET)), np.uint64(column + (column & -OCTET) + OCTET)
+    high, low = np.uint64(column + (column & -LANES)), np.uint64(column + (column & -LANES) + LANES)
     pairs[0, at, high], rest = add_to_pair(pairs[0, at, high], pairs[0, at, low], product)
     pairs[0, at, low] = rest if abs(weight) == 1 else rest + scalar_fma(value, weight, -product)
 
@@ -85,7 +85,7 @@ def _add_row(matrix: Matrix, row: int, weight: float, sums: Sums, cluster: int) 
         column, value = cell(matrix, row, position)
         _accumulate(sums.values, cluster, column, value, weight)
         peak = max(peak, abs(value))
-    for lane in range(OCTET):
+    for lane in range(LANES):
         _accumulate(sums.masses, cluster, lane, 1.0, weight)
     sums.counts[0, cluster] += 1 if weight > 0 else -1
     if weight < 0:

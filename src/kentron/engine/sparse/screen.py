@@ -50,7 +50,7 @@ class SparseLabeller:
         self._before: Floats | None = None
 
     def label(self, centers: Floats) -> None:
-        """The centers are in octets, and must stay as they are until the next pass is over."""
+        """The centers are padded, and must stay as they are until the next pass is over."""
         matrix, n_rows = self._matrix, len(self.labels)
         exact = surveyed(centers, matrix.n_columns, self._threads)
         packed = self._packed(exact)
@@ -102,7 +102,7 @@ def _first_copies(centers: Centers) -> list[int]:
     alike: dict[bytes, int] = {}
     firsts = []
     for center, values in enumerate(centers.values):
-        earlier = alike.setdefault(centers.squares[center].tobytes() + centers.octets[center, 0].tobytes(), center)
+        earlier = alike.setdefault(centers.squares[center].tobytes() + centers.vectors[center, 0].tobytes(), center)
         if earlier == center or not np.array_equal(centers.values[earlier], values):
             firsts.append(center)
     return firsts

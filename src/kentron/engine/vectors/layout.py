@@ -9,8 +9,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Floats
 
-OCTET = 8
-"""Columns in one float64 vector. Centers and sums are padded with zeros to whole octets."""
+LANES = 8
+"""Columns in one float64 vector. Centers and sums are padded with zeros to whole vectors."""
 CACHE_LINE = 64
 
 
@@ -25,8 +25,8 @@ def aligned(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> NDAr
     return np.ndarray(shape, dtype, raw, -addressof(c_char.from_buffer(raw.data)) % CACHE_LINE)
 
 
-def in_octets(centers: NDArray[Any]) -> Floats:
-    """A float64 copy whose rows are whole octets."""
-    result = aligned((len(centers), padded(centers.shape[1], OCTET)))
+def pad_columns(centers: NDArray[Any]) -> Floats:
+    """A float64 copy whose rows are whole vectors."""
+    result = aligned((len(centers), padded(centers.shape[1], LANES)))
     result[:, : centers.shape[1]] = centers
     return result

@@ -15,8 +15,8 @@ from kentron.grouping.options import SearchOptions
 from kentron.grouping.preparation.prepared import Prepared
 from kentron.grouping.preparation.transform import Preparation
 from kentron.rows import BlockRows, LocalBlocks, Rows, as_rows
-from kentron.rows.blockwise.blocks import Blocks, slices_of
-from kentron.rows.cosine import CosineRows
+from kentron.rows.objectives.cosine import CosineRows
+from kentron.rows.storage.blocks import Blocks, slices_of
 from kentron.tables import Table
 from kentron.tables.table import Parts
 

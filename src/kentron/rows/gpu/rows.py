@@ -20,16 +20,14 @@ from kentron.engine.gpu.source import GpuSource, source_of
 from kentron.engine.gpu.sums import empty_sums, enter_moves, limb_units, new_outcome, take_means
 from kentron.engine.gpu.survey import PART_ROWS, survey
 from kentron.errors import InputError
-from kentron.rows.checks import NO_NEAREST, check_centers, checked_labels
-from kentron.rows.dense import DenseRows
-from kentron.rows.faults import unusable_cell, without_direction
-from kentron.rows.gpu.arrays import on_host
+from kentron.rows.array_types import on_host
+from kentron.rows.checks import NO_NEAREST, check_centers, checked_labels, unusable_cell, without_direction
 from kentron.rows.gpu.storage import Storage
 from kentron.rows.gpu.tally import tally_of
-from kentron.rows.once import once
-from kentron.rows.protocol import Cost, Importance, Rows
-from kentron.rows.spread import Spread
-from kentron.rows.taken import Leaders, Taken
+from kentron.rows.protocol import Cost, Importance, Rows, Spread, once
+from kentron.rows.sampling import TopRows as Leaders
+from kentron.rows.sampling import WeightedRows as Taken
+from kentron.rows.storage.dense import DenseRows
 from kentron.rows.tally import SUM_OVERFLOWS, Tally, lengths_of
 
 _FRAME_ROWS = 127

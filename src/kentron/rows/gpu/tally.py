@@ -9,7 +9,7 @@ from kentron.arrays import Floats, Labels
 from kentron.engine.gpu.device import to_gpu, to_host
 from kentron.engine.gpu.source import source_of
 from kentron.engine.gpu.sums import GpuSums, enter_moves, new_outcome, take_means
-from kentron.rows.taken import Taken
+from kentron.rows.sampling import WeightedRows
 from kentron.rows.tally import Tally
 
 
@@ -31,7 +31,7 @@ class _SumsOnGpu:
     def masses(self, tally: Tally) -> Floats:
         return (self.weights * (np.linalg.norm(self.means, axis=1) if tally.spherical else 1))[:, np.newaxis]
 
-    def with_rows_moved(self, rows: Taken, targets: Labels, centers: Floats) -> Tally:
+    def with_rows_moved(self, rows: WeightedRows, targets: Labels, centers: Floats) -> Tally:
         assert rows.labels is not None
         sums, gpu = GpuSums(*map(torch.clone, self.sums)), self.sums.limbs.device
         values, weights, homes, aims = (to_gpu(each, gpu) for each in (rows.values, rows.weights, rows.labels, targets))

@@ -1,1 +1,0 @@
-"""Rows whose clusters must keep within size limits."""

@@ -1,0 +1,96 @@
+"""Rows whose clusters must keep within size limits (Bradley, Bennett and Demiriz, 2000)."""
+
+from numbers import Integral
+
+import numpy as np
+
+from kentron.arrays import Floats
+from kentron.engine.passes import enter_moves, no_labels
+from kentron.engine.sums import Accumulator
+from kentron.errors import InputError
+from kentron.rows.objectives.cosine import CosinePartition
+from kentron.rows.objectives.size_balancing import Limits, balanced, new_solver
+from kentron.rows.objectives.size_bids import Bids
+from kentron.rows.protocol import Partition, Rows, WrappingRows
+from kentron.rows.storage.dense import DensePartition, DenseRows
+
+
+class LimitedRows(WrappingRows):
+    """Dense rows, Euclidean or cosine. The limits count rows, whatever their weight, and bind only a partition."""
+
+    searchable = False
+    special = "size limits"
+    dear_assignments = True
+
+    def __init__(self, rows: Rows, size_min: int | None, size_max: int | None) -> None:
+        for name, size in ("minimum", size_min), ("maximum", size_max):
+            if size is not None and not (isinstance(size, Integral) and size >= 0):
+                raise InputError(f"The {name} size must be a whole number of rows, 0 or more, not {size!r}.")
+        if size_min is not None and size_max is not None and size_min > size_max:
+            raise InputError(f"The minimum size, {size_min:,}, is above the maximum, {size_max:,}. Swap them.")
+        super().__init__(rows)
+        self.spherical = rows.spherical
+        most = self.n_rows if size_max is None else int(size_max)
+        self._limits = Limits(int(size_min or 0), max(min(most, self.n_rows), int(size_min or 0)))
+
+    def check_k(self, k: int) -> None:
+        """Refuse limits that k clusters cannot keep, and a missing solver."""
+        super().check_k(k)
+        n, least, most = self.n_rows, self._limits.least, self._limits.most
+        if k * least > n:
+            raise InputError(
+                f"The minimum size needs {k:,} x {least:,} = {k * least:,} rows, but there are only {n:,}."
+                f" Lower it to {n // k:,} or less" + (f", or k to {n // least:,} or less." if least <= n else ".")
+            )
+        if k * most < n:
+            raise InputError(
+                f"The maximum size leaves room for {k:,} x {most:,} = {k * most:,} rows, but there are {n:,}."
+                f" Raise it to {-(-n // k):,} or more" + (f", or k to {-(-n // most):,} or more." if most else ".")
+            )
+        new_solver()
+
+    def partition(self, k: int, threads: int) -> Partition:
+        self.check_k(k)
+        plain = self.plain
+        assert isinstance(plain, DenseRows)
+        partition = DensePartition(plain, k, _LimitedLabeller(plain, self._limits, threads), threads)
+        return CosinePartition(partition, threads) if self.spherical else partition
+
+    def in_range(self) -> tuple["LimitedRows", float]:
+        rows, factor = self.inner.in_range()
+        return LimitedRows(rows, self._limits.least, self._limits.most), factor
+
+
+class _LimitedLabeller:
+    """Each assignment is the cheapest within the limits, and starts from the prices of the one before."""
+
+    def __init__(self, rows: DenseRows, limits: Limits, threads: int) -> None:
+        self._rows, self._limits, self._threads = rows, limits, threads
+        self.labels, self._moved = no_labels(rows.n_rows), rows.n_rows
+        self._prices: Floats | None = None
+
+    def relabel(self, centers: Floats, accumulator: Accumulator) -> int:
+        rows, before = self._rows, self.labels.copy()
+        self._balance(Bids(rows, centers[:, : rows.n_columns], self._threads), len(centers))
+        self._moved = enter_moves(rows.source, accumulator, before, self.labels, self._moved, self._threads)
+        return self._moved
+
+    def _balance(self, bids: Bids, k: int) -> None:
+        current = self.labels[: self._rows.n_rows]
+        if self._prices is None:
+            current[:], self._prices = balanced(bids, np.zeros(k + 1), self._limits)
+            return
+        paid = bids.costs_in(current)
+        if np.abs(self._prices).max() > paid.sum():  # Left from far centers, they would drown today's costs.
+            self._prices.fill(0)
+        labels, self._prices = balanced(bids, self._prices, self._limits)
+        # Labels change only for a gain, so that the loop cannot go round among assignments of equal cost.
+        if _gains(paid, bids.costs_in(labels)):
+            current[:] = labels
+
+
+def _gains(before: Floats, after: Floats) -> bool:
+    """Whether the rows' costs fall in sum by more than rounding can explain."""
+    differs = before != after
+    before, after = before[differs], after[differs]
+    return bool((before - after).sum() > 2.0**-48 * before.sum())

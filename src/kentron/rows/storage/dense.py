@@ -1,0 +1,268 @@
+"""Rows in an array, with or without blanks."""
+
+import math
+from collections.abc import Iterator
+from copy import deepcopy
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from kentron.arrays import Floats, Labels
+from kentron.engine.distance_table import distance_table
+from kentron.engine.exact import NO_LABEL, nearest_unscreened
+from kentron.engine.frame import Frame, frame_around, plain_frame, recentered
+from kentron.engine.measures import cluster_costs, moments, row_costs
+from kentron.engine.passes import Labeller, enter_moves, no_labels, prefers_bytes
+from kentron.engine.source import source_of
+from kentron.engine.sums import Accumulator, new_accumulator
+from kentron.engine.threads import over_ranges
+from kentron.engine.vectors.layout import pad_columns
+from kentron.errors import InputError
+from kentron.rows.checks import NO_NEAREST, check_centers, checked_labels, unusable_cell, without_direction
+from kentron.rows.protocol import Cost, Importance, Rows, Spread, once
+from kentron.rows.sampling import TopRows, WeightedRows, rows_at, skipped
+from kentron.rows.tally import Tally, lengths_of
+
+_BLOCK_ROWS = 1 << 17
+_SAMPLED_AT_ONCE = 1 << 16  # Rows, for each thread.
+_MOST_SCATTERED_COLUMNS = 64  # Beyond this, a copy costs less than fetching single rows cell by cell.
+_FEW_ROWS = 4  # Measuring these costs less than getting the centers ready for a screen.
+_WORTH_RECENTERING = 10_000  # Rows. Batches are shorter, and are seen once.
+_TINY_JOB = 100_000
+_UNWEIGHTED = np.empty(0)
+
+
+class DenseRows(Rows):
+    """With `factors`, each row counts as multiplied by its own."""
+
+    def __init__(
+        self, values: NDArray[Any], weights: Floats | None, *, blanks: bool, threads: int, factors: Floats | None = None
+    ) -> None:
+        self.values, self.threads, self._factors = values, threads, factors
+        self.n_rows, self.n_columns = values.shape
+        self.weights = _UNWEIGHTED if weights is None else weights
+        # min() is NaN exactly where there is a blank, and rows without any take the faster way.
+        self.source = source_of(values, blanks=blanks and math.isnan(values.min()), factors=factors)
+        self.searchable = not self.source.blanks
+        self.special = "blanks" if self.source.blanks else None
+
+    @classmethod
+    def of(cls, taken: WeightedRows, threads: int = 1) -> "DenseRows":
+        return cls(taken.values, np.array(taken.weights), blanks=True, threads=threads)
+
+    @once
+    def frame(self) -> Frame:
+        return frame_around(self._spaced_values())
+
+    @once
+    def _frame_at_mean(self) -> Frame:
+        return recentered(self.frame, self._spaced_values(), self.spread.mean)
+
+    def _spaced_values(self) -> Floats:
+        step = self.n_rows // min(max(self.n_rows // 128, 9), 31 if self.n_columns < 16 else 255) + 1
+        return self.take(slice(None, None, step)).values
+
+    @once
+    def spread(self) -> Spread:
+        # Cancellation is slight where the pivot is a typical row, or the heaviest one.
+        pivot = self.frame.origin[: self.n_columns]
+        if len(self.weights):
+            heaviest = self.take([self.weights.argmax()]).values[0]
+            pivot = np.where(np.isnan(heaviest), pivot, heaviest)
+        spread = Spread.from_moments(pivot, moments(self.source, self.weights, pivot, self.threads))
+        if not math.isfinite(spread.total_ss):
+            self._refuse_unusable_values()
+        return spread
+
+    def take_after(self, whole: Rows) -> None:
+        if isinstance(whole, DenseRows):
+            self.frame = whole.frame
+
+    def directions(self) -> "DenseRows":
+        """The same rows at unit length, without a copy."""
+        origin, labels = np.zeros((1, self.n_columns)), np.zeros(self.n_rows, np.int32)
+        lengths = lengths_of(self.values, row_costs(self.source, pad_columns(origin), labels, self.threads))
+        usable = (lengths > 2.0**-1022) & (lengths < np.inf)
+        if not usable.all():
+            self._refuse_unusable_values()
+            row = int(usable.argmin())
+            raise without_direction(row, zeros=not self.values[row].any())
+        weights = self.weights if len(self.weights) else None
+        return DenseRows(self.values, weights, blanks=False, threads=self.threads, factors=1 / lengths)
+
+    def partition(self, k: int, threads: int) -> "DensePartition":
+        rows = self._row_by_row if self.n_columns > _MOST_SCATTERED_COLUMNS else self
+        recenter = self.n_rows >= _WORTH_RECENTERING and prefers_bytes(rows.source, k, one_pass=False)
+        frame = self._frame_at_mean if recenter else self.frame
+        return DensePartition(rows, k, Labeller(rows.source, frame, threads), threads)
+
+    @once
+    def _row_by_row(self) -> "DenseRows":
+        """These rows, or a copy of them, with each row in one piece."""
+        if self.values.strides[1] == self.values.itemsize:
+            return self
+        copy = np.empty(self.values.shape, self.values.dtype)
+
+        def task(start: int, stop: int) -> None:
+            for first in range(start, stop, 256):
+                copy[first : first + 256] = self.values[first : first + 256]
+
+        over_ranges(task, self.n_rows, 4 * copy.size, self.threads, 256)
+        return self._part(slice(None), copy)
+
+    def nearest(self, centers: Floats) -> Labels:
+        centers = self.pad_columns(centers)
+        if self.n_rows <= _FEW_ROWS:
+            labels = nearest_unscreened(self.source, centers)
+        else:
+            tiny = self.n_rows * len(centers) * (self.n_columns + 16) < _TINY_JOB
+            frame = plain_frame(self.n_columns) if tiny else self.frame
+            labels = Labeller(self.source, frame, self.threads, one_pass=True).label(centers)
+        if labels.min() == NO_LABEL:
+            self._refuse_unusable_values()
+            raise InputError(NO_NEAREST)
+        return labels
+
+    def cost_at(self, centers: Floats) -> float:
+        return float(self.cost_of(centers).within_ss.sum())
+
+    def cost_of(self, centers: Floats) -> Cost:
+        labels = self.nearest(centers)
+        return Cost(*cluster_costs(self.source, self.weights, self.pad_columns(centers), labels, self.threads))
+
+    def distance_table(self, centers: Floats, dtype: DTypeLike, squared: bool) -> NDArray[Any]:
+        check_centers(centers, self.n_columns)
+        table, finite = distance_table(self.source, np.asarray(centers, np.float64), dtype, squared, self.threads)
+        if not finite:
+            self._refuse_unusable_values()
+        return table
+
+    def distances_to_own(self, centers: Floats, labels: Labels) -> Floats:
+        labels = checked_labels(labels, self.n_rows, len(centers))
+        return row_costs(self.source, self.pad_columns(centers), labels, self.threads)
+
+    def spaced(self, count: int) -> WeightedRows:
+        return self.take(slice(None, None, -(-self.n_rows // count)))
+
+    def sample(self, count: int, centers: Floats, importance: Importance, rng: np.random.Generator) -> WeightedRows:
+        """Priority sampling (Duffield, Lund and Thorup), which is sure to take every row of outstanding importance."""
+        top_rows = TopRows.none(count + 1)
+
+        def priorities(first: int, start: int, stop: int) -> Floats:
+            return self._part(slice(first + start, first + stop), threads=1).priorities(
+                centers, importance, rng, first + start
+            )
+
+        span = _SAMPLED_AT_ONCE * self.threads
+        for first in range(0, self.n_rows, span):
+            length = min(span, self.n_rows - first)
+            work = length * (len(centers) * (self.n_columns + 5) / 16 + 2 * self.n_columns + 30)
+            keys = over_ranges(partial(priorities, first), length, work, self.threads, one_each=True)
+            top_rows = top_rows.joined_by(np.concatenate(keys), first)
+        skipped(rng, self.n_rows)
+        return top_rows.sample(self.take, lambda taken: DenseRows.of(taken, self.threads).odds(centers, importance))
+
+    def priorities(self, centers: Floats, importance: Importance, rng: np.random.Generator, first_row: int) -> Floats:
+        """A row's random number goes by its place in the whole, so a sample depends on neither blocks nor threads."""
+        return self.odds(centers, importance) / (1 - skipped(deepcopy(rng), first_row).random(self.n_rows))
+
+    def odds(self, centers: Floats, importance: Importance) -> Floats:
+        """How much a sample needs each row."""
+        labels = self.nearest(centers)
+        needed = importance(labels, row_costs(self.source, self.pad_columns(centers), labels, self.threads))
+        return needed * self.weights if len(self.weights) else needed
+
+    def largest(self) -> float:
+        return max(-float(np.nanmin(self.values, initial=0)), float(np.nanmax(self.values, initial=0)))
+
+    def in_range(self) -> tuple["DenseRows", float]:
+        if (factor := self.spread.factor_into_range(self.largest)) == 1:
+            return self, 1.0
+        weights = self.weights if len(self.weights) else None
+        return DenseRows(self.values * factor, weights, blanks=bool(self.source.blanks), threads=self.threads), factor
+
+    def means_of(self, labels: Labels, fallback: Floats) -> Floats:
+        """The clusters' means, or an empty one's row of `fallback`. The labels are padded to a multiple of 16."""
+        accumulator = new_accumulator(self.source, self.weights, len(fallback))
+        self.add_up(labels, accumulator, self.threads)
+        return Tally.of(accumulator.sums, pad_columns(fallback), self.n_columns, 0, self.threads).means
+
+    def add_up(self, labels: Labels, accumulator: Accumulator, threads: int) -> None:
+        """Enter all rows in an empty accumulator. The labels are padded to a multiple of 16."""
+        enter_moves(self.source, accumulator, no_labels(self.n_rows), labels, self.n_rows, threads)
+
+    def take(self, rows: Any) -> WeightedRows:
+        values = np.asarray(rows_at(self.values, rows), dtype=np.float64)
+        if self._factors is not None:
+            values = values * self._factors[rows, np.newaxis]
+        return WeightedRows(values, self.weights[rows] if len(self.weights) else np.ones(len(values)))
+
+    def blocks(self) -> Iterator[tuple[int, "DenseRows"]]:
+        """Runs of rows short enough for temporary arrays, each with its first row's number."""
+        for first in range(0, self.n_rows, _BLOCK_ROWS):
+            yield first, self._part(slice(first, first + _BLOCK_ROWS))
+
+    def pad_columns(self, centers: Floats) -> Floats:
+        check_centers(centers, self.n_columns)
+        return pad_columns(centers)
+
+    def _part(self, rows: Any, values: NDArray[Any] | None = None, threads: int = 0) -> "DenseRows":
+        weights = self.weights[rows] if len(self.weights) else None
+        factors = None if self._factors is None else self._factors[rows]
+        part = DenseRows(
+            self.values[rows] if values is None else values,
+            weights,
+            blanks=bool(self.source.blanks),
+            threads=threads or self.threads,
+            factors=factors,
+        )
+        part.take_after(self)
+        return part
+
+    def _refuse_unusable_values(self) -> None:
+        for first, block in self.blocks():
+            unusable = np.isinf(block.values) if self.source.blanks else ~np.isfinite(block.values)
+            if unusable.any():
+                row, column = np.unravel_index(unusable.argmax(), unusable.shape)
+                raise unusable_cell(first + int(row), int(column), float(block.values[row, column]), may_ignore=True)
+
+
+class Assigner(Protocol):
+    labels: Labels
+
+    def relabel(self, centers: Floats, accumulator: Accumulator) -> int:
+        """Label all rows, with the centers padded, and enter those that move. Returns their number."""
+
+
+class DensePartition:
+    def __init__(self, rows: DenseRows, k: int, labeller: Assigner, threads: int) -> None:
+        self._rows, self._labeller, self._threads = rows, labeller, threads
+        self._accumulator = new_accumulator(rows.source, rows.weights, k)
+
+    def assign(self, centers: Floats) -> Tally:
+        centers = self._rows.pad_columns(centers)
+        changed = self._labeller.relabel(centers, self._accumulator)
+        return Tally.of(self._accumulator.sums, centers, self._rows.n_columns, changed, self._threads, self._add_up)
+
+    def _add_up(self) -> None:
+        self._rows.add_up(self._labeller.labels, self._accumulator, self._threads)
+
+    def labels(self) -> Labels:
+        return self._labeller.labels[: self._rows.n_rows]
+
+    def cost(self, centers: Floats) -> Cost:
+        rows = self._rows
+        return Cost(*cluster_costs(rows.source, rows.weights, rows.pad_columns(centers), self.labels(), self._threads))
+
+    def farthest(self, centers: Floats, count: int) -> WeightedRows:
+        top_rows, centers = TopRows.none(count), self._rows.pad_columns(centers)
+        for first, block in self._rows.blocks():
+            distances = row_costs(block.source, centers, self.labels()[first:], self._threads)
+            top_rows = top_rows.joined_by(
+                np.where(block.weights > 0, distances, 0) if len(block.weights) else distances, first
+            )
+        chosen = top_rows.rows[np.argsort(-top_rows.keys, kind="stable")]
+        taken = self._rows.take(chosen)
+        return WeightedRows(taken.values, taken.weights, self.labels()[chosen])

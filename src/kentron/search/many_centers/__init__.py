@@ -1,0 +1,1 @@
+"""Seeders and refiners that place many centers at once."""

@@ -1,0 +1,1 @@
+"""Learning from one batch of rows after another."""

@@ -1,0 +1,1 @@
+"""Refiners that move one row or one center at a time."""
