@@ -13,7 +13,7 @@ from scipy import sparse
 from kentron import InputError, KMeans, MiniBatchKMeans
 from kentron.rows import as_rows
 from kentron.rows.gpu import rows as gpu_rows
-from kentron.search import plan as proposals
+from kentron.search import plan
 from tests import naive
 
 ON_HARDWARE = torch.cuda.is_available()
@@ -189,7 +189,7 @@ def test_a_small_table_gets_the_default_fit_of_the_cpu():
 class TestSearch:
     @pytest.fixture(autouse=True)
     def on_the_gpu_however_small(self, monkeypatch):
-        monkeypatch.setattr(proposals, "_WORTH_A_GPU", 0)
+        monkeypatch.setattr(plan, "_WORTH_A_GPU", 0)
 
     @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
     def test_it_mends_a_start_that_lloyd_cannot(self, metric):

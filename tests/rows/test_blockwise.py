@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from kentron import InputError, KMeans
 from kentron.rows import BlockRows, LocalBlocks, as_rows
-from kentron.rows.objectives.cosine import CosineRows
+from kentron.rows.objectives.cosine import COSINE
 from kentron.search import Settings, fit
 from tests import naive
 
@@ -48,7 +48,7 @@ def test_blocks_give_the_fit_of_memory_from_the_same_start(seed):
     )
     blocks, memory = in_blocks(values, np.sort(rng.integers(n, size=6)), weights), as_rows(values, weights)
     if seed % 7 == 0 and d > 1 and not offset:
-        blocks, memory = CosineRows(blocks.directions()), CosineRows(memory.directions())
+        blocks, memory = COSINE.over(blocks.directions()), COSINE.over(memory.directions())
     assert_same_fit(fit(blocks, settings), fit(memory, settings))
 
 

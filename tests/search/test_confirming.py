@@ -68,7 +68,7 @@ def test_a_search_that_claims_too_much_is_found_out(form, monkeypatch, tmp_path)
 def test_ordinary_rows_need_no_second_start(n, k, metric):
     rng = np.random.default_rng(0)
     rows = as_rows(rng.normal(size=(n, 3)), rng.uniform(1, 9, n), metric=metric)
-    ceiling = plan.plan(rows, Settings(k), 1.0, lambda *_: None).ceiling
+    ceiling = plan.proposals(plan.Search(rows, Settings(k), 1.0, lambda *_: None)).ceiling
     assert ceiling / 3 < fit(rows, Settings(k)).wcss <= ceiling
 
 

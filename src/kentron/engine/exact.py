@@ -45,7 +45,7 @@ def _squares(source: Source, values: Lanes, center: Lanes, unit: float) -> Lanes
 def _squared_distance(source: Source, row: Floats, centers: Floats, center: int, unit: float, later: int) -> float:
     """The sum that defines "nearest", with the differences in multiples of `unit`.
 
-    Whole vectors add up lane by lane, and the other columns follow one by one. That is NumPy's order, up to 128 columns.
+    Whole vectors add up lane by lane, and other columns follow one by one. That is NumPy's order, up to 128 columns.
     """
     lanes, whole, start = spread(0.0, LANES), source.n_columns & -LANES, center * centers.shape[1]
     for column in range(0, whole, LANES):

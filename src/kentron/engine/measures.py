@@ -1,9 +1,13 @@
 """Float64 measurements of rows: their spread and their cost."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
+from kentron.engine.exact import UNDERFLOWS
 from kentron.engine.source import Source, prefetch_cell, read_lanes, rows_ahead
 from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.across import total
@@ -87,6 +91,14 @@ def row_costs(source: Source, centers: Floats, labels: Labels, threads: int) -> 
 
     over_ranges(task, source.n_rows, _work(source), threads)
     return distances
+
+
+def lengths_of(values: NDArray[Any], squares: Floats) -> Floats:
+    """The rows' lengths from their sums of squares, measured again where those left float64's range."""
+    lengths, extreme = np.sqrt(squares), ~((squares > UNDERFLOWS) & (squares < np.inf))
+    if extreme.any():
+        lengths[extreme] = np.hypot.reduce(np.abs(values[extreme], dtype=np.float64), axis=1)
+    return lengths
 
 
 @kernel

@@ -14,7 +14,7 @@ from kentron.engine.frame import Frame
 from kentron.engine.int8.quantizing import HAS_BYTE_PRODUCT, MOST_COLUMNS
 from kentron.engine.int8.screen import NARROW, ByteScreen, byte_work
 from kentron.engine.source import Source
-from kentron.engine.sums import NO_ACCUMULATOR, Accumulator, enter_changes
+from kentron.engine.sums import NO_ACCUMULATOR, ONE_PART, Accumulator, Sums, empty_sums, enter_changes
 from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.cpu import TILE
 from kentron.engine.vectors.layout import aligned, padded
@@ -159,6 +159,15 @@ def enter_moves(
         return sum(over_ranges(for_rows, source.n_rows, work, threads, 1 << accumulator.part_shift))
     # One range a thread, because each scans all labels.
     return sum(over_ranges(for_clusters, len(all_clusters), work, threads, one_each=True))
+
+
+def sums_of(source: Source, weights: Floats, labels: Labels, k: int) -> Sums:
+    """The sums of labelled rows, on one thread and in a form that `merge_sums` takes."""
+    before, after = no_labels(source.n_rows), no_labels(source.n_rows)
+    after[: source.n_rows] = labels
+    sums = empty_sums(source, k, len(weights) > 0)
+    enter_moves(source, Accumulator(sums, weights, ONE_PART), before, after, source.n_rows, 1)
+    return sums
 
 
 def _has_parts_for(accumulator: Accumulator, threads: int) -> bool:

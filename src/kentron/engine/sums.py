@@ -5,6 +5,9 @@ without a trace, and a mean is correctly rounded almost always. Rows are added i
 not affect: in row order within each of a fixed number of parts, and then part by part.
 """
 
+from collections.abc import Callable
+from copy import deepcopy
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +15,8 @@ import numpy as np
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
 from kentron.engine.exact import NO_LABEL
-from kentron.engine.source import Source, prefetch_cell, read_lanes, rows_ahead
+from kentron.engine.source import Source, prefetch_cell, read_lanes, rows_ahead, source_of
+from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.across import append, highest, total
 from kentron.engine.vectors.lanes import (
     Lanes,
@@ -28,6 +32,7 @@ from kentron.engine.vectors.lanes import (
     where,
 )
 from kentron.engine.vectors.layout import LANES, aligned, padded
+from kentron.errors import InputError
 
 _BLOCK = 2048
 _MOST_PARTS = 256
@@ -38,7 +43,7 @@ _TOO_LARGE = 2.0**30
 
 
 class Sums(NamedTuple):
-    """The first two axes of each array are the part and the cluster. Pairs lie as a vector of each half in turn."""
+    """Only the engine looks inside. The first axes are part and cluster. Pairs lie as a vector of each half in turn."""
 
     values: Floats
     masses: Floats  # The weight in each column with blanks; else one vector with weights; else empty.
@@ -83,7 +88,7 @@ def _mass_width(source: Source, weighted: bool) -> int:
     return 2 * padded(source.n_columns, LANES) if source.blanks else 2 * LANES * weighted
 
 
-def has_column_masses(sums: Sums) -> bool:
+def _has_column_masses(sums: Sums) -> bool:
     """Whether rows with blanks can be added. Up to eight columns, a weighted sum always can."""
     return sums.masses.shape[2] == sums.values.shape[2]
 
@@ -205,13 +210,13 @@ def _over_parts(pairs: Floats, cluster: int, offset: int) -> tuple[Lanes, Lanes]
 
 
 @kernel
-def take_means(sums: Sums, centers: Floats, means: Floats, counts: Counts, shifts: Floats, low: int, high: int) -> bool:
-    """Write the means of clusters low..high, their row counts and their squared distances from `centers`.
+def _take_means(sums: Sums, centers: Floats, means: Floats, counts: Counts, shifts: Floats, low: int, top: int) -> bool:
+    """Write the means of clusters low..top, their row counts and their squared distances from `centers`.
 
     Where a cluster has no value, its center's stands. Returns whether the sums should be made afresh.
     """
     worn = False
-    for cluster in range(low, high):
+    for cluster in range(low, top):
         count, peak = 0, spread(0.0, LANES)
         for part in range(len(sums.counts)):
             count += sums.counts[part, cluster]
@@ -232,3 +237,68 @@ def take_means(sums: Sums, centers: Floats, means: Floats, counts: Counts, shift
         counts[cluster], shifts[cluster] = count, total(shift)
         worn |= count > 0 and highest(peak) > _TOO_LARGE * highest(size)
     return worn
+
+
+def means_of(
+    sums: Sums, centers: Floats, threads: int, add_up: Callable[[], None] | None = None
+) -> tuple[Floats, Counts, float]:
+    """The means, padded as the centers are, the row counts, and the sum of the centers' squared moves.
+
+    Sums that huge rows have left are cleared, for `add_up` to make afresh.
+    """
+    k = len(centers)
+    means, counts, shifts = np.empty_like(centers), np.empty(k, np.int64), np.empty(k)
+    task = partial(_take_means, sums, centers, means, counts, shifts)
+    if any(over_ranges(task, k, 4 * sums.values.size, threads)) and add_up:
+        for array in sums:
+            array.fill(0)
+        add_up()
+        return means_of(sums, centers, threads)
+    return means, counts, float(shifts.sum())
+
+
+def masses_of(sums: Sums, counts: Counts, n_columns: int) -> Floats:
+    """A column of the clusters' weights, or with blanks a weight for each cell."""
+    if not sums.masses.size:
+        return counts[:, np.newaxis].astype(np.float64)
+    masses = _totals(sums.masses)[:, : n_columns if _has_column_masses(sums) else 1]
+    return np.maximum(masses, 0.0) * (counts > 0)[:, np.newaxis]
+
+
+def lengths_of_sums(sums: Sums, counts: Counts) -> Floats:
+    totals = _totals(sums.values)
+    return np.sqrt((totals * totals).sum(axis=1, keepdims=True)) * (counts > 0)[:, np.newaxis]
+
+
+def _totals(pairs: Floats) -> Floats:
+    k = pairs.shape[1]
+    return pairs.sum(axis=0).reshape(k, -1, 2, LANES).sum(axis=2).reshape(k, -1)
+
+
+def with_moves(sums: Sums, values: Floats, weights: Floats, homes: Labels, targets: Labels) -> Sums:
+    """A copy in which these rows have left their homes for the targets."""
+    count, moved = len(values), deepcopy(sums)
+    labels = np.zeros((2, padded(count, 16)), np.int32)
+    labels[:, :count] = homes, targets
+    source, moves = source_of(values, blanks=_has_column_masses(sums)), Accumulator(moved, np.array(weights), ONE_PART)
+    enter_changes(source, moves, labels[0], labels[1], range(count), range(sums.counts.shape[1]))
+    return moved
+
+
+def merge_sums(first: Sums, second: Sums) -> Sums:
+    if first.masses.shape != second.masses.shape:
+        raise InputError("Some blocks have weights and others have none. Give weights for all of them, or for none.")
+    values, masses = _add_pairs(first.values, second.values), _add_pairs(first.masses, second.masses)
+    return Sums(values, masses, first.counts + second.counts, first.peaks)
+
+
+def _add_pairs(first: Floats, second: Floats) -> Floats:
+    ours, theirs = first.reshape(-1, 2, LANES), second.reshape(-1, 2, LANES)
+    halves = add_to_pair.py_func(ours[:, 0], ours[:, 1] + theirs[:, 1], theirs[:, 0])
+    return np.stack(halves, axis=1).reshape(first.shape)
+
+
+def fewest_moves(before: Sums, after: Sums) -> int:
+    """The least number of rows that can have changed cluster. It is 0 just where the sums have the same bits."""
+    same = all(map(np.array_equal, before, after))
+    return 0 if same else max(1, int(np.abs(after.counts - before.counts).sum()) // 2)

@@ -1,21 +1,28 @@
 """From what a caller passes to rows of the right kind."""
 
 import sys
+from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from kentron.arrays import Floats
 from kentron.engine.threads import available_threads
 from kentron.errors import InputError
+from kentron.rows.array_types import is_dask, is_mapped, is_sparse
 from kentron.rows.checks import NO_WEIGHT, check_shape, checked_weights, readable
-from kentron.rows.objectives.cosine import CosineRows
+from kentron.rows.compatibility import Trait, Traits, combines, refuse_conflicts
+from kentron.rows.objectives.blanks import BLANKS
+from kentron.rows.objectives.cosine import COSINE
+from kentron.rows.objectives.plain import PLAIN, Objective
 from kentron.rows.protocol import Rows
 from kentron.rows.storage.block_rows import BlockRows
-from kentron.rows.storage.blocks import LocalBlocks, is_mapped, slices_of
+from kentron.rows.storage.blocks import LocalBlocks, slices_of
 from kentron.rows.storage.dense import DenseRows
 
+METRICS = {"euclidean": PLAIN, "cosine": COSINE}
 # joblib maps any array over a megabyte for its workers, and a grid search must not lose options by that.
 _MAP_THAT_FITS_MEMORY = 2**30
 
@@ -36,42 +43,9 @@ def as_rows(
     A memory map or a Dask collection is read a block at a time.
     NaN and infinity are refused by the first pass that meets them.
     """
-    if metric not in ("euclidean", "cosine"):
-        raise InputError(f"The metric must be euclidean or cosine, not {metric!r}.")
-    blanks, limited = missing == "ignore", size_min is not None or size_max is not None
-    if metric == "cosine" and blanks:
-        raise InputError(
-            "Cosine distance does not combine with blanks (missing='ignore'). Fill them in or drop their rows."
-        )
-    threads = threads or available_threads()
-    plain: Any
-    if device == "cuda":
-        _refuse_on_gpu(values, blanks, limited)
-        check_gpu()
-        from kentron.rows.gpu.rows import GpuRows
-        from kentron.rows.gpu.storage import Storage
-
-        storage = Storage(values, threads)
-        plain = GpuRows(storage, _weights_for((storage.n_rows, storage.n_columns), weights), threads)
-    elif is_sparse(values):
-        from kentron.rows.storage.sparse import sparse_rows
-
-        _refuse_options("sparse input", "Pass X.toarray()", blanks, limited)
-        plain = sparse_rows(values, _weights_for(values.shape, weights), threads)
-    elif is_dask(values):
-        from kentron.rows.storage.dask_tables import dask_rows
-
-        _refuse_options("Dask input", "Pass X.compute()", blanks, limited)
-        plain = dask_rows(values, weights, threads)
-    elif is_mapped(values) and not ((blanks or limited) and values.nbytes < _MAP_THAT_FITS_MEMORY):
-        _refuse_options("a large memory-mapped array", "Pass numpy.asarray(X) if there is room", blanks, limited)
-        check_shape(values.shape)
-        loaders, lengths = slices_of(values, weights)
-        plain = BlockRows(LocalBlocks(loaders, threads), lengths, values.shape[1], threads=threads)
-    else:
-        array = readable(values)
-        plain = DenseRows(array, _weights_for(array.shape, weights), blanks=blanks, threads=threads)
-    rows = CosineRows(plain.directions()) if metric == "cosine" else plain
+    objective, limited = objective_of(metric), size_min is not None or size_max is not None
+    objective, asked = BLANKS if missing == "ignore" else objective, traits_of(metric, missing, limited, device)
+    rows = objective.over(objective.prepared(_stored(values, weights, asked, threads or available_threads())))
     if not limited:
         return rows
     from kentron.rows.objectives.sizes import LimitedRows
@@ -79,14 +53,51 @@ def as_rows(
     return LimitedRows(rows, size_min, size_max)
 
 
-def is_sparse(values: Any) -> bool:
-    """SciPy is slow to import, and whoever has a sparse matrix has imported it."""
-    sparse = sys.modules.get("scipy.sparse")
-    return sparse is not None and sparse.issparse(values)
+def objective_of(metric: str) -> Objective:
+    if metric not in METRICS:
+        raise InputError(f"The metric must be {' or '.join(METRICS)}, not {metric!r}.")
+    return METRICS[metric]
 
 
-def is_dask(values: Any) -> bool:
-    return type(values).__module__.startswith("dask.")
+@cache
+def traits_of(metric: str, missing: str, limited: bool, device: str | None) -> Traits:
+    asked = {Trait.BLANKS: missing == "ignore", Trait.SIZES: limited, Trait.CUDA: device == "cuda"}
+    return METRICS.get(metric, PLAIN).traits.union(filter(asked.get, asked))
+
+
+def _stored(values: Any, weights: ArrayLike | None, asked: Traits, threads: int) -> Rows:
+    kind = _kind_of(values, asked)
+    refuse_conflicts(asked | {kind} if kind else asked)
+    if Trait.CUDA in asked:
+        check_gpu()
+        from kentron.rows.gpu.rows import GpuRows
+        from kentron.rows.gpu.storage import Storage
+
+        storage = Storage(values, threads)
+        return GpuRows(storage, _weights_for((storage.n_rows, storage.n_columns), weights), threads)
+    if kind is None:
+        array = readable(values)
+        return DenseRows(array, _weights_for(array.shape, weights), blanks=Trait.BLANKS in asked, threads=threads)
+    if kind is Trait.SPARSE:
+        from kentron.rows.storage.sparse import sparse_rows
+
+        return sparse_rows(values, _weights_for(values.shape, weights), threads)
+    if kind is Trait.DASK:
+        from kentron.rows.storage.dask_tables import dask_rows
+
+        return dask_rows(values, weights, threads)
+    check_shape(values.shape)
+    loaders, lengths = slices_of(values, weights)
+    return BlockRows(LocalBlocks(loaders, threads), lengths, values.shape[1], threads=threads)
+
+
+def _kind_of(values: Any, asked: Traits) -> Trait | None:
+    """None for dense rows in memory."""
+    if type(values) is np.ndarray:
+        return None
+    if is_mapped(values) and (values.nbytes >= _MAP_THAT_FITS_MEMORY or combines(Trait.BLOCKS, asked)):
+        return Trait.BLOCKS
+    return Trait.SPARSE if is_sparse(values) else Trait.DASK if is_dask(values) else None
 
 
 def check_gpu() -> None:
@@ -99,23 +110,6 @@ def check_gpu() -> None:
     from kentron.engine.gpu.device import usable_gpu
 
     usable_gpu()
-
-
-def _refuse_on_gpu(values: Any, blanks: bool, limited: bool) -> None:
-    for subject, is_asked_for in (
-        ("Blanks (missing='ignore') do", blanks),
-        ("Size limits (size_min, size_max) do", limited),
-        ("Sparse input does", is_sparse(values)),
-        ("Dask input does", is_dask(values)),
-    ):
-        if is_asked_for:
-            raise InputError(f"{subject} not combine with the device cuda. Use the device cpu.")
-
-
-def _refuse_options(kind: str, remedy: str, blanks: bool, limited: bool) -> None:
-    if blanks or limited:
-        option = "Blanks (missing='ignore')" if blanks else "Size limits (size_min, size_max)"
-        raise InputError(f"{option} do not combine with {kind}: they need dense rows in memory. {remedy}.")
 
 
 def _weights_for(shape: tuple[int, ...], weights: ArrayLike | None) -> Floats | None:

@@ -1,7 +1,10 @@
-"""Knowing PyTorch's and CuPy's arrays at sight, without importing either."""
+"""Knowing each library's arrays at sight, without importing the library."""
 
+import mmap
 import sys
 from typing import Any
+
+import numpy as np
 
 from kentron.errors import InputError
 
@@ -9,6 +12,25 @@ from kentron.errors import InputError
 def _is_a(value: Any, module: str, name: str) -> bool:
     """Whoever has such an array has imported its module."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def is_sparse(values: Any) -> bool:
+    """SciPy is slow to import, and whoever has a sparse matrix has imported it."""
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and sparse.issparse(values)
+
+
+def is_dask(values: Any) -> bool:
+    return type(values).__module__.startswith("dask.")
+
+
+def is_mapped(values: Any) -> bool:
+    """Whether this is a `numpy.memmap` over a file. A copy of one has the same class, and lies in memory."""
+    if not isinstance(values, np.memmap):
+        return False
+    while isinstance(values, np.ndarray):
+        values = values.base
+    return isinstance(values, mmap.mmap)
 
 
 def is_tensor(value: Any) -> bool:

@@ -1,6 +1,7 @@
 """What the search asks of rows, whatever their kind."""
 
 import math
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.errors import InputError
+from kentron.rows.compatibility import Traits
+from kentron.rows.objectives.plain import PLAIN, Objective
 from kentron.rows.sampling import WeightedRows
 from kentron.rows.tally import Tally
 
@@ -88,27 +91,20 @@ class Partition(Protocol):
 
 
 class Rows(ABC):
-    """The class attributes describe plain k-means on rows in memory, and a kind overrides those that differ."""
+    """Weighted rows under an objective. A storage is a subclass, and is plain k-means until `ObjectiveRows` wraps it.
+
+    On a GPU, what there is one of for each row comes as the kind of array that the values came as.
+    """
 
     n_rows: int
     n_columns: int
     threads: int
-
-    special: str | None = None
-    """What makes the cost other than plain k-means, in words. It rules out Hartigan's method and the 1-D optimum."""
-    searchable = True
-    """Whether plain k-means on a sample finds good centers. If not, a fit makes several starts instead."""
-    spherical = False
-    """Whether rows and centers count by their direction alone."""
-    in_memory = True
-    on_gpu = False
-    """If so, what there is one of for each row comes as the kind of array that the values came as."""
-    dear_assignments = False
-    """Whether an assignment costs so much more than finding the nearest centers that starts must be few."""
+    objective: Objective = PLAIN
+    traits: Traits = frozenset()
 
     @property
     def plain(self) -> "Rows":
-        """The Euclidean rows without limits that these rest on."""
+        """The storage that these rest on, as plain k-means."""
         return self
 
     @property
@@ -126,9 +122,9 @@ class Rows(ABC):
     def take_after(self, whole: "Rows") -> None:  # noqa: B027
         """These rows were drawn from `whole`, so what makes its passes fast may serve them too."""
 
-    def as_centers(self, centers: Floats) -> Floats:
-        """Centers from outside, in the form that these rows need."""
-        return centers
+    def most_starts(self, k: int) -> int:
+        """How many starts a fit can afford, where its caller names no number."""
+        return sys.maxsize
 
     @abstractmethod
     def partition(self, k: int, threads: int) -> Partition: ...
@@ -167,36 +163,43 @@ class Rows(ABC):
         """Rows whose cost neither overflows nor underflows, and the power of two that they were multiplied by."""
 
 
-class WrappingRows(Rows):
-    def __init__(self, inner: Rows) -> None:
-        self.inner, self.in_memory, self.on_gpu = inner, inner.in_memory, inner.on_gpu
-        self.n_rows, self.n_columns, self.threads = inner.n_rows, inner.n_columns, inner.threads
+class ObjectiveRows(Rows):
+    def __init__(self, plain: Rows, objective: Objective) -> None:
+        self._plain, self.objective, self.traits = plain, objective, plain.traits | objective.traits
+        self.n_rows, self.n_columns, self.threads = plain.n_rows, plain.n_columns, plain.threads
 
     @property
     def plain(self) -> Rows:
-        return self.inner.plain
+        return self._plain
 
     @property
     def spread(self) -> Spread:
-        return self.inner.spread
+        return self.objective.spread(self._plain.spread)
 
-    def as_centers(self, centers: Floats) -> Floats:
-        return self.inner.as_centers(centers)
+    def in_range(self) -> tuple[Rows, float]:
+        plain, factor = self.objective.in_range(self._plain)
+        return self if factor == 1 else ObjectiveRows(plain, self.objective), factor
+
+    def take_after(self, whole: Rows) -> None:
+        self._plain.take_after(whole)
+
+    def partition(self, k: int, threads: int) -> Partition:
+        return self.objective.partition(self._plain.partition(k, threads), threads)
 
     def nearest(self, centers: Floats) -> Labels:
-        return self.inner.nearest(centers)
+        return self._plain.nearest(centers)
 
     def cost_at(self, centers: Floats) -> float:
-        return self.inner.cost_at(centers)
+        return self.objective.cost(self._plain.cost_at(centers))
 
     def distance_table(self, centers: Floats, dtype: DTypeLike, squared: bool) -> NDArray[Any]:
-        return self.inner.distance_table(centers, dtype, squared)
+        return self.objective.distance_table(self._plain, centers, dtype, squared)
 
     def distances_to_own(self, centers: Floats, labels: Labels) -> Floats:
-        return self.inner.distances_to_own(centers, labels)
+        return self.objective.cost(self._plain.distances_to_own(centers, labels))
 
     def spaced(self, count: int) -> WeightedRows:
-        return self.inner.spaced(count)
+        return self._plain.spaced(count)
 
     def sample(self, count: int, centers: Floats, importance: Importance, rng: np.random.Generator) -> WeightedRows:
-        return self.inner.sample(count, centers, importance, rng)
+        return self._plain.sample(count, centers, importance, rng)

@@ -10,16 +10,17 @@ import numpy as np
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.threads import in_turns
 from kentron.errors import InputError
+from kentron.rows.compatibility import Trait
 from kentron.rows.protocol import Rows
 from kentron.search.lloyd import lloyd
-from kentron.search.plan import plain_start, proposals
+from kentron.search.plan import Search, plain_start, proposals
 from kentron.search.settings import Progress, Settings
 
 StopReason = Literal["stable", "tolerance", "max_iter", "optimal"]
 
 _UNDERFLOWS = 2.0**-1000
 _CHECKED_ROWS = 10_000
-_SMALL = 200_000  # Cells. Below this, threads take whole starts instead of rows.
+_SMALL = 200_000  # Cells. Below this, threads take whole starts instead of rows: see `python -m benchmarks.threads`.
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def fit(rows: Rows, settings: Settings, progress: Progress | None = None) -> Fit
     rows.check_k(settings.k)
     rows, factor = rows.in_range()
     progress = progress or (lambda stage, done, most: None)
-    starts, ceiling, is_optimal = proposals(rows, settings, factor, progress)
+    starts, ceiling, is_optimal = proposals(Search(rows, settings, factor, progress))
     best = _best_run(rows, starts, settings, progress)
     if not best.wcss <= ceiling:
         plain = _run(rows, plain_start(rows, settings.k, settings.seed), settings, rows.threads, progress)
@@ -70,7 +71,7 @@ def _refuse_lost_detail(rows: Rows, best: Fit) -> None:
 def _best_run(rows: Rows, starts: list[Floats], settings: Settings, progress: Progress) -> Fit:
     if len(starts) == 1:
         return _run(rows, starts[0], settings, rows.threads, progress)
-    together = rows.threads if rows.n_rows * rows.n_columns < _SMALL and not rows.on_gpu else 1
+    together = rows.threads if rows.n_rows * rows.n_columns < _SMALL and Trait.CUDA not in rows.traits else 1
     run = partial(_run, rows, settings=settings, threads=rows.threads // together)
 
     def finished(runs: Iterator[Fit]) -> Iterator[Fit]:
@@ -86,7 +87,7 @@ def _run(rows: Rows, centers: Floats, settings: Settings, threads: int, progress
     partition, relocate = rows.partition(settings.k, threads), settings.empty == "relocate"
     tolerance, moves, settled = settings.tol * rows.spread.variance, 0, False
     reason: StopReason = "stable"
-    for step in lloyd(partition, rows.as_centers(centers), relocate):
+    for step in lloyd(partition, rows.objective.as_centers(centers), relocate):
         centers = step.centers
         if step.kind == "move":
             moves, settled = moves + 1, step.tally.shift <= tolerance

@@ -1,34 +1,47 @@
-"""The centers that a fit starts its Lloyd loop from: seeds, improved by the algorithm that was asked for."""
+"""How a fit comes by the centers that its Lloyd loop starts from: a seeder draws them, and a refiner improves them."""
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from kentron.arrays import Floats
 from kentron.engine.threads import map_on_threads
-from kentron.errors import InputError
-from kentron.rows.protocol import Rows
+from kentron.rows.compatibility import Trait, combines, refuse_conflicts
+from kentron.rows.protocol import Rows, once
 from kentron.rows.storage.dense import DenseRows
 from kentron.rows.storage.sparse import SparseRows
 from kentron.search.lloyd import checked_centers
 from kentron.search.many_centers.breathing import breathing_search
 from kentron.search.one_column import optimal_centers
-from kentron.search.sample import ground_of, hartigan_size, search_size, seeding_size
-from kentron.search.seeding import float64_seeds
+from kentron.search.sample import ROWS_A_CENTER, hartigan_size, sample_of, search_size, seeding_size
+from kentron.search.seeding import float64_seeds, seed_rows
 from kentron.search.settings import Progress, Settings, is_given
 from kentron.search.swaps.random_swap import swap_search
 
-_STARTS_WITHOUT_SEARCH = 10
-_WORK_OF_DEAR_STARTS = 25_000_000  # Rows x centers x starts.
+_RANDOM_STARTS = 10  # As in scikit-learn.
 _COLUMN_SAMPLE = 2**18
-_WORTH_A_GPU = 50_000_000  # Rows x centers x (columns + 16). Below this, the CPU's search is over as soon.
+_WORTH_A_GPU = 50_000_000  # Rows x centers x (columns + 16). Below it, `benchmarks.gpu` has the CPU's search as fast.
+# `python -m benchmarks.quality` shows what these cost and gain.
+_STARTS_BESIDE_SWAPS = 10
 _LEEWAY = 1.03  # A fit may cost this many times the search's claim.
-# A sample's cost is off by chance, and too low by that of a few rows for each center.
-_SAMPLING = 0.02
-_OVERFITTING = 8
+_SAMPLING, _OVERFITTING = 0.02, 8  # A sample's cost is off by chance, and too low by that of a few rows a center.
+
+
+@dataclass(frozen=True)
+class Search:
+    rows: Rows
+    settings: Settings
+    factor: float  # What the rows were multiplied by, and so what centers from outside must be.
+    progress: Progress
+
+    @once
+    def rng(self) -> np.random.Generator:
+        """A fit from given centers needs none, and a small one would notice the wait."""
+        return np.random.default_rng(self.settings.seed)
 
 
 class Proposals(NamedTuple):
@@ -37,88 +50,131 @@ class Proposals(NamedTuple):
     is_optimal: bool = False
 
 
-def _is_one_column(rows: Rows, settings: Settings) -> bool:
-    return rows.n_columns == 1 and settings.algorithm == "auto" and not rows.special and not is_given(settings.init)
+Seeder = Callable[[Search], tuple[list[Floats], Any]]
+"""Gives the seeds of each start, and the sample that they were drawn from, if any."""
+Refiner = Callable[[Search, list[Floats], Any], Proposals]
 
 
-def proposals(rows: Rows, settings: Settings, factor: float, progress: Progress) -> Proposals:
-    """`factor` is what the rows were multiplied by, and so what centers from outside must be."""
-    k, algorithm = settings.k, settings.algorithm
-    if algorithm == "hartigan" and (obstacle := "the device cuda" if rows.on_gpu else rows.special):
-        raise InputError(f"Hartigan's algorithm does not combine with {obstacle}. Use the algorithm auto or lloyd.")
-    if is_given(settings.init) and algorithm != "hartigan":
-        return Proposals([_from_outside(rows, settings, factor)])
-    rng = np.random.default_rng(settings.seed)
-    if _is_one_column(rows, settings):
-        whole = rows.in_memory
-        column = rows.spaced(rows.n_rows) if whole else ground_of(rows, k, max(_COLUMN_SAMPLE, 16 * k), rng)
-        if (centers := optimal_centers(column.values[:, 0], column.weights, k)) is not None:
-            return Proposals([centers[:, np.newaxis]], is_optimal=whole)
-
-    progress("Seeding", 0, 1)
-    if rows.on_gpu and rows.n_rows * k * (rows.n_columns + 16) > _WORTH_A_GPU:
-        return Proposals(_gpu_starts(rows, settings, factor, rng, progress))
-    sizes = {"auto": search_size(rows, k, settings.effort), "hartigan": hartigan_size(rows, k)}
-    ground = ground_of(rows, k, sizes.get(algorithm, seeding_size(rows, k)), rng)
-    starts = _seeds(rows, ground.seeds, settings, factor, rng, rows.threads)
-    if algorithm == "lloyd":
-        return Proposals(starts)
+def plan_for(rows: Rows, settings: Settings, try_optimum: bool = True) -> tuple[Seeder, Refiner]:
+    k, algorithm, traits = settings.k, settings.algorithm, rows.traits
     if algorithm == "hartigan":
-        settle = partial(ground.settled, threads=max(1, rows.threads // len(starts)))
-        return Proposals(map_on_threads(settle, starts, rows.threads))
-    # Where the search only approximates the cost, its centers are one start among the others.
-    searched, plain = (starts, ground.rivals(starts)) if rows.searchable else (starts[:1], starts[1:])
-    found, claim = swap_search(ground, list(map(ground.placed, searched)), rows, settings.effort, rng, progress)
-    if not rows.searchable or callable(settings.init):  # The claim is of another cost, or the caller chose the start.
-        return Proposals([found, *plain])
-    sampled = rows.n_rows > sizes["auto"]
-    margin = _LEEWAY + (_SAMPLING + _OVERFITTING * k / len(ground.values) if sampled else 0)
-    return Proposals([found, *plain], claim * margin)
+        refuse_conflicts(traits | {Trait.HARTIGAN})
+        return partial(_seeds_on_sample, hartigan_size(rows, k)), _hartigan
+    if is_given(settings.init):
+        return _seeds_from_outside, _unchanged
+    if algorithm == "auto" and rows.n_columns == 1 and try_optimum and combines(Trait.ONE_COLUMN, traits):
+        return _no_seeds, _one_column
+    if Trait.CUDA in traits and rows.n_rows * k * (rows.n_columns + 16) > _WORTH_A_GPU:
+        return _seeds_on_gpu, _breathing if algorithm == "auto" else _unchanged
+    if algorithm == "lloyd":
+        return partial(_seeds_on_sample, seeding_size(rows, k)), _unchanged
+    refiner = _swaps if combines(Trait.SWAPS_ALONE, traits) else _swaps_among_starts
+    return partial(_seeds_on_sample, search_size(rows, k, settings.effort)), refiner
+
+
+def proposals(search: Search, try_optimum: bool = True) -> Proposals:
+    seeder, refiner = plan_for(search.rows, search.settings, try_optimum)
+    return refiner(search, *seeder(search))
+
+
+def _no_seeds(search: Search) -> tuple[list[Floats], None]:
+    return [], None
+
+
+def _seeds_from_outside(search: Search) -> tuple[list[Floats], None]:
+    init, k, n_columns = search.settings.init, search.settings.k, search.rows.n_columns
+    given = (init() if callable(init) else init for _ in range(_count_starts(search)))
+    return [checked_centers(centers, n_columns, k, search.factor) for centers in given], None
+
+
+def _seeds_on_sample(size: int, search: Search) -> tuple[list[Floats], Any]:
+    rows, settings, rng = search.rows, search.settings, search.rng
+    search.progress("Seeding", 0, 1)
+    sample = sample_of(rows, settings.k, size, rng)
+    if not isinstance(settings.init, str):
+        return _seeds_from_outside(search)[0], sample
+    first, is_blurred = seed_rows(sample.rows, sample.copy, settings.k, settings.init, rng, rows.threads)
+    sample = sample.with_gaps_closed(first) if is_blurred else sample
+    draw = partial(seed_rows, sample.rows, sample.copy, settings.k, settings.init, threads=1)
+    others = map_on_threads(draw, rng.spawn(_count_starts(search) - 1), rows.threads)
+    return [sample.take(first), *(sample.take(chosen) for chosen, _ in others)], sample
+
+
+def _seeds_on_gpu(search: Search) -> tuple[list[Floats], Any]:
+    from kentron.search.many_centers.gpu_seeding import GpuSample
+
+    rows, settings, rng = search.rows, search.settings, search.rng
+    search.progress("Seeding", 0, 1)
+    sample = GpuSample(rows, settings.k, rng)
+    if not isinstance(settings.init, str):
+        return _seeds_from_outside(search)[0], sample
+    generators = [rng, *rng.spawn(_count_starts(search) - 1)]
+    return [sample.seeds(settings.k, settings.init, each) for each in generators], sample
+
+
+def _count_starts(search: Search) -> int:
+    rows, settings = search.rows, search.settings
+    if is_given(settings.init):
+        return 1
+    if settings.starts:
+        return settings.starts
+    if settings.algorithm != "auto":
+        return 1 if settings.init == "k-means++" else _RANDOM_STARTS
+    if combines(Trait.SWAPS_ALONE, rows.traits):
+        return 1
+    return max(1, round(min(_STARTS_BESIDE_SWAPS, rows.most_starts(settings.k)) * settings.effort))
+
+
+def _unchanged(search: Search, starts: list[Floats], sample: Any) -> Proposals:
+    return Proposals(starts)
+
+
+def _hartigan(search: Search, starts: list[Floats], sample: Any) -> Proposals:
+    settle = partial(sample.settled, threads=max(1, search.rows.threads // len(starts)))
+    return Proposals(map_on_threads(settle, starts, search.rows.threads))
+
+
+def _swaps(search: Search, starts: list[Floats], sample: Any) -> Proposals:
+    rows, settings, rivals = search.rows, search.settings, sample.rivals(starts)
+    found, claim = swap_search(sample, starts, rows, settings.effort, search.rng, search.progress)
+    if callable(settings.init):  # The caller chose the start, so no other may take its place.
+        return Proposals([found, *rivals])
+    sampled = rows.n_rows > search_size(rows, settings.k, settings.effort)
+    margin = _LEEWAY + (_SAMPLING + _OVERFITTING * settings.k / sample.rows.n_rows if sampled else 0)
+    return Proposals([found, *rivals], claim * margin)
+
+
+def _swaps_among_starts(search: Search, starts: list[Floats], sample: Any) -> Proposals:
+    """Where the swap search only approximates the cost, its centers are one start among the others."""
+    found, _ = swap_search(sample, starts[:1], search.rows, search.settings.effort, search.rng, search.progress)
+    return Proposals([found, *starts[1:]])
+
+
+def _breathing(search: Search, starts: list[Floats], sample: Any) -> Proposals:
+    """It measures every cost in float64, so it makes no claim that needs confirming."""
+    effort, rng, progress = search.settings.effort, search.rng, search.progress
+    return Proposals([breathing_search(sample.rows, starts, sample.cheapest_partners, effort, rng, progress)])
+
+
+def _one_column(search: Search, starts: list[Floats], sample: Any) -> Proposals:
+    rows, k = search.rows, search.settings.k
+    whole, size = Trait.BLOCKS not in rows.traits, max(_COLUMN_SAMPLE, ROWS_A_CENTER * k)
+    column = rows.spaced(rows.n_rows) if whole else sample_of(rows, k, size, search.rng).rows
+    if (centers := optimal_centers(column.values[:, 0], column.weights, k)) is None:
+        return proposals(search, try_optimum=False)
+    return Proposals([centers[:, np.newaxis]], is_optimal=whole)
 
 
 def plain_start(rows: Rows, k: int, seed: int) -> Floats:
     """Seeds by k-means++ in float64: on all rows, or on a large sample of those that are not in memory."""
     rng, plain = np.random.default_rng([seed, 1]), rows.plain
     if not isinstance(plain, DenseRows | SparseRows):
-        plain = ground_of(rows, k, hartigan_size(rows, k), rng).rows
+        plain = sample_of(rows, k, hartigan_size(rows, k), rng).rows
     return plain.take(float64_seeds(plain, k, rng)).values
 
 
-def _gpu_starts(
-    rows: Rows, settings: Settings, factor: float, rng: np.random.Generator, progress: Progress
-) -> list[Floats]:
-    """The GPU's search measures every cost in float64, so it makes no claim that needs confirming."""
-    from kentron.search.many_centers.gpu_seeding import GpuGround
-
-    ground = GpuGround(rows, settings.k, rng)
-    starts = _seeds(rows, lambda k, method, rng, _: ground.seeds(k, method, rng), settings, factor, rng, 1)
-    if settings.algorithm == "lloyd":
-        return starts
-    return [breathing_search(ground.rows, starts, ground.cheapest_partners, settings.effort, rng, progress)]
-
-
-def _seeds(
-    rows: Rows, seeds: Callable[..., Floats], settings: Settings, factor: float, rng: np.random.Generator, threads: int
-) -> list[Floats]:
-    count = 1 if is_given(settings.init) else settings.starts or _default_starts(rows, settings)
-    if not isinstance(settings.init, str):
-        return [_from_outside(rows, settings, factor) for _ in range(count)]
-    draw = partial(seeds, settings.k, settings.init)
-    first = draw(rng, threads)  # Before the others, because it may reshape the ground.
-    return [first, *map_on_threads(lambda each: draw(each, 1), rng.spawn(count - 1), threads)]
-
-
-def _from_outside(rows: Rows, settings: Settings, factor: float) -> Floats:
-    centers = settings.init() if callable(settings.init) else settings.init
-    return checked_centers(centers, rows.n_columns, settings.k, factor)
-
-
-def _default_starts(rows: Rows, settings: Settings) -> int:
-    if settings.algorithm != "auto":
-        return 1 if settings.init == "k-means++" else 10
-    if rows.searchable:
-        return 1
-    starts = _STARTS_WITHOUT_SEARCH
-    if rows.dear_assignments:
-        starts = min(starts, max(2, _WORK_OF_DEAR_STARTS // (rows.n_rows * settings.k)))
-    return max(1, round(starts * settings.effort))
+def starting_centers(rows: Rows, k: int, method: str, rng: np.random.Generator) -> Floats:
+    """Draw k rows, by "k-means++" or at "random" (distinct rows)."""
+    rows, factor = rows.in_range()
+    sample = sample_of(rows, k, seeding_size(rows, k), rng)
+    return sample.take(seed_rows(sample.rows, sample.copy, k, method, rng, rows.threads)[0]) / factor

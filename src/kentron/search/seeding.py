@@ -14,11 +14,10 @@ from kentron.engine.vectors.lanes import Lanes, element, fma, lesser, load, spre
 from kentron.engine.vectors.layout import LANES, aligned, padded
 from kentron.rows.storage.dense import DenseRows
 from kentron.rows.storage.sparse import SparseRows
-from kentron.search.tiled_rows import WIDTH, TiledRows, draw_row, tile_odds, to_four
+from kentron.search.tiled_rows import WIDTH, Float32Copy, TiledRows, draw_row, tile_odds, to_four
 
 _WORK_BETWEEN_SIGNALS = 2_000_000_000
-_PART_WORK = 30_000
-_MOST_PARTS = 128
+_PART_WORK, _MOST_PARTS = 30_000, 128  # How a team shares the rows. `python -m benchmarks.threads` shows their effect.
 _TRYING = -1
 
 
@@ -36,7 +35,23 @@ class _Seeding(NamedTuple):
     team: Counts
 
 
-def greedy_seeds(tiled: TiledRows, k: int, rng: np.random.Generator, threads: int = 1) -> tuple[Counts, float]:
+def seed_rows(
+    rows: DenseRows, copy: Float32Copy, k: int, method: str, rng: np.random.Generator, threads: int
+) -> tuple[Counts, bool]:
+    """The numbers of k weighted rows, by "k-means++" or at "random", and whether the copy was too blurred to serve."""
+    if method == "k-means++":
+        chosen, cost = _greedy_seeds(copy.tiled, k, rng, threads)
+        return (chosen, False) if cost > copy.least_sharp else (float64_seeds(rows, k, rng), True)
+    # Sorting by exponential clocks draws without replacement, in proportion to weight.
+    distinct: dict[bytes, int] = {}
+    for row in np.argsort(rng.exponential(size=rows.n_rows) / rows.weights):
+        distinct.setdefault((rows.values[row] + 0.0).tobytes(), row)
+        if len(distinct) == k:
+            break
+    return np.resize(list(distinct.values()), k), False
+
+
+def _greedy_seeds(tiled: TiledRows, k: int, rng: np.random.Generator, threads: int = 1) -> tuple[Counts, float]:
     """The numbers of k rows, and the rows' cost with those as centers."""
     room, tries = len(tiled.weights), _tries(k)
     work = tiled.rows.size * tries // 8

@@ -39,10 +39,33 @@ class TiledRows(NamedTuple):
     weights: Singles  # With a mean of 1.
 
 
+@dataclass(frozen=True)
+class Float32Copy:
+    tiled: TiledRows
+    frame: Frame
+    least_sharp: float  # The least cost that the copy shows sharply.
+    closing: "Closing | None"  # The gaps that were narrowed in it.
+
+    @classmethod
+    def of(cls, values: Floats, weights: Floats, frame: Frame, closing: "Closing | None" = None) -> "Float32Copy":
+        """The frame is scaled down as far as the farthest row needs."""
+        tiled = _tiled(values, weights, frame)
+        squares = np.einsum("ij,ij->i", tiled.rows, tiled.rows)
+        if squares.max() >= _LARGEST**2:
+            exponent = math.frexp(np.abs(values - frame.origin[: tiled.n_columns]).max())[1]
+            return cls.of(values, weights, frame._replace(scale=2.0 ** (20 - exponent)), closing)
+        # The second term is for rows that count as heavier than they are.
+        least_sharp = float(np.einsum("i,i->", squares, tiled.weights * _BLURRED + 1000 * _LIGHTEST))
+        return cls(tiled, frame, least_sharp, closing)
+
+    def centers_like_rows(self, centers: Floats) -> Singles:
+        return _framed(self.closing.applied_to(centers) if self.closing else centers, self.frame, len(centers))
+
+
 def _tiled(values: Floats, weights: Floats, frame: Frame) -> TiledRows:
     n_rows, n_columns = values.shape
     room = padded(n_rows, WIDTH)
-    rows = framed(values, frame, room)
+    rows = _framed(values, frame, room)
     tiles = aligned(room * n_columns, np.float32)
     tiles.reshape(-1, n_columns, WIDTH)[:] = rows[:, :n_columns].reshape(-1, WIDTH, n_columns).transpose(0, 2, 1)
     shares = np.zeros(room, np.float32)
@@ -50,18 +73,7 @@ def _tiled(values: Floats, weights: Floats, frame: Frame) -> TiledRows:
     return TiledRows(n_rows, n_columns, rows, tiles, shares)
 
 
-def unclipped_tiles(values: Floats, weights: Floats, frame: Frame) -> tuple[TiledRows, Frame, float]:
-    """The tiles, the frame scaled down as far as the farthest row needs, and the least cost that they show sharply."""
-    tiled = _tiled(values, weights, frame)
-    squares = np.einsum("ij,ij->i", tiled.rows, tiled.rows)
-    if squares.max() >= _LARGEST**2:
-        exponent = math.frexp(np.abs(values - frame.origin[: tiled.n_columns]).max())[1]
-        return unclipped_tiles(values, weights, frame._replace(scale=2.0 ** (20 - exponent)))
-    # The second term is for rows that count as heavier than they are.
-    return tiled, frame, float(np.einsum("i,i->", squares, tiled.weights * _BLURRED + 1000 * _LIGHTEST))
-
-
-def framed(values: Floats, frame: Frame, room: int) -> Singles:
+def _framed(values: Floats, frame: Frame, room: int) -> Singles:
     rows = aligned((room, padded(values.shape[1], LANES)), np.float32)
     _fill_framed(source_of(values), frame, rows)
     return rows
@@ -154,10 +166,10 @@ def draw_row(tiled: TiledRows, distances: Singles, running: Floats, chance: floa
 
 @dataclass(frozen=True)
 class Closing:
-    """For each column, the runs of values between wide gaps: where each starts, and where it starts once closed up."""
+    """Narrows gaps that no good cluster spans, so that float32 can still tell rows apart within far groups."""
 
-    starts: list[Floats]
-    places: list[Floats]
+    starts: list[Floats]  # For each column, where the runs of values between wide gaps start.
+    places: list[Floats]  # Where they start once closed up.
     width: float
 
     @classmethod

@@ -2,51 +2,62 @@
 
 from __future__ import annotations  # Or help() spells out ArrayLike over many lines.
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from numbers import Integral, Real
 from operator import methodcaller
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from kentron.api.estimators.checking import checked_input
-from kentron.api.estimators.parameters import dense, init_for, seed_of, warn_of_idle_starts
+from kentron.api.estimators.parameters import check_parameters, dense, init_for, seed_of, warn_of_idle_starts
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.threads import available_threads
 from kentron.errors import InputError
 from kentron.rows import Rows, as_rows
-from kentron.rows.accepting import is_dask
-from kentron.rows.array_types import is_on_gpu, on_host
+from kentron.rows.accepting import objective_of, traits_of
+from kentron.rows.array_types import is_dask, on_host
 from kentron.rows.checks import checked_weights, plain_array
-from kentron.rows.objectives.cosine import as_directions
+from kentron.rows.compatibility import Trait, Traits, combines
 from kentron.rows.protocol import Cost, Partition
 from kentron.search import Settings
 from kentron.search.lloyd import checked_centers
 from kentron.search.settings import is_given
-from kentron.search.streaming.stream import Rules, Stream, begin, learn
+from kentron.search.streaming.stream import Rules, Strays, Stream, begin, learn
+
+# The pickles of version 0.1.0 hold a `_Bookmark`, and name this module for its `Stream`.
+sys.modules["kentron.search.stream"] = sys.modules[Stream.__module__]
 
 
-class Predictor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+@dataclass(frozen=True)
+class _Bookmark:
+    """Where the next `partial_fit` goes on."""
+
+    stream: Stream
+    seed: int
+    steps: int
+
+
+class KMeansBase(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator, ABC):
+    n_clusters: int
+    init: Any
+    n_init: int | str
+    random_state: Any
     metric: str
     missing: str
     n_threads: int | None
 
     cluster_centers_: Floats
+    labels_: Labels
+    inertia_: float
     n_features_in_: int
-
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "metric": [StrOptions({"euclidean", "cosine"})],
-        "missing": [StrOptions({"error", "ignore"})],
-        "n_threads": [None, Interval(Integral, 1, None, closed="left"), Interval(Integral, None, -1, closed="right")],
-    }
 
     def predict(self, X: Any) -> Labels:
         """The index of each row's nearest center. A tie goes to the lower index. For Dask input it is lazy."""
@@ -72,14 +83,14 @@ class Predictor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = self.missing == "ignore"
-        tags.input_tags.sparse = self.missing != "ignore"
+        tags.input_tags.sparse = combines(Trait.SPARSE, self._asked())
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
     def _centers(self) -> Floats:
         """Users may have assigned their own."""
         centers = np.asarray(plain_array(self.cluster_centers_, "The centers"), dtype=np.float64)
-        return as_directions(centers) if self.metric == "cosine" and centers.ndim == 2 else centers
+        return objective_of(self.metric).as_centers(centers) if centers.ndim == 2 else centers
 
     def _like_fitted(self, X: Any) -> Any:
         """X, checked against the table that the centers came from."""
@@ -99,54 +110,19 @@ class Predictor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         options = {"missing": self.missing, "metric": self.metric, "device": self._device_for(values), **limits}
         return as_rows(values, weights, threads=self._threads(), **options)
 
-    def _device_for(self, values: Any) -> str:
-        if is_on_gpu(values):
-            raise InputError(f"{type(self).__name__} runs on the CPU only. Use KMeans, or copy X to the host.")
-        return "cpu"
-
     def _threads(self) -> int:
         """As with joblib's n_jobs, -1 is all CPUs and -2 is all but one."""
         asked = int(self.n_threads or -1)
         return asked if asked > 0 else max(1, available_threads() + 1 + asked)
 
-
-@dataclass(frozen=True)
-class _Bookmark:
-    """Where the next `partial_fit` goes on."""
-
-    stream: Stream
-    seed: int
-    steps: int
-
-
-class Fitter(Predictor, ABC):
-    n_clusters: int
-    init: Any
-    n_init: int | str
-    random_state: Any
-
-    labels_: Labels
-    inertia_: float
-
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **Predictor._parameter_constraints,
-        "n_clusters": [Interval(Integral, 1, None, closed="left")],
-        "init": [StrOptions({"k-means++", "random"}), callable, "array-like", "sparse matrix"],
-        "n_init": [StrOptions({"auto"}), Interval(Integral, 1, None, closed="left")],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "tol": [Interval(Real, 0, None, closed="left")],
-        "random_state": ["random_state", np.random.Generator],
-        "verbose": ["verbose"],
-    }
-
     @classmethod
     def from_centers(cls, centers: Any, **parameters: Any) -> Self:
         """A model that predicts with these centers, without a fit. A DataFrame's columns become the feature names."""
         model = cls(**parameters)
-        model._validate_params()
+        check_parameters(model)
         values = checked_input(model, dense(centers), reset=True)
         centers = checked_centers(values, values.shape[1], parameters.get("n_clusters"))
-        model.cluster_centers_ = model._rows(centers).as_centers(centers)
+        model.cluster_centers_ = model._rows(centers).objective.as_centers(centers)
         return model.set_params(**{"n_clusters": len(values), "init": model.cluster_centers_.copy(), **parameters})
 
     @abstractmethod
@@ -168,7 +144,7 @@ class Fitter(Predictor, ABC):
         center. A batch that is refused leaves the model as it was.
         """
         if first := not self.__sklearn_is_fitted__():
-            self._validate_params()
+            check_parameters(self)
             warn_of_idle_starts(self.init, self.n_init)
         with self._whole_or_not_at_all():
             values, rules = checked_input(self, X, reset=first), self._rules()
@@ -192,12 +168,28 @@ class Fitter(Predictor, ABC):
     def __getstate__(self) -> dict[str, Any]:
         """A lazy Dask array carries the rows that it is made from, and they must not travel with the model.
 
-        Arrays on a GPU become NumPy's, so that the model opens on any machine.
+        Arrays on a GPU become NumPy's, so that the model opens on any machine. No class but the estimator's is named.
         """
         state = dict(super().__getstate__())
+        if past := state.pop("_bookmark", None):
+            stream = vars(past.stream) | {"strays": dict(vars(past.stream.strays))}
+            state["_progress"] = {"stream": stream, "seed": past.seed, "steps": past.steps}
         if is_dask(state.get("labels_")):
             del state["labels_"]
         return {name: value.compute() if is_dask(value) else on_host(value) for name, value in state.items()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if past := self.__dict__.pop("_progress", None):
+            stream = Stream(**past["stream"] | {"strays": Strays(**past["stream"]["strays"])})
+            self._bookmark = _Bookmark(stream, past["seed"], past["steps"])
+
+    def _asked(self) -> Traits:
+        limited = any(getattr(self, name, None) is not None for name in ("size_min", "size_max"))
+        return traits_of(self.metric, self.missing, limited, getattr(self, "device", None))
+
+    @abstractmethod
+    def _device_for(self, values: Any) -> str: ...
 
     @abstractmethod
     def _settings(self, values: Any, seed: int) -> Settings:
@@ -218,7 +210,7 @@ class Fitter(Predictor, ABC):
 
     def _given_stream(self, values: Any, rows: Rows) -> Stream:
         centers = checked_centers(init_for(self, values), rows.n_columns, self.n_clusters)
-        return Stream.starting_at(rows.as_centers(centers))
+        return Stream.starting_at(rows.objective.as_centers(centers))
 
     def _afresh(self, stream: Stream) -> _Bookmark:
         return _Bookmark(stream, seed_of(self.random_state), 0)

@@ -5,22 +5,19 @@ from __future__ import annotations  # Or help() spells out ArrayLike over many l
 import warnings
 from contextlib import nullcontext
 from dataclasses import replace
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from kentron.api.estimators.checking import checked_input
-from kentron.api.estimators.fitting import Fitter
-from kentron.api.estimators.parameters import init_for, seed_of, starts_of, warn_of_idle_starts
-from kentron.errors import InputError
+from kentron.api.estimators.fitting import KMeansBase
+from kentron.api.estimators.parameters import check_parameters, init_for, seed_of, starts_of, warn_of_idle_starts
 from kentron.rows import Rows
-from kentron.rows.accepting import is_dask
-from kentron.rows.array_types import is_on_gpu
+from kentron.rows.array_types import is_dask, is_on_gpu
 from kentron.rows.checks import weights_in_range
+from kentron.rows.compatibility import Trait, refuse_conflicts
 from kentron.rows.protocol import Partition
 from kentron.search import Fit, Settings, fit
 from kentron.search.settings import is_given
@@ -28,7 +25,7 @@ from kentron.search.streaming.stream import Rules, stream_of
 from kentron.views.progress import progress_bar
 
 
-class KMeans(Fitter):
+class KMeans(KMeansBase):
     """K-means clustering with exact labels, and a search for the best grouping.
 
     Parameters
@@ -100,17 +97,6 @@ class KMeans(Fitter):
 
     device: str | None = None
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **Fitter._parameter_constraints,
-        "algorithm": [StrOptions({"auto", "lloyd", "elkan", "hartigan"})],
-        "effort": [Interval(Real, 0, None, closed="neither")],
-        "empty": [StrOptions({"relocate", "keep"})],
-        "size_min": [None, Interval(Integral, 0, None, closed="left")],
-        "size_max": [None, Interval(Integral, 1, None, closed="left")],
-        "device": [None, StrOptions({"cpu", "cuda"})],
-        "copy_x": ["boolean"],
-    }
-
     def __init__(
         self,
         n_clusters: int = 8,
@@ -152,7 +138,7 @@ class KMeans(Fitter):
 
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the centers. X may be any numeric array, a memory map, sparse, Dask's or on a GPU. `y` is ignored."""
-        self._validate_params()
+        check_parameters(self)
         warn_of_idle_starts(self.init, self.n_init)
         with self._whole_or_not_at_all():
             values = checked_input(self, X, reset=True)
@@ -171,11 +157,6 @@ class KMeans(Fitter):
         self._warn_about(result)
         return self
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse &= self.size_min is None and self.size_max is None
-        return tags
-
     def _device_for(self, values: Any) -> str:
         return self.device or ("cuda" if is_on_gpu(values) else "cpu")
 
@@ -193,10 +174,7 @@ class KMeans(Fitter):
         )
 
     def _rules(self) -> Rules:
-        if self.size_min is not None or self.size_max is not None:
-            raise InputError(
-                "Size limits (size_min, size_max) do not combine with partial_fit: they need all rows at once. Use fit."
-            )
+        refuse_conflicts(self._asked() | {Trait.PARTIAL_FIT})
         return Rules(0.0 if self.empty == "relocate" else None, self.algorithm == "auto" and not is_given(self.init))
 
     def _describe_batch(self, X: Any, batch: Rows, partition: Partition) -> None:

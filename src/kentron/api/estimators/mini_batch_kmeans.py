@@ -6,20 +6,18 @@ import math
 import warnings
 from contextlib import nullcontext
 from itertools import count
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils._param_validation import Interval
 
 from kentron.api.estimators.checking import checked_input
-from kentron.api.estimators.fitting import Fitter
-from kentron.api.estimators.parameters import init_for, seed_of, starts_of, warn_of_idle_starts
-from kentron.errors import InputError
+from kentron.api.estimators.fitting import KMeansBase
+from kentron.api.estimators.parameters import check_parameters, init_for, seed_of, starts_of, warn_of_idle_starts
 from kentron.rows import Rows
-from kentron.rows.accepting import is_dask
+from kentron.rows.array_types import is_dask, is_on_gpu
 from kentron.rows.checks import one_for_each_row, weights_in_range
+from kentron.rows.compatibility import Trait, refuse_conflicts
 from kentron.rows.protocol import Partition
 from kentron.rows.sampling import rows_at
 from kentron.search import Settings, fit
@@ -28,10 +26,10 @@ from kentron.search.streaming.mini_batch import Stopping, Urn, descend
 from kentron.search.streaming.stream import Rules, Stream
 from kentron.views.progress import progress_bar
 
-_START_EFFORT = 0.02
+_START_EFFORT = 0.02  # Of the search for the first centers. `python -m benchmarks.mini_batch` shows its effect.
 
 
-class MiniBatchKMeans(Fitter):
+class MiniBatchKMeans(KMeansBase):
     """K-means on small random batches of the rows: a rougher answer than that of `KMeans`, for less work.
 
     Parameters
@@ -81,15 +79,6 @@ class MiniBatchKMeans(Fitter):
     [2.0, 11.0]
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **Fitter._parameter_constraints,
-        "batch_size": [Interval(Integral, 1, None, closed="left")],
-        "compute_labels": ["boolean"],
-        "max_no_improvement": [None, Interval(Integral, 0, None, closed="left")],
-        "init_size": [None, Interval(Integral, 1, None, closed="left")],
-        "reassignment_ratio": [Interval(Real, 0, None, closed="left")],
-    }
-
     def __init__(
         self,
         n_clusters: int = 8,
@@ -127,10 +116,10 @@ class MiniBatchKMeans(Fitter):
 
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the centers. Rows are drawn in proportion to their weight, and `y` is ignored."""
-        self._validate_params()
+        check_parameters(self)
         warn_of_idle_starts(self.init, self.n_init)
         if is_dask(X):
-            raise InputError("MiniBatchKMeans.fit draws random rows, which Dask input cannot serve fast. Use KMeans.")
+            refuse_conflicts(frozenset({Trait.MINI_BATCH_FIT, Trait.DASK}))
         with self._whole_or_not_at_all():
             values = checked_input(self, X, reset=True)
             weights, exponent = weights_in_range(sample_weight)
@@ -155,6 +144,11 @@ class MiniBatchKMeans(Fitter):
         with np.errstate(over="ignore", under="ignore"):
             self.inertia_ = float(np.ldexp(self.inertia_, exponent))
         return self
+
+    def _device_for(self, values: Any) -> str:
+        if is_on_gpu(values):
+            refuse_conflicts(frozenset({Trait.MINI_BATCH, Trait.CUDA}))
+        return "cpu"
 
     def _stopping(self, rows: Rows, batch_size: int) -> Stopping:
         return Stopping(

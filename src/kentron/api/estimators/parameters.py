@@ -1,17 +1,74 @@
-"""From scikit-learn's `init`, `n_init` and `random_state` to the start that the search takes."""
+"""The estimators' parameters: what each may be, and from `init`, `n_init` and `random_state` to a start."""
 
+import math
 import warnings
-from numbers import Integral
+from collections.abc import Callable
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator, RandomState
 from sklearn.utils import check_random_state
 
 from kentron.api.estimators.checking import refuse_times
-from kentron.rows.accepting import is_sparse
-from kentron.rows.array_types import is_tensor, on_host
-from kentron.rows.storage.blocks import is_mapped
+from kentron.errors import InputError
+from kentron.rows.accepting import METRICS
+from kentron.rows.array_types import is_mapped, is_sparse, is_tensor, on_host
 from kentron.search.settings import is_given
+
+Allowed = tuple[str, Callable[[Any], bool]]
+"""Some values in scikit-learn's words, which programs and tests look for, and a test for them."""
+
+
+class ParameterError(InputError, TypeError):
+    """Programs written for scikit-learn may catch it as a ValueError or as a TypeError."""
+
+
+def _int_from(least: int) -> Allowed:
+    return f"an int in the range [{least}, inf)", lambda value: isinstance(value, Integral) and int(value) >= least
+
+
+def _among(*words: str) -> Allowed:
+    return f"a str among {{{', '.join(map(repr, words))}}}", lambda value: isinstance(value, str) and value in words
+
+
+def _is_array(value: Any) -> bool:
+    return not np.isscalar(value) and any(hasattr(value, name) for name in ("__len__", "shape", "__array__"))
+
+
+_NONE: Allowed = "None", lambda value: value is None
+_BOOL: Allowed = "an instance of 'bool'", lambda value: isinstance(value, bool | np.bool_)
+_FLOAT: Allowed = "a float in the range [0.0, inf)", lambda x: isinstance(x, Real) and 0 <= float(x) < math.inf
+_SEED: Allowed = "an int in the range [0, 4294967295]", lambda x: isinstance(x, Integral) and 0 <= int(x) < 2**32
+_ALLOWED: dict[str, list[Allowed]] = {
+    "algorithm": [_among("auto", "lloyd", "elkan", "hartigan")],
+    "device": [_NONE, _among("cpu", "cuda")],
+    "effort": [("a float in the range (0.0, inf)", lambda x: _FLOAT[1](x) and x > 0)],
+    "empty": [_among("relocate", "keep")],
+    "init": [_among("k-means++", "random"), ("a callable", callable), ("an array-like", _is_array)],
+    "max_no_improvement": [_NONE, _int_from(0)],
+    "metric": [_among(*METRICS)],
+    "missing": [_among("error", "ignore")],
+    "n_init": [_among("auto"), _int_from(1)],
+    "n_threads": [_NONE, ("an int other than 0", lambda x: isinstance(x, Integral) and x != 0)],
+    "random_state": [_SEED, ("a RandomState, a Generator", lambda x: isinstance(x, RandomState | Generator)), _NONE],
+    "size_min": [_NONE, _int_from(0)],
+    "verbose": [_int_from(0), _BOOL],
+    **{name: [_int_from(1)] for name in ("batch_size", "max_iter", "n_clusters")},
+    **{name: [_NONE, _int_from(1)] for name in ("init_size", "size_max")},
+    **{name: [_BOOL] for name in ("compute_labels", "copy_x")},
+    **{name: [_FLOAT] for name in ("reassignment_ratio", "tol")},
+}
+
+
+def check_parameters(model: Any) -> None:
+    for name, value in vars(model).items():
+        if name in _ALLOWED and not any(holds(value) for _, holds in _ALLOWED[name]):
+            *others, last = (words for words, _ in _ALLOWED[name])
+            listed = f"{', '.join(others)} or {last}" if others else last
+            raise ParameterError(
+                f"The {name!r} parameter of {type(model).__name__} must be {listed}. Got {value!r} instead."
+            )
 
 
 def dense(centers: Any) -> Any:
@@ -55,8 +112,8 @@ def _read_only_floats(values: Any) -> Any:
     return view
 
 
-def _as_random_state(random_state: Any) -> np.random.RandomState:
+def _as_random_state(random_state: Any) -> RandomState:
     """A Generator lends its bits, so that each fit advances it, as it does a RandomState."""
-    if isinstance(random_state, np.random.Generator):
-        return np.random.RandomState(random_state.bit_generator)
+    if isinstance(random_state, Generator):
+        return RandomState(random_state.bit_generator)
     return check_random_state(random_state)

@@ -15,7 +15,7 @@ from kentron.grouping.options import SearchOptions
 from kentron.grouping.preparation.prepared import Prepared
 from kentron.grouping.preparation.transform import Preparation
 from kentron.rows import BlockRows, LocalBlocks, Rows, as_rows
-from kentron.rows.objectives.cosine import CosineRows
+from kentron.rows.objectives.cosine import COSINE
 from kentron.rows.storage.blocks import Blocks, slices_of
 from kentron.tables import Table
 from kentron.tables.table import Parts
@@ -102,7 +102,7 @@ def _mapped_rows(prepared: Prepared, parts: Parts, values: Floats, device: str) 
 
 def _block_rows(preparation: Preparation, blocks: Blocks) -> Rows:
     rows = BlockRows(blocks, keep_labels=False)
-    return CosineRows(rows) if preparation.metric == "cosine" else rows
+    return COSINE.over(rows) if preparation.metric == "cosine" else rows
 
 
 def _scaled(preparation: Preparation, part: Table) -> Floats:

@@ -19,16 +19,18 @@ from kentron.engine.gpu.passes import GpuLabeller
 from kentron.engine.gpu.source import GpuSource, source_of
 from kentron.engine.gpu.sums import empty_sums, enter_moves, limb_units, new_outcome, take_means
 from kentron.engine.gpu.survey import PART_ROWS, survey
+from kentron.engine.measures import lengths_of
 from kentron.errors import InputError
 from kentron.rows.array_types import on_host
 from kentron.rows.checks import NO_NEAREST, check_centers, checked_labels, unusable_cell, without_direction
+from kentron.rows.compatibility import Trait
 from kentron.rows.gpu.storage import Storage
 from kentron.rows.gpu.tally import tally_of
 from kentron.rows.protocol import Cost, Importance, Rows, Spread, once
 from kentron.rows.sampling import TopRows as Leaders
 from kentron.rows.sampling import WeightedRows as Taken
 from kentron.rows.storage.dense import DenseRows
-from kentron.rows.tally import SUM_OVERFLOWS, Tally, lengths_of
+from kentron.rows.tally import SUM_OVERFLOWS, Tally
 
 _FRAME_ROWS = 127
 # A row's work is centers x (columns + 64). These limits are from `python -m benchmarks.gpu iterations`.
@@ -41,7 +43,7 @@ _TABLE_CELLS = 2**26  # A table for the host leaves the GPU in pieces of this si
 class GpuRows(Rows):
     """With `factors`, each row counts as multiplied by its own."""
 
-    on_gpu = True
+    traits = frozenset({Trait.CUDA})
 
     def __init__(self, storage: Storage, weights: Floats | None, threads: int, factors: Tensor | None = None) -> None:
         self.storage, self.gpu, self.threads = storage, storage.gpu, threads

@@ -29,7 +29,10 @@ class _SumsOnGpu:
     weights: Floats  # By cluster.
 
     def masses(self, tally: Tally) -> Floats:
-        return (self.weights * (np.linalg.norm(self.means, axis=1) if tally.spherical else 1))[:, np.newaxis]
+        return self.weights[:, np.newaxis].copy()
+
+    def lengths(self, tally: Tally) -> Floats:
+        return (self.weights * np.linalg.norm(self.means, axis=1))[:, np.newaxis]
 
     def with_rows_moved(self, rows: WeightedRows, targets: Labels, centers: Floats) -> Tally:
         assert rows.labels is not None

@@ -8,19 +8,17 @@ from kentron.arrays import Floats
 from kentron.engine.passes import enter_moves, no_labels
 from kentron.engine.sums import Accumulator
 from kentron.errors import InputError
-from kentron.rows.objectives.cosine import CosinePartition
+from kentron.rows.compatibility import Trait
 from kentron.rows.objectives.size_balancing import Limits, balanced, new_solver
 from kentron.rows.objectives.size_bids import Bids
-from kentron.rows.protocol import Partition, Rows, WrappingRows
+from kentron.rows.protocol import ObjectiveRows, Partition, Rows
 from kentron.rows.storage.dense import DensePartition, DenseRows
 
+_WORK_OF_STARTS = 25_000_000  # Rows x centers x starts. `python -m benchmarks.size_limits` shows its effect.
 
-class LimitedRows(WrappingRows):
-    """Dense rows, Euclidean or cosine. The limits count rows, whatever their weight, and bind only a partition."""
 
-    searchable = False
-    special = "size limits"
-    dear_assignments = True
+class LimitedRows(ObjectiveRows):
+    """Dense rows under any objective. The limits count rows, whatever their weight, and bind only a partition."""
 
     def __init__(self, rows: Rows, size_min: int | None, size_max: int | None) -> None:
         for name, size in ("minimum", size_min), ("maximum", size_max):
@@ -28,8 +26,8 @@ class LimitedRows(WrappingRows):
                 raise InputError(f"The {name} size must be a whole number of rows, 0 or more, not {size!r}.")
         if size_min is not None and size_max is not None and size_min > size_max:
             raise InputError(f"The minimum size, {size_min:,}, is above the maximum, {size_max:,}. Swap them.")
-        super().__init__(rows)
-        self.spherical = rows.spherical
+        super().__init__(rows.plain, rows.objective)
+        self.traits |= {Trait.SIZES}
         most = self.n_rows if size_max is None else int(size_max)
         self._limits = Limits(int(size_min or 0), max(min(most, self.n_rows), int(size_min or 0)))
 
@@ -49,15 +47,19 @@ class LimitedRows(WrappingRows):
             )
         new_solver()
 
+    def most_starts(self, k: int) -> int:
+        """An assignment costs much more than finding the nearest centers."""
+        return max(2, _WORK_OF_STARTS // (self.n_rows * k))
+
     def partition(self, k: int, threads: int) -> Partition:
         self.check_k(k)
         plain = self.plain
         assert isinstance(plain, DenseRows)
         partition = DensePartition(plain, k, _LimitedLabeller(plain, self._limits, threads), threads)
-        return CosinePartition(partition, threads) if self.spherical else partition
+        return self.objective.partition(partition, threads)
 
     def in_range(self) -> tuple["LimitedRows", float]:
-        rows, factor = self.inner.in_range()
+        rows, factor = super().in_range()
         return LimitedRows(rows, self._limits.least, self._limits.most), factor
 
 

@@ -18,18 +18,19 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Counts, Floats, Labels
-from kentron.engine.sums import Sums
+from kentron.engine.sums import Sums, fewest_moves, merge_sums
 from kentron.engine.threads import available_threads
 from kentron.engine.vectors.layout import pad_columns
 from kentron.errors import InputError
 from kentron.rows.checks import NO_WEIGHT
+from kentron.rows.compatibility import Trait
 from kentron.rows.protocol import Cost, Importance, Rows, Spread, once
 from kentron.rows.sampling import TopRows, WeightedRows, skipped
 from kentron.rows.storage import block_tasks
 from kentron.rows.storage.block_tasks import BlockScaling, Outcome, Survey, merge_outcomes, outcome_of
 from kentron.rows.storage.blocks import Blocks
 from kentron.rows.storage.dense import DenseRows
-from kentron.rows.tally import Tally
+from kentron.rows.tally import Tally, tally_of
 
 Task = Callable[[DenseRows], Any]
 
@@ -41,7 +42,7 @@ class BlockRows(Rows):
     a fit's `labels` is empty, and nothing in memory grows with the number of rows. `threads` work on the samples.
     """
 
-    in_memory = False
+    traits = frozenset({Trait.BLOCKS})
 
     def __init__(
         self,
@@ -208,18 +209,11 @@ class BlockPartition:
         self._labels: Labels | None = None
 
     def assign(self, centers: Floats) -> Tally:
-        """The same labels give the same sums, bit for bit. So `changed` is 0 just where the centers would repeat.
-
-        Otherwise it is only the least number of rows that can have changed.
-        """
-        sums = self._rows.fold(partial(block_tasks.sums, centers), block_tasks.merge_sums)
-        if self._sums is None:
-            changed = self._rows.n_rows
-        else:
-            repeated = all(map(np.array_equal, sums, self._sums))
-            changed = 0 if repeated else max(1, int(np.abs(sums.counts - self._sums.counts).sum()) // 2)
+        """The same labels give the same sums, bit for bit. So `changed` is 0 just where the centers would repeat."""
+        sums = self._rows.fold(partial(block_tasks.sums, centers), merge_sums)
+        changed = self._rows.n_rows if self._sums is None else fewest_moves(self._sums, sums)
         self._assigned_to, self._sums, self._labels = centers, sums, None
-        return Tally.of(sums, pad_columns(centers), self._rows.n_columns, changed, self._rows.threads)
+        return tally_of(sums, pad_columns(centers), self._rows.n_columns, changed, self._rows.threads)
 
     def labels(self) -> Labels:
         if self._labels is None:

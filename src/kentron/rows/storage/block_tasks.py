@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from kentron.arrays import Floats, Labels
 from kentron.engine.measures import cluster_costs
-from kentron.engine.passes import no_labels
-from kentron.engine.sums import ONE_PART, Accumulator, Sums, add_to_pair, empty_sums
-from kentron.engine.vectors.layout import LANES
+from kentron.engine.passes import sums_of
+from kentron.engine.sums import Sums
 from kentron.errors import InputError
 from kentron.rows.checks import RowError, checked_weights, plain_array, readable
 from kentron.rows.protocol import Cost, Importance
@@ -97,26 +96,7 @@ def largest(rows: DenseRows) -> float:
 
 
 def sums(centers: Floats, rows: DenseRows) -> Sums:
-    accumulator, labels = (
-        Accumulator(empty_sums(rows.source, len(centers), len(rows.weights) > 0), rows.weights, ONE_PART),
-        no_labels(rows.n_rows),
-    )
-    labels[: rows.n_rows] = rows.nearest(centers)
-    rows.add_up(labels, accumulator, threads=1)
-    return accumulator.sums
-
-
-def merge_sums(first: Sums, second: Sums) -> Sums:
-    if first.masses.shape != second.masses.shape:
-        raise InputError("Some blocks have weights and others have none. Give weights for all of them, or for none.")
-    values, masses = _add_pairs(first.values, second.values), _add_pairs(first.masses, second.masses)
-    return Sums(values, masses, first.counts + second.counts, first.peaks)
-
-
-def _add_pairs(first: Floats, second: Floats) -> Floats:
-    ours, theirs = first.reshape(-1, 2, LANES), second.reshape(-1, 2, LANES)
-    halves = add_to_pair.py_func(ours[:, 0], ours[:, 1] + theirs[:, 1], theirs[:, 0])
-    return np.stack(halves, axis=1).reshape(first.shape)
+    return sums_of(rows.source, rows.weights, rows.nearest(centers), len(centers))
 
 
 def cost(assigned_to: Floats, centers: Floats, keep_labels: bool, rows: DenseRows) -> tuple[Cost, list[Labels]]:

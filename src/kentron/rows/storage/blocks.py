@@ -1,6 +1,5 @@
 """A table cut into blocks of rows, and how a function is mapped over them in this process."""
 
-import mmap
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -70,15 +69,6 @@ class LocalBlocks:
 
         self._progress(0, len(numbers))
         map_on_threads(run, range(len(numbers)), self._at_once)
-
-
-def is_mapped(values: Any) -> bool:
-    """Whether this is a `numpy.memmap` over a file. A copy of one has the same class, and lies in memory."""
-    if not isinstance(values, np.memmap):
-        return False
-    while isinstance(values, np.ndarray):
-        values = values.base
-    return isinstance(values, mmap.mmap)
 
 
 def slices_of(values: NDArray[Any], weights: ArrayLike | None = None) -> tuple[list[Loader], list[int]]:

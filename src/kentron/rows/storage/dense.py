@@ -13,7 +13,7 @@ from kentron.arrays import Floats, Labels
 from kentron.engine.distance_table import distance_table
 from kentron.engine.exact import NO_LABEL, nearest_unscreened
 from kentron.engine.frame import Frame, frame_around, plain_frame, recentered
-from kentron.engine.measures import cluster_costs, moments, row_costs
+from kentron.engine.measures import cluster_costs, lengths_of, moments, row_costs
 from kentron.engine.passes import Labeller, enter_moves, no_labels, prefers_bytes
 from kentron.engine.source import source_of
 from kentron.engine.sums import Accumulator, new_accumulator
@@ -23,7 +23,7 @@ from kentron.errors import InputError
 from kentron.rows.checks import NO_NEAREST, check_centers, checked_labels, unusable_cell, without_direction
 from kentron.rows.protocol import Cost, Importance, Rows, Spread, once
 from kentron.rows.sampling import TopRows, WeightedRows, rows_at, skipped
-from kentron.rows.tally import Tally, lengths_of
+from kentron.rows.tally import Tally, tally_of
 
 _BLOCK_ROWS = 1 << 17
 _SAMPLED_AT_ONCE = 1 << 16  # Rows, for each thread.
@@ -45,8 +45,6 @@ class DenseRows(Rows):
         self.weights = _UNWEIGHTED if weights is None else weights
         # min() is NaN exactly where there is a blank, and rows without any take the faster way.
         self.source = source_of(values, blanks=blanks and math.isnan(values.min()), factors=factors)
-        self.searchable = not self.source.blanks
-        self.special = "blanks" if self.source.blanks else None
 
     @classmethod
     def of(cls, taken: WeightedRows, threads: int = 1) -> "DenseRows":
@@ -77,8 +75,8 @@ class DenseRows(Rows):
         return spread
 
     def take_after(self, whole: Rows) -> None:
-        if isinstance(whole, DenseRows):
-            self.frame = whole.frame
+        if isinstance(whole.plain, DenseRows):
+            self.frame = whole.plain.frame
 
     def directions(self) -> "DenseRows":
         """The same rows at unit length, without a copy."""
@@ -187,7 +185,7 @@ class DenseRows(Rows):
         """The clusters' means, or an empty one's row of `fallback`. The labels are padded to a multiple of 16."""
         accumulator = new_accumulator(self.source, self.weights, len(fallback))
         self.add_up(labels, accumulator, self.threads)
-        return Tally.of(accumulator.sums, pad_columns(fallback), self.n_columns, 0, self.threads).means
+        return tally_of(accumulator.sums, pad_columns(fallback), self.n_columns, 0, self.threads).means
 
     def add_up(self, labels: Labels, accumulator: Accumulator, threads: int) -> None:
         """Enter all rows in an empty accumulator. The labels are padded to a multiple of 16."""
@@ -244,7 +242,7 @@ class DensePartition:
     def assign(self, centers: Floats) -> Tally:
         centers = self._rows.pad_columns(centers)
         changed = self._labeller.relabel(centers, self._accumulator)
-        return Tally.of(self._accumulator.sums, centers, self._rows.n_columns, changed, self._threads, self._add_up)
+        return tally_of(self._accumulator.sums, centers, self._rows.n_columns, changed, self._threads, self._add_up)
 
     def _add_up(self) -> None:
         self._rows.add_up(self._labeller.labels, self._accumulator, self._threads)

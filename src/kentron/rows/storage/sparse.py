@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Floats, Labels
 from kentron.engine.distance_table import unit_for
-from kentron.engine.exact import NO_LABEL
+from kentron.engine.exact import NO_LABEL, UNDERFLOWS
 from kentron.engine.source import source_of
 from kentron.engine.sparse.distances import COST_ERROR, add_up_squares, pair_costs, surveyed
 from kentron.engine.sparse.matrix import Matrix, apply_moves, matrix_of, moments
@@ -19,9 +19,10 @@ from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.layout import LANES, pad_columns
 from kentron.errors import InputError
 from kentron.rows.checks import check_centers, checked_labels, unusable_cell, without_direction
+from kentron.rows.compatibility import Trait
 from kentron.rows.protocol import Cost, Importance, Rows, Spread, once
 from kentron.rows.sampling import TopRows, WeightedRows, standing_for_all
-from kentron.rows.tally import Tally
+from kentron.rows.tally import Tally, tally_of
 
 _TABLE_CELLS = 1 << 17  # In a block of a distance table.
 _CANCELLED = 2.0**-8  # A squared distance below this share of the squared lengths is measured again.
@@ -33,6 +34,8 @@ def sparse_rows(table: Any, weights: Floats | None, threads: int) -> "SparseRows
 
 
 class SparseRows(Rows):
+    traits = frozenset({Trait.SPARSE})
+
     def __init__(self, matrix: Matrix, weights: Floats, threads: int) -> None:
         self.matrix, self.weights, self.threads = matrix, weights, threads
         self.n_rows, self.n_columns = len(weights), matrix.n_columns
@@ -47,7 +50,7 @@ class SparseRows(Rows):
         """The same rows at unit length, without a copy."""
         squares, (starts, _, values, _, _) = self._squares(), self.matrix
         lengths = np.sqrt(squares)
-        for row in np.flatnonzero(~((squares > 2.0**-900) & (squares < np.inf))):
+        for row in np.flatnonzero(~((squares > UNDERFLOWS) & (squares < np.inf))):
             lengths[row] = np.hypot.reduce(np.abs(values[starts[row] : starts[row + 1]]))
             if not 2.0**-1022 < lengths[row] < np.inf:
                 raise without_direction(int(row), zeros=not lengths[row])
@@ -154,7 +157,7 @@ class _Summer:
     """Keeps the clusters' sums in step with the labels."""
 
     def __init__(self, rows: SparseRows, k: int, threads: int) -> None:
-        self._rows, self._threads = rows, threads
+        self._rows, self._k, self._threads = rows, k, threads
         self._sums = empty_sums(source_of(np.empty((1, rows.n_columns))), k, weighted=True)
         self._previous = np.full(rows.n_rows, NO_LABEL, np.int32)
 
@@ -165,12 +168,12 @@ class _Summer:
         def add_up() -> None:
             self._enter(np.full_like(labels, NO_LABEL), labels)
 
-        return Tally.of(self._sums, centers, self._rows.n_columns, changed, self._threads, add_up)
+        return tally_of(self._sums, centers, self._rows.n_columns, changed, self._threads, add_up)
 
     def _enter(self, before: Labels, after: Labels) -> int:
         rows, changed = self._rows, int(np.count_nonzero(before != after))
         task = partial(apply_moves, rows.matrix, rows.weights, before, after, self._sums)
-        over_ranges(task, self._sums.counts.size, 20 * changed * len(rows.matrix.values) / rows.n_rows, self._threads)
+        over_ranges(task, self._k, 20 * changed * len(rows.matrix.values) / rows.n_rows, self._threads)
         return changed
 
 

@@ -59,7 +59,7 @@ def breathing_search(
 
 def _relaxed(rows: Rows, centers: Floats, iterations: int) -> _Solution:
     partition = rows.partition(len(centers), rows.threads)
-    for step in islice(lloyd(partition, rows.as_centers(centers), relocate=True), 2 * iterations):
+    for step in islice(lloyd(partition, rows.objective.as_centers(centers), relocate=True), 2 * iterations):
         last = step
     return _Solution(last.centers, last.tally.masses()[:, 0], partition.cost(last.centers).within_ss)
 

@@ -10,9 +10,8 @@ from kentron.arrays import Counts, Floats
 from kentron.engine.gpu.device import to_gpu
 from kentron.rows.gpu.rows import GpuRows
 from kentron.rows.gpu.storage import Storage
-from kentron.rows.objectives.cosine import CosineRows
 from kentron.rows.protocol import Rows
-from kentron.search.sample import sample_of
+from kentron.search.sample import ROWS_A_CENTER, drawn_rows
 
 # `python -m benchmarks.gpu default` shows what these cost and gain.
 _GROWTH = 0.25  # A round adds at most this share of the seeds so far.
@@ -23,16 +22,16 @@ _TABLE_CELLS = 2**25
 _SAMPLE_CELLS = 2**24
 
 
-class GpuGround:
+class GpuSample:
     """All rows if they lie on the GPU, and a sample if each pass has to stream them."""
 
     def __init__(self, rows: Rows, k: int, rng: np.random.Generator) -> None:
         self.rows, plain = rows, rows.plain
         assert isinstance(plain, GpuRows)
         if plain.storage.is_streamed:
-            taken = sample_of(rows, k, max(_SAMPLE_CELLS // rows.n_columns, 16 * k), rng)
+            taken = drawn_rows(rows, k, max(_SAMPLE_CELLS // rows.n_columns, ROWS_A_CENTER * k), rng)
             plain = GpuRows(Storage(taken.values, rows.threads), taken.weights, rows.threads)
-            self.rows = CosineRows(plain) if rows.spherical else plain
+            self.rows = rows.objective.over(plain)
         self._plain = plain
 
     def seeds(self, k: int, method: str, rng: np.random.Generator) -> Floats:

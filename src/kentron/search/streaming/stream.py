@@ -8,14 +8,14 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.rows.array_types import on_host
-from kentron.rows.objectives.cosine import CosineRows
 from kentron.rows.protocol import Partition, Rows
 from kentron.rows.storage.dense import DenseRows
-from kentron.rows.tally import Tally, lengths_of, unit_rows
+from kentron.rows.tally import Tally
 from kentron.search.fitting import Fit, fit
-from kentron.search.sample import ground_of, search_size
+from kentron.search.sample import sample_of, search_size
 from kentron.search.settings import Settings
 
+# `python -m benchmarks.mini_batch` shows the reviews' effect, and tests/api/estimators/test_streams.py the rest's.
 FEWEST_IN_A_GROUP = 10
 _FAR = 100  # A far row costs this many times the usual.
 _NEIGHBORLY = 1 / 16  # A neighbor's squared distance, against that of the nearest center.
@@ -128,9 +128,9 @@ def learn(
     if rules.regroup and _surprises(stream, tally, paid):
         centers = _regrouped_centers(stream, batch, rng)
         past, moving = _assess(_like(batch, stream.centers, stream.weights).partition(len(centers), 1), centers)
-        stream = _absorbed(Stream.starting_at(centers), past, stream.cost + moving, 0)
+        stream = _absorbed(Stream.starting_at(centers), batch, past, stream.cost + moving, 0)
         tally, paid = _assess(partition, centers)
-    stream = _absorbed(stream, tally, paid, batch.n_rows)
+    stream = _absorbed(stream, batch, tally, paid, batch.n_rows)
     if rules.starving is not None and _is_due(stream, batch):
         stream = _reviewed(replace(stream, unreviewed=0), batch, rules.starving, rng)
     return replace(stream, strays=strays), cost
@@ -140,16 +140,8 @@ def _assess(partition: Partition, centers: Floats) -> tuple[Tally, float]:
     return partition.assign(centers), float(partition.cost(centers).within_ss.sum())
 
 
-def _absorbed(stream: Stream, tally: Tally, cost: float, n_rows: int) -> Stream:
-    added = tally.masses()
-    if tally.spherical:
-        sums = stream.centers * stream.masses + tally.means * added
-        centers, masses = unit_rows(sums, stream.centers), lengths_of(sums, (sums * sums).sum(axis=1))[:, np.newaxis]
-    else:
-        masses = stream.masses + added
-        centers = tally.means - stream.centers
-        centers *= added / np.where(masses > 0, masses, 1.0)
-        centers += stream.centers
+def _absorbed(stream: Stream, batch: Rows, tally: Tally, cost: float, n_rows: int) -> Stream:
+    centers, masses = batch.objective.pooled(stream.centers, stream.masses, tally)
     return Stream(centers, masses, stream.cost + cost, stream.unreviewed + n_rows)
 
 
@@ -159,16 +151,15 @@ def _surprises(stream: Stream, tally: Tally, cost: float) -> bool:
 
 
 def _like(batch: Rows, values: Floats, weights: Floats) -> Rows:
-    """Other rows under the batch's metric. Centers with their weights stand for the rows so far."""
-    rows = DenseRows(values, weights, blanks=False, threads=batch.threads)
-    return CosineRows(rows) if batch.spherical else rows
+    """Other rows under the batch's objective. Centers with their weights stand for the rows so far."""
+    return batch.objective.over(DenseRows(values, weights, blanks=False, threads=batch.threads))
 
 
 def _regrouped_centers(stream: Stream, batch: Rows, rng: np.random.Generator) -> Floats:
     """The search starts from the present centers, so those that it has no cause to move keep their numbers."""
     k = len(stream.centers)
-    ground = ground_of(batch, k, search_size(batch, k, 1.0), rng).summary(k, rng)
-    both = _like(batch, np.vstack([stream.centers, ground.values]), np.concatenate([stream.weights, ground.weights]))
+    new = sample_of(batch, k, search_size(batch, k, 1.0), rng).summary(k, rng)
+    both = _like(batch, np.vstack([stream.centers, new.values]), np.concatenate([stream.weights, new.weights]))
     return fit(both, Settings(k, init=lambda: stream.centers, seed=int(rng.integers(2**31)))).centers
 
 

@@ -32,18 +32,19 @@ from kentron.engine.vectors.lanes import (
     where,
 )
 from kentron.engine.vectors.layout import LANES, aligned, padded
-from kentron.search.tiled_rows import WIDTH, TiledRows, gather_tile, tile_odds, to_four
+from kentron.search.tiled_rows import WIDTH, Float32Copy, TiledRows, gather_tile, tile_odds, to_four
 
-SCAN_PART = 256
-"""The due rows that one member of a team scans at a time."""
+SCAN_PART = 256  # The due rows that a member of a team scans at a time: see `python -m benchmarks.threads`.
 DUE = -1.0
 """The slack of a row that the next pass must look at."""
-_FEWEST_LOOKS = 6
+_FEWEST_LOOKS = 6  # At all rows, whatever the budget. `python -m benchmarks.quality` shows its effect.
 WORK_BETWEEN_SIGNALS = 300_000_000
 """A kernel returns after this much, so that Python can answer Ctrl-C."""
 
 
 class Clusters(NamedTuple):
+    """Each row's cluster and rival, and each cluster's sums."""
+
     # By row:
     own: Labels
     rival: Labels  # The best cluster to move to.
@@ -145,10 +146,10 @@ def move_centers(clusters: Clusters, space: Workspace) -> None:
 class Descent:
     """A grouping of the rows that moves improve. It starts with each row at its nearest center."""
 
-    def __init__(self, tiled: TiledRows, centers: Singles, threads: int = 1) -> None:
-        k = len(centers)
+    def __init__(self, copy: Float32Copy, centers: Floats, threads: int = 1) -> None:
+        k, tiled = len(centers), copy.tiled
         self.tiled, self.clusters, self.space = tiled, new_clusters(tiled, k), new_workspace(tiled, k)
-        self.clusters.centers[:k] = centers
+        self.clusters.centers[:k] = copy.centers_like_rows(centers)
         as_team(partial(_adopt, tiled, self.clusters), self.space.team, self._members(threads, 1))
         self._look, self.is_settled = self.space.work[0], False
         self._first_cost = float((self.clusters.far * tiled.weights).sum(dtype=np.float64))

@@ -14,7 +14,7 @@ from kentron.engine.vectors.across import append, total
 from kentron.engine.vectors.lanes import counting, element, lesser, load, spread, store, where
 from kentron.engine.vectors.layout import LANES, aligned
 from kentron.rows.protocol import Rows
-from kentron.search.sample import Ground
+from kentron.search.sample import Sample
 from kentron.search.settings import Progress
 from kentron.search.swaps.hartigan import (
     DUE,
@@ -30,17 +30,19 @@ from kentron.search.swaps.hartigan import (
 )
 from kentron.search.tiled_rows import WIDTH, TiledRows, add_square, add_up_odds, draw_row
 
-TOLERANCE = 1e-4
-"""A repair ends when a pass gains no more than this times the cost of a cluster."""
+# `python -m benchmarks.quality` shows what these cost and gain.
+TOLERANCE = 1e-4  # A repair ends when a pass gains no more than this times the cost of a cluster.
 _PATIENCE = 5  # A repair is given up when the excess cost is over this many times the last pass's gain.
 _TRIALS_A_CALL = 256
 _WORK_OF_A_CALL = 3 * WORK_BETWEEN_SIGNALS  # Enough trials to keep many scouts busy.
 _CELLS_FOR_A_SCOUT = 150_000  # Rows x (columns + 60), from `python -m benchmarks.threads`.
 _NO_TURN = -1
 _NEXT, _SPENT, _WINS = range(3)
-# In rows.
-_SMALL_TABLE = 3000
-_MIDDLE_TABLE = 4000
+_SMALL_TABLE, _MIDDLE_TABLE = 3000, 4000  # Rows.
+_TRIALS, _FEWEST_TRIALS, _MOST_TRIALS = 40, 4, 60  # Failures in a row, for each center. The first is for a small table.
+_EXTRA_TRIALS = 8
+_BASE_WORK, _WORK_A_CENTER, _ROW_OVERHEAD = 1.2e6, 6e5, 45  # Vector instructions.
+_EARLY_LOOKS, _LATE_LOOKS = 15, 0.4  # At each row up to a middle table's, and at each row beyond.
 
 
 class _Trials(NamedTuple):
@@ -64,6 +66,49 @@ class Budget(NamedTuple):
 
     def share(self, fraction: float) -> "Budget":
         return Budget(self.work * fraction, self.patience)
+
+
+def swap_search(
+    sample: Sample, starts: list[Floats], rows: Rows, effort: float, rng: np.random.Generator, progress: Progress
+) -> tuple[Floats, float]:
+    """The best centers that the budget finds, and the cost that it claims for them.
+
+    Several starts share half of the budget, and the best one gets the rest.
+    """
+    budget, starts = _budget(rows, sample, len(starts[0]), effort), list(map(sample.placed, starts))
+
+    def settled(seeds: Floats, threads: int) -> Descent:
+        descent = Descent(sample.copy, seeds, threads)
+        descent.settle(TOLERANCE, budget.work, threads)
+        return descent
+
+    def contender(start: tuple[Floats, np.random.Generator]) -> tuple[Descent, Floats]:
+        descent = settled(start[0], 1)
+        swap(descent, budget.share(0.5 / len(starts)), start[1])
+        return descent, start[0]
+
+    if len(starts) == 1:
+        best, seeds = settled(starts[0], rows.threads), starts[0]
+    else:
+        contenders = in_turns(contender, list(zip(starts, rng.spawn(len(starts)), strict=True)), rows.threads)
+        (best, seeds), budget = min(contenders, key=lambda each: each[0].cost()), budget.share(0.5)
+    swap(best, budget, rng, progress, rows.threads)
+    best.settle(budget=budget.work, threads=rows.threads)
+    centers = sample.centers_of(best.clusters.own, seeds)
+    return centers, sample.claim(best.cost(), centers)
+
+
+def _budget(rows: Rows, sample: Sample, k: int, effort: float) -> Budget:
+    """At most the work of about three of scikit-learn's starts on a small table, and a fraction of one on a large.
+
+    Swaps stop sooner where none gains. On a small table they are cheap enough to be patient.
+    """
+    n, width = rows.n_rows, sample.rows.n_columns / 2 + _ROW_OVERHEAD
+    patience = (
+        k * min(max(_TRIALS * (_SMALL_TABLE / n) ** 2, _FEWEST_TRIALS), _MOST_TRIALS) + _EXTRA_TRIALS if k > 1 else 0
+    )
+    by_rows = _EARLY_LOOKS * min(n, _MIDDLE_TABLE) + _LATE_LOOKS * max(n - _MIDDLE_TABLE, 0)
+    return Budget(effort * (_BASE_WORK + _WORK_A_CENTER * k + by_rows * width * k), effort * patience)
 
 
 def swap(
@@ -255,43 +300,3 @@ def _accept(tiled: TiledRows, best: Clusters, trial: Clusters, space: Workspace)
         store(best.far, first, load(trial.far, first, 16))
         store(best.slack, first, load(trial.slack, first, 16))
     sweep(tiled, best, space, False)
-
-
-def swap_search(
-    ground: Ground, starts: list[Floats], rows: Rows, effort: float, rng: np.random.Generator, progress: Progress
-) -> tuple[Floats, float]:
-    """The best centers that the budget finds, and the cost that it claims for them.
-
-    Several starts share half of the budget, and the best one gets the rest.
-    """
-    budget = _budget(rows, ground, len(starts[0]), effort)
-
-    def settled(seeds: Floats, threads: int) -> Descent:
-        descent = ground.descent_from(seeds, threads)
-        descent.settle(TOLERANCE, budget.work, threads)
-        return descent
-
-    def contender(start: tuple[Floats, np.random.Generator]) -> tuple[Descent, Floats]:
-        descent = settled(start[0], 1)
-        swap(descent, budget.share(0.5 / len(starts)), start[1])
-        return descent, start[0]
-
-    if len(starts) == 1:
-        best, seeds = settled(starts[0], rows.threads), starts[0]
-    else:
-        contenders = in_turns(contender, list(zip(starts, rng.spawn(len(starts)), strict=True)), rows.threads)
-        (best, seeds), budget = min(contenders, key=lambda each: each[0].cost()), budget.share(0.5)
-    swap(best, budget, rng, progress, rows.threads)
-    centers = ground.finished(best, seeds, budget.work, rows.threads)
-    return centers, ground.claim(best, centers)
-
-
-def _budget(rows: Rows, ground: Ground, k: int, effort: float) -> Budget:
-    """At most the work of about three of scikit-learn's starts on a small table, and a fraction of one on a large.
-
-    Swaps stop sooner where none gains. On a small table they are cheap enough to be patient.
-    """
-    n, width = rows.n_rows, ground.tiled.n_columns / 2 + 45
-    patience = k * min(max(40 * (_SMALL_TABLE / n) ** 2, 4), 60) + 8 if k > 1 else 0
-    by_rows = 15 * min(n, _MIDDLE_TABLE) + 0.4 * max(n - _MIDDLE_TABLE, 0)
-    return Budget(effort * (1.2e6 + 6e5 * k + by_rows * width * k), effort * patience)

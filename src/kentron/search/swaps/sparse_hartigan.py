@@ -16,9 +16,12 @@ from kentron.engine.sparse.matrix import Matrix, cell, matrix_of, span
 from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.lanes import element, fma, greater, load, spread, sqrt, store
 from kentron.engine.vectors.layout import LANES, aligned, padded
+from kentron.rows.compatibility import Trait
+from kentron.rows.objectives.plain import Objective
+from kentron.rows.storage.sparse import SparseRows
 
 _BAND = 3 * LANES
-_QUICK_PASSES = 3  # After each full one, where there are more than two bands.
+_QUICK_PASSES = 3  # After each full one, with more than two bands: see `python -m benchmarks.sparse`.
 _MARGIN = 1e-11  # Far above rounding, so that rows cannot be passed around for ever.
 
 
@@ -32,11 +35,10 @@ class _SparseClusters(NamedTuple):
     rivals: Labels  # By row: the best other cluster when it was last priced.
 
 
-def settle(
-    matrix: Matrix, weights: Floats, labels: Labels, k: int, spherical: bool, tolerance: float, most_passes: int
-) -> None:
+def settle(rows: SparseRows, objective: Objective, labels: Labels, k: int, tolerance: float, most_passes: int) -> None:
     """Change `labels` row by row, until a full pass gains no more than `tolerance` times what all passes have."""
-    width = padded(k, _BAND)
+    width, weights, spherical = padded(k, _BAND), rows.weights, Trait.COSINE in objective.traits
+    matrix = rows.matrix if spherical else _without_offsets(rows.matrix, weights)
     sums = aligned(matrix.n_columns * width, np.float64).reshape(-1, width)
     masses = np.bincount(labels, weights, width).astype(np.float64)
     counts = np.bincount(labels[weights > 0], minlength=k).astype(np.int64)
@@ -56,7 +58,7 @@ def settle(
             return
 
 
-def without_offsets(matrix: Matrix, weights: Floats) -> Matrix:
+def _without_offsets(matrix: Matrix, weights: Floats) -> Matrix:
     """The matrix with each column that every row stores, such as a timestamp, moved to near zero."""
     heaviest = int(weights.argmax())
     stored = slice(matrix.starts[heaviest], matrix.starts[heaviest + 1])
