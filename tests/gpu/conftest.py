@@ -28,8 +28,8 @@ def hardware(gpu):
 @pytest.fixture
 def scarce_memory(monkeypatch):
     """No table fits the GPU, and blocks are as short as they can be."""
-    from kentron.rows.gpu import storage
+    from kentron.rows.storage import gpu_memory
 
-    monkeypatch.setattr(storage, "free_bytes", lambda gpu: 0)
-    monkeypatch.setattr(storage, "_SURE_TO_FIT", 0)
-    monkeypatch.setattr(storage, "_STREAMED_BYTES", 1)
+    monkeypatch.setattr(gpu_memory, "free_bytes", lambda gpu: 0)
+    monkeypatch.setattr(gpu_memory, "_SURE_TO_FIT", 0)
+    monkeypatch.setattr(gpu_memory, "_STREAMED_BYTES", 1)

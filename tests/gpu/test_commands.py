@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import kentron
-from kentron.rows.gpu.rows import GpuPartition
+from kentron.rows.storage.gpu import GpuPartition
 from tests import naive
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning:triton")

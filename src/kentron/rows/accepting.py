@@ -70,11 +70,11 @@ def _stored(values: Any, weights: ArrayLike | None, asked: Traits, threads: int)
     refuse_conflicts(asked | {kind} if kind else asked)
     if Trait.CUDA in asked:
         check_gpu()
-        from kentron.rows.gpu.rows import GpuRows
-        from kentron.rows.gpu.storage import Storage
+        from kentron.rows.storage.gpu import GpuRows
+        from kentron.rows.storage.gpu_memory import GpuMemory
 
-        storage = Storage(values, threads)
-        return GpuRows(storage, _weights_for((storage.n_rows, storage.n_columns), weights), threads)
+        memory = GpuMemory(values, threads)
+        return GpuRows(memory, _weights_for((memory.n_rows, memory.n_columns), weights), threads)
     if kind is None:
         array = readable(values)
         return DenseRows(array, _weights_for(array.shape, weights), blanks=Trait.BLANKS in asked, threads=threads)

@@ -6,7 +6,7 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats
 from kentron.rows import Rows, as_rows
-from kentron.rows.dense import DenseRows
+from kentron.rows.storage.dense import DenseRows
 
 SAMPLE_ROWS = 10_000
 DONORS = 500

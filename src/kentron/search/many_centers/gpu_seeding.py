@@ -8,9 +8,9 @@ from torch import Tensor
 
 from kentron.arrays import Counts, Floats
 from kentron.engine.gpu.device import to_gpu
-from kentron.rows.gpu.rows import GpuRows
-from kentron.rows.gpu.storage import Storage
 from kentron.rows.protocol import Rows
+from kentron.rows.storage.gpu import GpuRows
+from kentron.rows.storage.gpu_memory import GpuMemory
 from kentron.search.sample import ROWS_A_CENTER, drawn_rows
 
 # `python -m benchmarks.gpu default` shows what these cost and gain.
@@ -28,9 +28,9 @@ class GpuSample:
     def __init__(self, rows: Rows, k: int, rng: np.random.Generator) -> None:
         self.rows, plain = rows, rows.plain
         assert isinstance(plain, GpuRows)
-        if plain.storage.is_streamed:
+        if plain.memory.is_streamed:
             taken = drawn_rows(rows, k, max(_SAMPLE_CELLS // rows.n_columns, ROWS_A_CENTER * k), rng)
-            plain = GpuRows(Storage(taken.values, rows.threads), taken.weights, rows.threads)
+            plain = GpuRows(GpuMemory(taken.values, rows.threads), taken.weights, rows.threads)
             self.rows = rows.objective.over(plain)
         self._plain = plain
 

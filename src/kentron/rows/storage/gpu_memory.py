@@ -18,6 +18,7 @@ from kentron.rows.checks import check_row_count, check_shape, readable
 from kentron.rows.sampling import rows_at
 
 _READABLE = (torch.float64, torch.float32, torch.float16, torch.bfloat16, torch.uint8)
+# `python -m benchmarks.gpu` shows the effect of these.
 _BLOCK_ROWS = 2**21  # Enough to fill a GPU, and few enough that their shortlists stay small.
 _STREAMED_BYTES = 2**27
 _BYTES_A_ROW = 64  # For labels, weights and costs.
@@ -26,7 +27,7 @@ _SURE_TO_FIT = 2**28  # Bytes. Asking the driver what is free would take longer 
 _USABLE_SHARE = 0.75  # The rest is left for the centers and their sums.
 
 
-class Storage:
+class GpuMemory:
     """`keeps_codes` says whether there is room to keep the rows in float16 too, or each pass must code them anew."""
 
     def __init__(self, given: Any, threads: int) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,19 +18,17 @@ from kentron.engine.gpu.coding import CodedRows, coded_rows, gpu_frame
 from kentron.engine.gpu.device import Repeated, to_gpu, to_host
 from kentron.engine.gpu.passes import GpuLabeller
 from kentron.engine.gpu.source import GpuSource, source_of
-from kentron.engine.gpu.sums import empty_sums, enter_moves, limb_units, new_outcome, take_means
+from kentron.engine.gpu.sums import GpuSums, empty_sums, enter_moves, limb_units, new_outcome, take_means
 from kentron.engine.gpu.survey import PART_ROWS, survey
 from kentron.engine.measures import lengths_of
 from kentron.errors import InputError
 from kentron.rows.array_types import on_host
 from kentron.rows.checks import NO_NEAREST, check_centers, checked_labels, unusable_cell, without_direction
 from kentron.rows.compatibility import Trait
-from kentron.rows.gpu.storage import Storage
-from kentron.rows.gpu.tally import tally_of
 from kentron.rows.protocol import Cost, Importance, Rows, Spread, once
-from kentron.rows.sampling import TopRows as Leaders
-from kentron.rows.sampling import WeightedRows as Taken
+from kentron.rows.sampling import TopRows, WeightedRows
 from kentron.rows.storage.dense import DenseRows
+from kentron.rows.storage.gpu_memory import GpuMemory
 from kentron.rows.tally import SUM_OVERFLOWS, Tally
 
 _FRAME_ROWS = 127
@@ -45,21 +44,21 @@ class GpuRows(Rows):
 
     traits = frozenset({Trait.CUDA})
 
-    def __init__(self, storage: Storage, weights: Floats | None, threads: int, factors: Tensor | None = None) -> None:
-        self.storage, self.gpu, self.threads = storage, storage.gpu, threads
-        self.n_rows, self.n_columns = storage.n_rows, storage.n_columns
+    def __init__(self, memory: GpuMemory, weights: Floats | None, threads: int, factors: Tensor | None = None) -> None:
+        self.memory, self.gpu, self.threads = memory, memory.gpu, threads
+        self.n_rows, self.n_columns = memory.n_rows, memory.n_columns
         self._host_weights, self._factors = weights, factors
         self.weights = None if weights is None else to_gpu(weights, self.gpu)
         self._codes: dict[int, CodedRows] = {}
 
     def sources(self) -> Iterator[tuple[slice, GpuSource]]:
-        for rows, block in self.storage.blocks():
+        for rows, block in self.memory.blocks():
             yield rows, source_of(block, None if self._factors is None else self._factors[rows])
 
     def coded_sources(self) -> Iterator[tuple[slice, GpuSource, CodedRows]]:
         for rows, source in self.sources():
             coded = self._codes.get(rows.start) or coded_rows(source, self.frame)
-            if self.storage.keeps_codes:
+            if self.memory.keeps_codes:
                 self._codes[rows.start] = coded
             yield rows, source, coded
 
@@ -90,7 +89,7 @@ class GpuRows(Rows):
     @once
     def limb_units(self) -> Floats:
         _, largest, smallest = self._survey
-        precision, weights = self.storage.precision if self._factors is None else 53, self._host_weights
+        precision, weights = self.memory.precision if self._factors is None else 53, self._host_weights
         if weights is not None:  # The weights themselves are added up too, as a column of ones.
             largest = max(largest, 1) * float(weights.max())
             smallest = min(smallest, 1) * float(weights.min(where=weights > 0, initial=np.inf))
@@ -119,19 +118,19 @@ class GpuRows(Rows):
             if not (usable := (measured > 2.0**-1022) & (measured < np.inf)).all():
                 raise without_direction(int(rows[usable.argmin()]), zeros=not values[usable.argmin()].any())
             lengths[rows] = to_gpu(measured, self.gpu)
-        return GpuRows(self.storage, self._host_weights, self.threads, 1 / lengths)
+        return GpuRows(self.memory, self._host_weights, self.threads, 1 / lengths)
 
     def in_range(self) -> tuple["GpuRows", float]:
         if (factor := self.spread.factor_into_range(lambda: self._survey[1])) == 1:
             return self, 1.0
         factors = self.frame.new_full((self.n_rows,), factor)
-        return GpuRows(self.storage, self._host_weights, self.threads, factors), factor
+        return GpuRows(self.memory, self._host_weights, self.threads, factors), factor
 
     def partition(self, k: int, threads: int) -> "GpuPartition":
         return GpuPartition(self, k)
 
     def labeller(self, k: int, tracks: bool = False) -> GpuLabeller:
-        return GpuLabeller(min(self.n_rows, self.storage.block_rows), self.n_columns, k, self.frame, tracks)
+        return GpuLabeller(min(self.n_rows, self.memory.block_rows), self.n_columns, k, self.frame, tracks)
 
     def nearest_on_gpu(self, centers: Tensor) -> Tensor:
         labeller, labels = self.labeller(len(centers)), centers.new_empty(self.n_rows, dtype=torch.int32)
@@ -151,7 +150,7 @@ class GpuRows(Rows):
 
     def take_on_gpu(self, rows: Tensor | NDArray[Any]) -> Tensor:
         places = torch.as_tensor(rows, device=self.gpu)
-        values = self.storage.take(places).contiguous()
+        values = self.memory.take(places).contiguous()
         return values if self._factors is None else values * self._factors[places, np.newaxis]
 
     def centers_on_gpu(self, centers: Floats) -> Tensor:
@@ -159,7 +158,7 @@ class GpuRows(Rows):
         return to_gpu(np.asarray(centers, np.float64), self.gpu)
 
     def nearest(self, centers: Floats) -> Labels:
-        return self.storage.answer(self.nearest_on_gpu(self.centers_on_gpu(centers)))
+        return self.memory.answer(self.nearest_on_gpu(self.centers_on_gpu(centers)))
 
     def cost_at(self, centers: Floats) -> float:
         placed = self.centers_on_gpu(centers)
@@ -167,12 +166,12 @@ class GpuRows(Rows):
 
     def distances_to_own(self, centers: Floats, labels: Labels) -> Floats:
         own = to_gpu(checked_labels(on_host(labels), self.n_rows, len(centers)), self.gpu)
-        return self.storage.answer(self.costs_on_gpu(self.centers_on_gpu(centers), own))
+        return self.memory.answer(self.costs_on_gpu(self.centers_on_gpu(centers), own))
 
     def distance_table(self, centers: Floats, dtype: DTypeLike, squared: bool) -> NDArray[Any]:
         placed, unit, k = self.centers_on_gpu(centers), unit_for(centers), len(centers)
         kind, step = getattr(torch, np.dtype(dtype).name), max(1, _TABLE_CELLS // k)
-        table = torch.empty((self.n_rows, k), dtype=kind, device=self.gpu if self.storage.answers_on_gpu else "cpu")
+        table = torch.empty((self.n_rows, k), dtype=kind, device=self.gpu if self.memory.answers_on_gpu else "cpu")
         finite = torch.ones((), dtype=torch.bool, device=self.gpu)
         for rows, source in self.sources():
             for first in range(0, len(source.cells), step):
@@ -183,26 +182,28 @@ class GpuRows(Rows):
                 table[rows][first : first + step] = piece
         if not finite:
             self._refuse_unusable_values()
-        return self.storage.answer(table)
+        return self.memory.answer(table)
 
-    def take(self, rows: Tensor | NDArray[Any]) -> Taken:
+    def take(self, rows: Tensor | NDArray[Any]) -> WeightedRows:
         values = self.take_on_gpu(rows).cpu().numpy()
-        return Taken(values, np.ones(len(values)) if self._host_weights is None else self._host_weights[on_host(rows)])
+        return WeightedRows(
+            values, np.ones(len(values)) if self._host_weights is None else self._host_weights[on_host(rows)]
+        )
 
-    def spaced(self, count: int) -> Taken:
+    def spaced(self, count: int) -> WeightedRows:
         return self.take(torch.arange(0, self.n_rows, -(-self.n_rows // count), device=self.gpu))
 
-    def sample(self, count: int, centers: Floats, importance: Importance, rng: np.random.Generator) -> Taken:
+    def sample(self, count: int, centers: Floats, importance: Importance, rng: np.random.Generator) -> WeightedRows:
         """The sample that the same rows would give on the CPU."""
         placed = self.centers_on_gpu(centers)
         labels = self.nearest_on_gpu(placed)
         odds = importance(to_host(labels), to_host(self.costs_on_gpu(placed, labels)))
         odds = odds if self._host_weights is None else odds * self._host_weights
-        leaders = Leaders.none(count + 1).joined_by(odds / (1 - rng.random(self.n_rows)), 0)
-        return leaders.sample(self.take, lambda taken: DenseRows.of(taken, self.threads).odds(centers, importance))
+        top_rows = TopRows.none(count + 1).joined_by(odds / (1 - rng.random(self.n_rows)), 0)
+        return top_rows.sample(self.take, lambda taken: DenseRows.of(taken, self.threads).odds(centers, importance))
 
     def _refuse_unusable_values(self) -> None:
-        for rows, block in self.storage.blocks():
+        for rows, block in self.memory.blocks():
             for first in range(0, len(block), step := max(1, _TABLE_CELLS // self.n_columns)):
                 if (unusable := ~block[first : first + step].isfinite()).any():
                     row, column = divmod(int(unusable.reshape(-1).byte().argmax()), self.n_columns)
@@ -213,14 +214,14 @@ class GpuRows(Rows):
 class GpuPartition:
     def __init__(self, rows: GpuRows, k: int) -> None:
         work = rows.n_rows * k * (rows.n_columns + 64)
-        tracks = rows.storage.keeps_codes and work > max(_PASS_WORTH_TRACKING, _ROW_WORTH_TRACKING * rows.n_rows)
+        tracks = rows.memory.keeps_codes and work > max(_PASS_WORTH_TRACKING, _ROW_WORTH_TRACKING * rows.n_rows)
         self._rows, self._labeller, self._weighted = rows, rows.labeller(k, tracks), rows.weights is not None
         self._sums = empty_sums(k, rows.n_columns, self._weighted, rows.limb_units, rows.gpu)
         self._outcome, self._centers = new_outcome(k, rows.n_columns, rows.gpu)
         self._labels = torch.full((rows.n_rows,), NO_LABEL, dtype=torch.int32, device=rows.gpu)
         self._next_labels = torch.empty_like(self._labels)
         self._leads = torch.zeros_like(self._labels, dtype=torch.float32) if tracks else None
-        self._blocks = list(rows.coded_sources()) if rows.storage.keeps_codes else []
+        self._blocks = list(rows.coded_sources()) if rows.memory.keeps_codes else []
         self._labelling, self._adding = Repeated(rows.gpu), Repeated(rows.gpu)
         self._is_short = bool(self._blocks) and work < _SHORT_PASS
         self._last_means: Floats | None = None
@@ -238,7 +239,7 @@ class GpuPartition:
                 self._label()
             self._adding.run(self._add_up)
         self._is_ahead = follows and self._is_short
-        tally = tally_of(self._sums, to_host(self._outcome, self._label if self._is_ahead else None), self._weighted)
+        tally = _tally_of(self._sums, to_host(self._outcome, self._label if self._is_ahead else None), self._weighted)
         self._last_means = tally.means
         return tally
 
@@ -267,7 +268,7 @@ class GpuPartition:
         enter_moves(self._sums, source, self._rows.weights_of(rows), self._labels[rows], self._next_labels[rows])
 
     def labels(self) -> Labels:
-        return self._rows.storage.answer(self._labels)
+        return self._rows.memory.answer(self._labels)
 
     def cost(self, centers: Floats) -> Cost:
         """Sorting by cluster fixes the order in which the costs add up."""
@@ -277,14 +278,46 @@ class GpuPartition:
         within_ss = torch.segment_reduce(costs[order], "sum", offsets=ends, unsafe=True)
         return Cost(np.diff(to_host(ends)), within_ss.cpu().numpy())
 
-    def farthest(self, centers: Floats, count: int) -> Taken:
+    def farthest(self, centers: Floats, count: int) -> WeightedRows:
         costs, weights = self._costs(centers), self._rows.weights
         keys, order = (costs if weights is None else torch.where(weights > 0, costs, 0)).sort(
             descending=True, stable=True
         )
         chosen = order[:count][keys[:count] > 0]
         taken = self._rows.take(chosen)
-        return Taken(taken.values, taken.weights, self._labels[chosen].cpu().numpy())
+        return WeightedRows(taken.values, taken.weights, self._labels[chosen].cpu().numpy())
 
     def _costs(self, centers: Floats) -> Tensor:
         return self._rows.costs_on_gpu(self._rows.centers_on_gpu(centers), self._labels)
+
+
+def _tally_of(sums: GpuSums, arrived: Floats, weighted: bool) -> Tally:
+    """From what `take_means` wrote."""
+    k = sums.counts.shape[1]
+    means, (counts, weights, shifts) = arrived[: -3 * k - 1].reshape(k, -1), arrived[-3 * k - 1 : -1].reshape(3, k)
+    left = _SumsOnGpu(sums, weighted, means, weights)
+    return Tally(means, counts.astype(np.int64), float(shifts.sum()), int(arrived[-1]), left)
+
+
+@dataclass(frozen=True)
+class _SumsOnGpu:
+    sums: GpuSums
+    weighted: bool
+    means: Floats
+    weights: Floats  # By cluster.
+
+    def masses(self, tally: Tally) -> Floats:
+        return self.weights[:, np.newaxis].copy()
+
+    def lengths(self, tally: Tally) -> Floats:
+        return (self.weights * np.linalg.norm(self.means, axis=1))[:, np.newaxis]
+
+    def with_rows_moved(self, rows: WeightedRows, targets: Labels, centers: Floats) -> Tally:
+        assert rows.labels is not None
+        sums, gpu = GpuSums(*map(torch.clone, self.sums)), self.sums.limbs.device
+        values, weights, homes, aims = (to_gpu(each, gpu) for each in (rows.values, rows.weights, rows.labels, targets))
+        enter_moves(sums, source_of(values), weights if self.weighted else None, homes, aims)
+        outcome, placed = new_outcome(len(centers), centers.shape[1], gpu)
+        placed.copy_(to_gpu(centers, gpu))
+        take_means(sums, outcome, centers.shape[1], self.weighted)
+        return _tally_of(sums, to_host(outcome), self.weighted)

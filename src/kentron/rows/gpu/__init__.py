@@ -1,1 +1,0 @@
-"""Rows on a GPU. Only `arrays.py` may be imported without the extra `gpu`."""
