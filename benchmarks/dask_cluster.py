@@ -20,7 +20,7 @@ from benchmarks.speed import cost
 from kentron import KMeans
 from kentron.engine.threads import available_threads
 from kentron.rows import as_rows
-from kentron.rows.storage import block_tasks
+from kentron.rows.storage.block_rows import BlockScaling, block_sums, outcome_of
 
 SHAPES = [Shape("flights", 20), Shape("retina pixels", 16), Shape("blobs", 100, "float32", 4_000_000, 32)]
 BLOCKS_FOR_EACH_WORKER = 4
@@ -56,7 +56,7 @@ def median_seconds(work: Any) -> float:
 def estimate(block_rows: int) -> None:
     values = Shape("blobs", K, "float32", block_rows, COLUMNS).values()
     centers = values[:K].astype(np.float64)
-    task = partial(block_tasks.outcome_of, partial(block_tasks.sums, centers), block_tasks.BlockScaling())
+    task = partial(outcome_of, partial(block_sums, centers), BlockScaling())
     row_seconds = median_seconds(lambda: task(values)) / block_rows
     out, back = len(pickle.dumps(task)), len(pickle.dumps(task(values)))
     tiny = as_rows(da.from_array(values[: 200 * 16], chunks=(16, -1))).partition(K, 1)

@@ -7,12 +7,12 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import torch
+from kentron.rows.gpu import rows as gpu_rows
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from kentron import InputError, KMeans, MiniBatchKMeans
 from kentron.rows import as_rows
-from kentron.rows.gpu import rows as gpu_rows
 from kentron.search import plan
 from tests import naive
 
@@ -125,7 +125,7 @@ def test_rows_beyond_memory_give_the_same_fit(gpu, tmp_path, kind):
     np.save(tmp_path / "rows.npy", rows)
     given = {"array": rows, "memory map": np.load(tmp_path / "rows.npy", mmap_mode="r")}.get(kind)
     given, weights = torch.tensor(rows, device=gpu) if given is None else given, np.arange(len(rows)) % 3
-    assert len(list(as_rows(given, device="cuda").storage.blocks())) > 1
+    assert len(list(as_rows(given, device="cuda").memory.blocks())) > 1
     options = {"init": rows[:4], "max_iter": 2, "metric": "cosine"}
     ours = KMeans(4, device="cuda", **options).fit(given, sample_weight=weights)
     ours.labels_ = torch.as_tensor(ours.labels_).cpu()

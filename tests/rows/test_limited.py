@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from kentron import KMeans
 from kentron.errors import InputError
 from kentron.rows import as_rows
-from kentron.rows.objectives import size_balancing as balancing
+from kentron.rows.objectives import size_assignment as balancing
 
 
 def costs_of(rows, centers, weights=None):

@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 from kentron.arrays import Floats
 from kentron.engine.threads import available_threads
 from kentron.errors import InputError
-from kentron.rows.array_types import is_dask, is_mapped, is_sparse
-from kentron.rows.checks import NO_WEIGHT, check_shape, checked_weights, readable
+from kentron.rows.checks import NO_WEIGHT, check_shape, checked_weights, is_dask, is_mapped, is_sparse, readable
 from kentron.rows.compatibility import Trait, Traits, combines, refuse_conflicts
 from kentron.rows.objectives.blanks import BLANKS
 from kentron.rows.objectives.cosine import COSINE
@@ -79,9 +78,10 @@ def _stored(values: Any, weights: ArrayLike | None, asked: Traits, threads: int)
         array = readable(values)
         return DenseRows(array, _weights_for(array.shape, weights), blanks=Trait.BLANKS in asked, threads=threads)
     if kind is Trait.SPARSE:
-        from kentron.rows.storage.sparse import sparse_rows
+        from kentron.rows.storage.sparse import SparseRows, compressed
 
-        return sparse_rows(values, _weights_for(values.shape, weights), threads)
+        checked = _weights_for(values.shape, weights)
+        return SparseRows(compressed(values), checked, threads)
     if kind is Trait.DASK:
         from kentron.rows.storage.dask_tables import dask_rows
 

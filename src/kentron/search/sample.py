@@ -16,8 +16,8 @@ from kentron.rows.storage.dense import DenseRows
 from kentron.rows.storage.sparse import SparseRows
 from kentron.search.seeding import seed_rows
 from kentron.search.sketch import Sketch, sketch_of
+from kentron.search.swaps import sparse_hartigan
 from kentron.search.swaps.hartigan import Descent
-from kentron.search.swaps.random_swap import sparse_hartigan
 from kentron.search.tiled_rows import Closing, Float32Copy
 
 # `python -m benchmarks.quality` shows what these cost and gain.

@@ -6,6 +6,7 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats
 from kentron.rows import Rows, as_rows
+from kentron.rows.compatibility import Trait
 from kentron.rows.storage.dense import DenseRows
 
 SAMPLE_ROWS = 10_000
@@ -27,7 +28,7 @@ def weights_of(rows: Rows) -> Floats | None:
 
 def rows_like(rows: Rows, values: Floats, weights: Floats | None = None) -> Rows:
     """Other values under the same objective, on one thread."""
-    if rows.spherical:
+    if Trait.COSINE in rows.traits:
         return as_rows(values, weights, metric="cosine", threads=1)
     return as_rows(values, weights, missing="ignore", threads=1)
 

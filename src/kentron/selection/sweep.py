@@ -100,5 +100,4 @@ class Sweep:
     def _point(self, centers: Floats) -> SweptFit:
         cost, weights = dense(self._all).cost_of(centers), self._all_weights
         sizes = cost.sizes if weights is None else np.bincount(self._all.nearest(centers), weights, len(centers))
-        # Between unit vectors, 1 - cos is half the squared distance.
-        return SweptFit(centers, sizes, float(cost.within_ss.sum()) / (2 if self._all.spherical else 1))
+        return SweptFit(centers, sizes, self._all.objective.cost(float(cost.within_ss.sum())))

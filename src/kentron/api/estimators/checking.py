@@ -9,8 +9,7 @@ from narwhals.dependencies import is_pandas_dataframe, is_polars_dataframe
 from sklearn.utils.validation import check_array
 
 from kentron.errors import InputError
-from kentron.rows.array_types import is_dask, is_mapped, is_on_gpu, is_sparse, is_tensor
-from kentron.rows.checks import check_shape, plain_array
+from kentron.rows.checks import check_shape, is_dask, is_mapped, is_on_gpu, is_sparse, is_tensor, plain_array
 
 _SMALL_FRAME = 100_000  # Cells. A larger one may be sparse, and its checks no longer matter.
 _NAMES_SHOWN = 5

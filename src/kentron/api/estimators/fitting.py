@@ -23,8 +23,7 @@ from kentron.engine.threads import available_threads
 from kentron.errors import InputError
 from kentron.rows import Rows, as_rows
 from kentron.rows.accepting import objective_of, traits_of
-from kentron.rows.array_types import is_dask, on_host
-from kentron.rows.checks import checked_weights, plain_array
+from kentron.rows.checks import checked_weights, is_dask, on_host, plain_array
 from kentron.rows.compatibility import Trait, Traits, combines
 from kentron.rows.protocol import Cost, Partition
 from kentron.search import Settings

@@ -15,8 +15,7 @@ from kentron.api.estimators.checking import checked_input
 from kentron.api.estimators.fitting import KMeansBase
 from kentron.api.estimators.parameters import check_parameters, init_for, seed_of, starts_of, warn_of_idle_starts
 from kentron.rows import Rows
-from kentron.rows.array_types import is_dask, is_on_gpu
-from kentron.rows.checks import weights_in_range
+from kentron.rows.checks import is_dask, is_on_gpu, weights_in_range
 from kentron.rows.compatibility import Trait, refuse_conflicts
 from kentron.rows.protocol import Partition
 from kentron.search import Fit, Settings, fit

@@ -13,7 +13,7 @@ from sklearn.utils import check_random_state
 from kentron.api.estimators.checking import refuse_times
 from kentron.errors import InputError
 from kentron.rows.accepting import METRICS
-from kentron.rows.array_types import is_mapped, is_sparse, is_tensor, on_host
+from kentron.rows.checks import is_mapped, is_sparse, is_tensor, on_host
 from kentron.search.settings import is_given
 
 Allowed = tuple[str, Callable[[Any], bool]]

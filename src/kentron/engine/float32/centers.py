@@ -12,8 +12,7 @@ import numpy as np
 
 from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.drift import drift_between
-from kentron.engine.frame import FAR, Frame
+from kentron.engine.frame import FAR, Frame, drift_between
 from kentron.engine.source import Source, read_lanes
 from kentron.engine.vectors.across import highest, total
 from kentron.engine.vectors.lanes import element, fma, greater, load, spread, where

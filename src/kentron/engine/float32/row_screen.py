@@ -11,13 +11,11 @@ from numba import types
 
 from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.drift import look_up
-from kentron.engine.float32.bounds import BLOCK, Bounds, Due, list_due_rows, new_due, record
 from kentron.engine.float32.centers import BAND, FloatCenters
 from kentron.engine.float32.scores import Tile, TopRows, judge_squares, keep_square, new_tile, no_leaders, settle_row
-from kentron.engine.float32.screen import FloatScreen
+from kentron.engine.float32.screen import BLOCK, Bounds, Due, FloatScreen, list_due_rows, new_due, record
 from kentron.engine.float32.tiles import AHEAD, FramedReader
-from kentron.engine.frame import Frame
+from kentron.engine.frame import Frame, look_up
 from kentron.engine.source import Source, prefetch_cell
 from kentron.engine.sums import Accumulator
 from kentron.engine.vectors.across import first_bit, total_of_each
@@ -30,7 +28,7 @@ _BYTES_AHEAD = 10_000
 _TOGETHER = TILE // 16  # Rows that fill the registers.
 
 
-class RowScratch(NamedTuple):
+class Scratch(NamedTuple):
     due: Due
     tile: Tile
     lanes: Singles  # By center, each of 16 rows, and lane.
@@ -62,11 +60,11 @@ class RowScreen(FloatScreen):
         if whole < n_columns:  # As in the last run of a row.
             self._negated[:, whole - n_columns :] = negated[:, whole:]
 
-    def scratch(self) -> RowScratch:
+    def scratch(self) -> Scratch:
         lanes, squares = aligned((padded(self._k, 4), 256), np.float32), aligned((self._k, TILE), np.float32)
-        return RowScratch(new_due(self._source), new_tile(self._k, self._source.n_columns), lanes, squares)
+        return Scratch(new_due(self._source), new_tile(self._k, self._source.n_columns), lanes, squares)
 
-    def _screen(self, scratch: RowScratch, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
+    def _screen(self, scratch: Scratch, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
         return _assign(
             self._source, self._frame, self._packed, self._negated, self._bounds, scratch, accumulator, start, stop
         )
@@ -79,7 +77,7 @@ def _assign(
     packed: FloatCenters,
     negated: Singles,
     bounds: Bounds,
-    scratch: RowScratch,
+    scratch: Scratch,
     accumulator: Accumulator,
     start: int,
     stop: int,
@@ -117,7 +115,7 @@ def _bound_lengths(packed: FloatCenters, tile: Tile, top_rows: TopRows) -> None:
 
 
 @inlined
-def _measure_tile(source: Source, frame: Frame, negated: Singles, scratch: RowScratch, first: int, filled: int) -> None:
+def _measure_tile(source: Source, frame: Frame, negated: Singles, scratch: Scratch, first: int, filled: int) -> None:
     lanes = scratch.lanes
     ahead = min(max(_BYTES_AHEAD // (source.n_columns * source.item_size), _TOGETHER), AHEAD - _TOGETHER)
     for strip in range(0, filled, 16):

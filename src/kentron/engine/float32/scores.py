@@ -10,10 +10,9 @@ import numpy as np
 
 from kentron.arrays import Labels, Singles
 from kentron.engine.compiling import inlined
-from kentron.engine.drift import SHRINK
 from kentron.engine.exact import NO_LABEL, Shortlist, decide, new_shortlist
 from kentron.engine.float32.centers import BAND, FloatCenters, place_of
-from kentron.engine.frame import FAR, TINY, Frame
+from kentron.engine.frame import FAR, SHRINK, TINY, Frame
 from kentron.engine.source import Source
 from kentron.engine.vectors.across import append, bits, lowest
 from kentron.engine.vectors.cpu import TILE

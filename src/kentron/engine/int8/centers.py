@@ -7,8 +7,7 @@ import numpy as np
 
 from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.drift import drift_between
-from kentron.engine.frame import FAR, Frame
+from kentron.engine.frame import FAR, Frame, drift_between
 from kentron.engine.int8.quantizing import (
     ROW_BIAS_WORD,
     Codes,

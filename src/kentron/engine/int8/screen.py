@@ -7,9 +7,8 @@ import numpy as np
 
 from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.drift import GROW, SHRINK, look_up
 from kentron.engine.exact import NO_LABEL, Shortlist, decide, new_shortlist
-from kentron.engine.frame import FAR, Frame
+from kentron.engine.frame import FAR, GROW, SHRINK, Frame, look_up
 from kentron.engine.int8.centers import ByteCenters, byte_centers, recode, scoring_work
 from kentron.engine.int8.quantizing import Codes, Quantizer, new_codes, new_quantizer, quantize
 from kentron.engine.int8.scores import UNSCORED, Scores, floors_of, new_scores, score_group, set_terms, top_rows
@@ -26,7 +25,7 @@ _ROW_WORK = 130
 _WORTH_GROUPING = 5_000_000  # The work of a pass.
 
 
-class ByteBounds(NamedTuple):
+class Bounds(NamedTuple):
     """The arrays beside `labels` are empty where there is only one pass."""
 
     labels: Labels
@@ -35,7 +34,7 @@ class ByteBounds(NamedTuple):
     codes: Codes  # Of every row. Empty where they are made afresh in each pass.
 
 
-class ByteScratch(NamedTuple):
+class Scratch(NamedTuple):
     """The state of one block, whose rows are called slots."""
 
     quantizer: Quantizer
@@ -66,17 +65,15 @@ class ByteScreen:
         )
         self._packed = byte_centers(centers, frame, source.n_columns, most_groups)
         lowers = aligned((len(self._packed.group_drifts), tracked), np.float32)
-        self._bounds = ByteBounds(
-            labels, aligned(tracked, np.float32), lowers, new_codes(tracked * wide, source.n_columns)
-        )
+        self._bounds = Bounds(labels, aligned(tracked, np.float32), lowers, new_codes(tracked * wide, source.n_columns))
 
     def aim(self, centers: Floats, last_work: float) -> None:
         self._packed = recode(self._packed, centers, self._frame, self._source.n_columns, self._threads)
 
-    def scratch(self) -> ByteScratch:
+    def scratch(self) -> Scratch:
         n_columns = self._source.n_columns
         slots = padded(min(max(96, 100_000 // len(self._packed.norms)), 384, self._source.n_rows), 16)
-        return ByteScratch(
+        return Scratch(
             new_quantizer(n_columns, for_rows=True),
             new_codes(slots, n_columns),
             new_scores(self._packed, slots),
@@ -86,7 +83,7 @@ class ByteScreen:
             new_shortlist(self._packed.order, n_columns),
         )
 
-    def assign(self, scratch: ByteScratch, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
+    def assign(self, scratch: Scratch, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
         due, scores, checks = _assign(self._source, self._frame, self._packed, self._bounds, scratch, start, stop)
         n_columns = self._source.n_columns
         work = scores * (n_columns / 4 + 9) / 16 + _ROW_WORK * due + checks * (n_columns + 100)
@@ -95,7 +92,7 @@ class ByteScreen:
 
 @kernel
 def _assign(
-    source: Source, frame: Frame, packed: ByteCenters, bounds: ByteBounds, scratch: ByteScratch, start: int, stop: int
+    source: Source, frame: Frame, packed: ByteCenters, bounds: Bounds, scratch: Scratch, start: int, stop: int
 ) -> tuple[int, int, int]:
     all_due, scored, checks, ahead = 0, 0, 0, rows_ahead(source)
     kept, listed = len(bounds.codes.steps) > 0, scratch.scores.listed
@@ -124,9 +121,7 @@ def _assign(
 
 
 @inlined
-def _find_due_slots(
-    packed: ByteCenters, bounds: ByteBounds, scratch: ByteScratch, block: int, size: int
-) -> tuple[int, int]:
+def _find_due_slots(packed: ByteCenters, bounds: Bounds, scratch: Scratch, block: int, size: int) -> tuple[int, int]:
     """Wear the bounds down by the centers' drift. Counts the slots that may change, and lists those without codes."""
     count, uncoded, scores = 0, 0, scratch.scores
     for slot in range(0, size, 16):
@@ -154,7 +149,7 @@ def _find_due_slots(
 
 
 @inlined
-def _list_slots(bounds: ByteBounds, scratch: ByteScratch, block: int, size: int, group: int, own_turn: bool) -> int:
+def _list_slots(bounds: Bounds, scratch: Scratch, block: int, size: int, group: int, own_turn: bool) -> int:
     count = 0
     for slot in range(0, size, 16):
         own = load(scratch.own_groups, slot, 16)
@@ -168,7 +163,7 @@ def _list_slots(bounds: ByteBounds, scratch: ByteScratch, block: int, size: int,
 
 @inlined
 def _take_stock(
-    frame: Frame, packed: ByteCenters, bounds: ByteBounds, scratch: ByteScratch, block: int, size: int, final: bool
+    frame: Frame, packed: ByteCenters, bounds: Bounds, scratch: Scratch, block: int, size: int, final: bool
 ) -> int:
     """Tighten the upper bounds by the scores so far. In the end, record all, and list the slots in doubt."""
     doubtful, scores = 0, scratch.scores
@@ -199,8 +194,8 @@ def _check(
     source: Source,
     frame: Frame,
     packed: ByteCenters,
-    bounds: ByteBounds,
-    scratch: ByteScratch,
+    bounds: Bounds,
+    scratch: Scratch,
     block: int,
     slot: int,
     later: int,

@@ -7,9 +7,8 @@ import numpy as np
 
 from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import helper, inlined, kernel
-from kentron.engine.drift import GROW, SHRINK, drift_between
 from kentron.engine.exact import NO_LABEL, RESCUE, UNDERFLOWS
-from kentron.engine.frame import FAR, TINY
+from kentron.engine.frame import FAR, GROW, SHRINK, TINY, drift_between
 from kentron.engine.sparse.distances import Centers, Unpacked, defining_sum, estimate, room_to_unpack, surveyed, unpack
 from kentron.engine.sparse.matrix import Matrix, cell, span
 from kentron.engine.threads import over_ranges

@@ -9,8 +9,7 @@ from kentron.engine.passes import enter_moves, no_labels
 from kentron.engine.sums import Accumulator
 from kentron.errors import InputError
 from kentron.rows.compatibility import Trait
-from kentron.rows.objectives.size_balancing import Limits, balanced, new_solver
-from kentron.rows.objectives.size_bids import Bids
+from kentron.rows.objectives.size_assignment import Bids, Limits, balanced, new_solver
 from kentron.rows.protocol import ObjectiveRows, Partition, Rows
 from kentron.rows.storage.dense import DensePartition, DenseRows
 

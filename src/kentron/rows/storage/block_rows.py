@@ -10,29 +10,130 @@ with kentron.rows.storage.dask_blocks.on_cluster(address, loaders, progress=show
 import copy
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Counts, Floats, Labels
+from kentron.engine.measures import cluster_costs
+from kentron.engine.passes import sums_of
 from kentron.engine.sums import Sums, fewest_moves, merge_sums
 from kentron.engine.threads import available_threads
 from kentron.engine.vectors.layout import pad_columns
 from kentron.errors import InputError
-from kentron.rows.checks import NO_WEIGHT
+from kentron.rows.checks import NO_WEIGHT, RowError, checked_weights, plain_array, readable
 from kentron.rows.compatibility import Trait
 from kentron.rows.protocol import Cost, Importance, Rows, Spread, once
 from kentron.rows.sampling import TopRows, WeightedRows, skipped
-from kentron.rows.storage import block_tasks
-from kentron.rows.storage.block_tasks import BlockScaling, Outcome, Survey, merge_outcomes, outcome_of
-from kentron.rows.storage.blocks import Blocks
+from kentron.rows.storage.blocks import Block, Blocks
 from kentron.rows.storage.dense import DenseRows
 from kentron.rows.tally import Tally, tally_of
 
 Task = Callable[[DenseRows], Any]
+
+
+@dataclass(frozen=True)
+class BlockScaling:
+    """How a loaded block becomes rows."""
+
+    unit_length: bool = False
+    factor: float = 1.0
+
+    def rows_of(self, values: NDArray[Any], weights: Any) -> DenseRows:
+        values = readable(values) if self.factor == 1 else np.multiply(values, self.factor, dtype=np.float64)
+        checked = None if weights is None else checked_weights(weights, len(values))
+        rows = DenseRows(values, checked, blanks=False, threads=1)
+        return rows.directions() if self.unit_length else rows
+
+
+class Outcome(NamedTuple):
+    """What became of a run of blocks. A fault travels as a value, to be counted from the rows before it."""
+
+    lengths: tuple[int, ...]
+    result: Any = None  # None where there are no rows.
+    fault: RowError | None = None
+
+
+def outcome_of(task: Callable[[DenseRows], Any], scaling: BlockScaling, block: Block) -> Outcome:
+    values, weights = block if isinstance(block, tuple) else (block, None)
+    values = plain_array(values, "The data")
+    if not len(values):
+        return Outcome((0,))
+    if values.ndim != 2 or not values.shape[1]:
+        raise InputError(f"Each block must be a table of at least one column, but one has the shape {values.shape}.")
+    try:
+        return Outcome((len(values),), task(scaling.rows_of(values, weights)))
+    except RowError as fault:
+        return Outcome((len(values),), fault=fault)
+
+
+def merge_outcomes(merge: Callable[[Any, Any], Any], first: Outcome, second: Outcome) -> Outcome:
+    lengths = first.lengths + second.lengths
+    if first.fault:
+        return first
+    if second.fault:
+        return Outcome(lengths, fault=second.fault.counted_from(sum(first.lengths)))
+    if first.result is None or second.result is None:
+        return Outcome(lengths, second.result if first.result is None else first.result)
+    return Outcome(lengths, merge(first.result, second.result))
+
+
+class Survey(NamedTuple):
+    mass: float
+    mean: Floats
+    total_ss: float
+
+
+def _survey(rows: DenseRows) -> Survey:
+    return Survey(
+        float(rows.weights.sum() if len(rows.weights) else rows.n_rows), rows.spread.mean, rows.spread.total_ss
+    )
+
+
+def _merge_surveys(first: Survey, second: Survey) -> Survey:
+    """By the formula of Chan, Golub and LeVeque."""
+    if len(first.mean) != len(second.mean):
+        raise InputError(f"One block has {len(first.mean)} columns and another {len(second.mean)}. They must agree.")
+    light, heavy = sorted((first, second), key=lambda each: each.mass)
+    if not light.mass:
+        return heavy
+    mass = light.mass + heavy.mass
+    with np.errstate(over="ignore", invalid="ignore"):
+        gap, share = light.mean - heavy.mean, light.mass / mass
+        between = float((gap * gap).sum()) * share * heavy.mass
+        return Survey(mass, heavy.mean + gap * share, light.total_ss + heavy.total_ss + between)
+
+
+def block_sums(centers: Floats, rows: DenseRows) -> Sums:
+    return sums_of(rows.source, rows.weights, rows.nearest(centers), len(centers))
+
+
+def _cost(assigned_to: Floats, centers: Floats, keep_labels: bool, rows: DenseRows) -> tuple[Cost, list[Labels]]:
+    labels = rows.nearest(assigned_to)
+    return Cost(*cluster_costs(rows.source, rows.weights, rows.pad_columns(centers), labels, 1)), [labels] * keep_labels
+
+
+def _merge_costs(first: tuple[Cost, list[Labels]], second: tuple[Cost, list[Labels]]) -> tuple[Cost, list[Labels]]:
+    return Cost(first[0].sizes + second[0].sizes, first[0].within_ss + second[0].within_ss), first[1] + second[1]
+
+
+def _listed(task: Callable[[DenseRows], Any], rows: DenseRows) -> list[Any]:
+    """The task's result in a form that merges by adding."""
+    return [task(rows)]
+
+
+def _farthest(assigned_to: Floats, centers: Floats, count: int, first_row: int, rows: DenseRows) -> TopRows:
+    distances = rows.distances_to_own(centers, rows.nearest(assigned_to))
+    return TopRows.none(count).joined_by(distances * (rows.weights > 0) if len(rows.weights) else distances, first_row)
+
+
+def _priorities(
+    centers: Floats, importance: Importance, rng: np.random.Generator, count: int, first_row: int, rows: DenseRows
+) -> TopRows:
+    return TopRows.none(count).joined_by(rows.priorities(centers, importance, rng, first_row), first_row)
 
 
 class BlockRows(Rows):
@@ -83,7 +184,7 @@ class BlockRows(Rows):
         return self._read_as(replace(self._scaling, unit_length=True))
 
     def in_range(self) -> tuple["BlockRows", float]:
-        factor = self.spread.factor_into_range(lambda: self.fold(block_tasks.largest, max))
+        factor = self.spread.factor_into_range(lambda: self.fold(operator.methodcaller("largest"), max))
         return self if factor == 1 else self._read_as(replace(self._scaling, factor=factor)), factor
 
     def partition(self, k: int, threads: int) -> "BlockPartition":
@@ -101,7 +202,7 @@ class BlockRows(Rows):
 
     def distances_to_own(self, centers: Floats, labels: Labels) -> Floats:
         tasks = {
-            block: partial(block_tasks.listed, operator.methodcaller("distances_to_own", centers, own))
+            block: partial(_listed, operator.methodcaller("distances_to_own", centers, own))
             for block, own in enumerate(np.split(labels, self.firsts[1:-1]))
         }
         return np.concatenate(self.fold(tasks, operator.add))
@@ -111,7 +212,7 @@ class BlockRows(Rows):
 
     def sample(self, count: int, centers: Floats, importance: Importance, rng: np.random.Generator) -> WeightedRows:
         """The sample that the same rows would give in memory. One pass chooses it, and another fetches it."""
-        top_rows = self.top_rows(partial(block_tasks.priorities, centers, importance, copy.deepcopy(rng), count + 1))
+        top_rows = self.top_rows(partial(_priorities, centers, importance, copy.deepcopy(rng), count + 1))
         skipped(rng, self.n_rows)
         return top_rows.sample(self.take, lambda taken: DenseRows.of(taken).odds(centers, importance))
 
@@ -119,7 +220,7 @@ class BlockRows(Rows):
         """The rows of these numbers, which must rise. Only their blocks are loaded."""
         shares = np.split(rows, np.searchsorted(rows, self.firsts[1:-1]))
         tasks = {
-            block: partial(block_tasks.take, share - self.firsts[block])
+            block: partial(_listed, operator.methodcaller("take", share - self.firsts[block]))
             for block, share in enumerate(shares)
             if len(share)
         }
@@ -172,11 +273,11 @@ class BlockRows(Rows):
                 )
 
     def _by_row(self, task: Task, table: NDArray[Any]) -> NDArray[Any]:
-        self.fold(partial(block_tasks.listed, task), operator.add, _Filler(table).drain)
+        self.fold(partial(_listed, task), operator.add, _Filler(table).drain)
         return table
 
     def _surveyed(self) -> Survey:
-        self._survey = self._survey or self.fold(block_tasks.survey, block_tasks.merge_surveys)
+        self._survey = self._survey or self.fold(_survey, _merge_surveys)
         if not self._survey.mass:
             raise InputError(NO_WEIGHT)
         return self._survey
@@ -210,7 +311,7 @@ class BlockPartition:
 
     def assign(self, centers: Floats) -> Tally:
         """The same labels give the same sums, bit for bit. So `changed` is 0 just where the centers would repeat."""
-        sums = self._rows.fold(partial(block_tasks.sums, centers), merge_sums)
+        sums = self._rows.fold(partial(block_sums, centers), merge_sums)
         changed = self._rows.n_rows if self._sums is None else fewest_moves(self._sums, sums)
         self._assigned_to, self._sums, self._labels = centers, sums, None
         return tally_of(sums, pad_columns(centers), self._rows.n_columns, changed, self._rows.threads)
@@ -224,13 +325,13 @@ class BlockPartition:
     def cost(self, centers: Floats) -> Cost:
         """The labels come from the same pass."""
         labels = np.empty(self._rows.n_rows * self._rows.keep_labels, np.int32)
-        task, filler = partial(block_tasks.cost, self._assigned_to, centers, self._rows.keep_labels), _Filler(labels)
-        cost, _ = self._rows.fold(task, block_tasks.merge_costs, lambda so_far: filler.drain(so_far[1]))
+        task, filler = partial(_cost, self._assigned_to, centers, self._rows.keep_labels), _Filler(labels)
+        cost, _ = self._rows.fold(task, _merge_costs, lambda so_far: filler.drain(so_far[1]))
         self._labels = labels
         return cost
 
     def farthest(self, centers: Floats, count: int) -> WeightedRows:
-        top_rows = self._rows.top_rows(partial(block_tasks.farthest, self._assigned_to, centers, count))
+        top_rows = self._rows.top_rows(partial(_farthest, self._assigned_to, centers, count))
         taken, order = self._rows.take(top_rows.rows), np.argsort(-top_rows.keys, kind="stable")
         labels = DenseRows.of(taken).nearest(self._assigned_to) if len(order) else np.empty(0, np.int32)
         return WeightedRows(taken.values[order], taken.weights[order], labels[order])

@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Floats, Labels
-from kentron.engine.distance_table import distance_table
 from kentron.engine.exact import NO_LABEL, nearest_unscreened
 from kentron.engine.frame import Frame, frame_around, plain_frame, recentered
-from kentron.engine.measures import cluster_costs, lengths_of, moments, row_costs
+from kentron.engine.measures import cluster_costs, distance_table, lengths_of, moments, row_costs
 from kentron.engine.passes import Labeller, enter_moves, no_labels, prefers_bytes
 from kentron.engine.source import source_of
 from kentron.engine.sums import Accumulator, new_accumulator

@@ -11,7 +11,6 @@ from numpy.typing import DTypeLike, NDArray
 from torch import Tensor
 
 from kentron.arrays import Floats, Labels
-from kentron.engine.distance_table import unit_for
 from kentron.engine.exact import NO_LABEL, UNDERFLOWS
 from kentron.engine.gpu import exact
 from kentron.engine.gpu.coding import CodedRows, coded_rows, gpu_frame
@@ -20,10 +19,9 @@ from kentron.engine.gpu.passes import GpuLabeller
 from kentron.engine.gpu.source import GpuSource, source_of
 from kentron.engine.gpu.sums import GpuSums, empty_sums, enter_moves, limb_units, new_outcome, take_means
 from kentron.engine.gpu.survey import PART_ROWS, survey
-from kentron.engine.measures import lengths_of
+from kentron.engine.measures import lengths_of, unit_for
 from kentron.errors import InputError
-from kentron.rows.array_types import on_host
-from kentron.rows.checks import NO_NEAREST, check_centers, checked_labels, unusable_cell, without_direction
+from kentron.rows.checks import NO_NEAREST, check_centers, checked_labels, on_host, unusable_cell, without_direction
 from kentron.rows.compatibility import Trait
 from kentron.rows.protocol import Cost, Importance, Rows, Spread, once
 from kentron.rows.sampling import TopRows, WeightedRows

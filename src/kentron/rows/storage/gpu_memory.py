@@ -13,8 +13,7 @@ from kentron.engine.gpu.device import free_bytes, host_buffer, to_gpu, usable_gp
 from kentron.engine.gpu.survey import PART_ROWS
 from kentron.engine.threads import over_ranges
 from kentron.errors import InputError
-from kentron.rows.array_types import is_on_gpu, is_tensor, refuse_sparse_tensor
-from kentron.rows.checks import check_row_count, check_shape, readable
+from kentron.rows.checks import check_row_count, check_shape, is_on_gpu, is_tensor, readable, refuse_sparse_tensor
 from kentron.rows.sampling import rows_at
 
 _READABLE = (torch.float64, torch.float32, torch.float16, torch.bfloat16, torch.uint8)

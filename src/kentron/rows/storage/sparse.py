@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Floats, Labels
-from kentron.engine.distance_table import unit_for
 from kentron.engine.exact import NO_LABEL, UNDERFLOWS
+from kentron.engine.measures import unit_for
 from kentron.engine.source import source_of
 from kentron.engine.sparse.distances import COST_ERROR, add_up_squares, pair_costs, surveyed
 from kentron.engine.sparse.matrix import Matrix, apply_moves, matrix_of, moments
@@ -29,16 +29,12 @@ _CANCELLED = 2.0**-8  # A squared distance below this share of the squared lengt
 _MOST_COLUMNS = 2**31 - 2**16  # Kernels count columns in 32 bits.
 
 
-def sparse_rows(table: Any, weights: Floats | None, threads: int) -> "SparseRows":
-    return SparseRows(compressed(table), np.ones(table.shape[0]) if weights is None else weights, threads)
-
-
 class SparseRows(Rows):
     traits = frozenset({Trait.SPARSE})
 
-    def __init__(self, matrix: Matrix, weights: Floats, threads: int) -> None:
-        self.matrix, self.weights, self.threads = matrix, weights, threads
-        self.n_rows, self.n_columns = len(weights), matrix.n_columns
+    def __init__(self, matrix: Matrix, weights: Floats | None, threads: int) -> None:
+        self.n_rows, self.n_columns = len(matrix.factors), matrix.n_columns
+        self.matrix, self.weights, self.threads = matrix, np.ones(self.n_rows) if weights is None else weights, threads
 
     @once
     def spread(self) -> Spread:

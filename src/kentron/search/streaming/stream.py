@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
-from kentron.rows.array_types import on_host
+from kentron.rows.checks import on_host
 from kentron.rows.protocol import Partition, Rows
 from kentron.rows.storage.dense import DenseRows
 from kentron.rows.tally import Tally

@@ -12,7 +12,7 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels, Singles
 from kentron.engine.compiling import helper, inlined, kernel
-from kentron.engine.drift import look_up
+from kentron.engine.frame import look_up
 from kentron.engine.team import NO_TASK, as_team, dismiss, has_helpers, join, new_team, next_task, open_round, team_size
 from kentron.engine.vectors.across import append, total
 from kentron.engine.vectors.lanes import (
