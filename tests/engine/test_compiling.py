@@ -1,8 +1,14 @@
+import inspect
 import os
 import subprocess
 import sys
+from pathlib import Path
 
+import numba
 import pytest
+
+from kentron.engine import compiling
+from kentron.engine.vectors.cpu import FEATURES
 
 KERNEL = """
 from kentron.engine.compiling import kernel, on_compiling
@@ -71,3 +77,51 @@ def test_without_the_compiler_the_error_names_the_variable():
     command, environment = [sys.executable, "-c", "from kentron import KMeans"], os.environ | {"NUMBA_DISABLE_JIT": "1"}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert "InputError: NUMBA_DISABLE_JIT is set" in done.stderr.splitlines()[-1]
+
+
+SUBCLASSES = [compiling._Library, compiling._Compiler, compiling._FingerprintedFiles, compiling._KernelCache]
+HOOKS = [(kind, name) for kind in SUBCLASSES for name, value in vars(kind).items() if inspect.isfunction(value)]
+
+
+def test_every_subclass_of_numba_is_listed():
+    classes = [value for value in vars(compiling).values() if inspect.isclass(value)]
+    assert {kind for kind in classes if kind.__module__ == compiling.__name__} == set(SUBCLASSES)
+
+
+@pytest.mark.parametrize(("kind", "name"), HOOKS)
+def test_each_hook_overrides_a_method_of_numba_with_as_many_arguments(kind, name):
+    ours, theirs = (inspect.signature(getattr(each, name)) for each in (kind, kind.__base__))
+    assert len(ours.parameters) == len(theirs.parameters)
+
+
+def test_numba_calls_each_hook(tmp_path, monkeypatch):
+    called = set()
+
+    def watched(kind, name, hook):
+        return lambda *arguments: called.add((kind, name)) or hook(*arguments)
+
+    for kind, name in HOOKS:
+        monkeypatch.setattr(kind, name, watched(kind, name, getattr(kind, name)))
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def double(value):
+        return 2 * value
+
+    compiled, loaded = compiling.kernel(double), compiling.kernel(double)
+    assert compiled(4) == loaded(4) == 8
+    assert called == set(HOOKS)
+    assert sum(loaded.stats.cache_hits.values()) == 1
+    assert f'"target-features"="{FEATURES}"' in compiled.inspect_llvm(compiled.signatures[0])
+
+
+def test_a_helper_is_compiled_once_for_all_constants():
+    double = compiling.helper(lambda value: 2 * value)
+    assert numba.njit(lambda: double(1) + double(2))() == 6
+    assert len(double.signatures) == 1
+
+
+def test_the_cache_of_a_kernel_watches_its_whole_layer():
+    from kentron.search.swaps import hartigan
+
+    layer = Path(hartigan.__file__).parents[1]
+    assert hartigan._settle._cache._impl.filename_base.endswith(compiling._fingerprint(layer))

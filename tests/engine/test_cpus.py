@@ -27,7 +27,7 @@ def run(arguments, name, features):
     ("name", "features", "tests"),
     [
         ("generic", "", ["tests/engine/test_screens.py", "tests/engine/test_sums.py"]),
-        ("haswell", AVX2, ["tests/engine/test_screens.py", "tests/search/test_hartigan.py"]),
+        ("haswell", AVX2, ["tests/engine/test_screens.py", "tests/search/swaps/test_hartigan.py"]),
     ],
 )
 def test_the_same_labels_on_another_cpu(name, features, tests):

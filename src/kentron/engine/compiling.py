@@ -1,4 +1,4 @@
-"""How kernels are compiled and cached."""
+"""How kernels are compiled and cached. tests/engine/test_compiling.py watches each hook into Numba's private parts."""
 
 import hashlib
 import pickle
@@ -11,11 +11,12 @@ from typing import Any
 
 from numba import config, njit
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.serialize import dumps
 from numba.core.types import unliteral
 
-from kentron.engine.pipeline import HelperPipeline, KernelPipeline
-from kentron.engine.vectors.cpu import TARGET
+from kentron.engine.vectors.cpu import FEATURES, TARGET
 from kentron.errors import InputError
 
 if config.DISABLE_JIT:
@@ -32,29 +33,39 @@ _listeners: list[Callable[[], None]] = []
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, and keep the machine code on disk."""
-    compiled = njit(pipeline_class=KernelPipeline, **_OPTIONS)(function)
+    compiled = njit(pipeline_class=_Compiler, **_OPTIONS)(function)
     with suppress(RuntimeError):  # No folder is writable: compile in each process.
         compiled._cache = _KernelCache(function)
     return compiled
 
 
-def helper(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call."""
-    return _compile_once(njit(pipeline_class=HelperPipeline, no_cpython_wrapper=True, **_OPTIONS)(function))
+def helper(function: Callable[..., Any], forceinline: bool = False) -> Any:
+    """Compile a function that only kernels call, and only once: Numba would for each constant that it is given."""
+    compiled = njit(pipeline_class=_Compiler, no_cpython_wrapper=True, forceinline=forceinline, **_OPTIONS)(function)
+    template_for = compiled.get_call_template
+    compiled.get_call_template = lambda arguments, keywords: template_for(tuple(map(unliteral, arguments)), keywords)
+    return compiled
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A helper that becomes part of its caller, so that its vectors stay in registers."""
-    return _compile_once(
-        njit(pipeline_class=HelperPipeline, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
-    )
+    return helper(function, forceinline=True)
 
 
-def _compile_once(compiled: Any) -> Any:
-    """Numba would compile a helper again for each constant that it is called with."""
-    template_for = compiled.get_call_template
-    compiled.get_call_template = lambda arguments, keywords: template_for(tuple(map(unliteral, arguments)), keywords)
-    return compiled
+class _Library(JITCodeLibrary):
+    def add_ir_module(self, module: Any) -> None:
+        # Numba's own target lacks the features that LLVM does not report, and LLVM aborts at their instructions.
+        for function in module.functions:
+            if not function.is_declaration:
+                set.add(function.attributes, f'"target-features"="{FEATURES}"')  # llvmlite's `add` knows no such name.
+        super().add_ir_module(module)
+
+
+class _Compiler(Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _Library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
 
 
 @contextmanager

@@ -16,12 +16,13 @@ from kentron.engine.vectors.lanes import Lanes, element, fma, load, spread, sqrt
 from kentron.engine.vectors.layout import LANES, aligned, pad_columns, padded
 
 _NO_FLOATS = np.empty(0)
-_TABLE_ROWS = 32
-_TABLE_CENTERS = 16
+# `python -m benchmarks.speed` shows the effect of these.
+_TABLE_ROWS, _TABLE_CENTERS = 32, 16
+_PART_CELLS, _MOST_PARTS = 2**16, 256
 
 
 def _part_length(source: Source, at_least: int) -> int:
-    return max(at_least, 2**16 // source.n_columns, source.n_rows // 256, 1)
+    return max(at_least, _PART_CELLS // source.n_columns, source.n_rows // _MOST_PARTS, 1)
 
 
 def _work(source: Source) -> float:

@@ -19,7 +19,8 @@ from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.cpu import TILE
 from kentron.engine.vectors.layout import aligned, padded
 
-_TRIAL_ROWS = 96
+# `python -m benchmarks.speed` shows the effect of these.
+_TRIAL_ROWS, _BYTES_LEEWAY = 96, 1.2  # The int8 screen stays while its work is within this factor of float32's.
 _CHECKING = 120  # The work, for each row, that eight bits leave to float64.
 _WORTH_COMPILING = 2_000_000  # The work of a pass, below which a second screen is not worth the wait.
 _ENOUGH_PARTS = 4  # For each thread.
@@ -118,7 +119,7 @@ class Labeller:
         return screen
 
     def _loses_to_floats(self, work_per_row: float, k: int) -> bool:
-        return isinstance(self._screen, ByteScreen) and work_per_row > 1.2 * float_work(k, self._source)
+        return isinstance(self._screen, ByteScreen) and work_per_row > _BYTES_LEEWAY * float_work(k, self._source)
 
 
 def float_screen(source: Source, k: int) -> type[FloatScreen]:

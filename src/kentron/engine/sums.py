@@ -34,12 +34,11 @@ from kentron.engine.vectors.lanes import (
 from kentron.engine.vectors.layout import LANES, aligned, padded
 from kentron.errors import InputError
 
-_BLOCK = 2048
-_MOST_PARTS = 256
-_SHORTEST_PART = 1024
+# `python -m benchmarks.speed` and `python -m benchmarks.threads` show the effect of these.
+_BLOCK, _MOST_PARTS, _SHORTEST_PART = 2048, 256, 1024
+_CELLS_FOR_A_BYTE = 24  # Of a large table, for each byte that its sums may take.
 _SMALL_SUMS = 2**18  # Bytes.
-# A row this many times larger than a mean may have left rounding in it.
-_TOO_LARGE = 2.0**30
+_TOO_LARGE = 2.0**30  # A row this many times larger than a mean may have left rounding in it.
 
 
 class Sums(NamedTuple):
@@ -67,7 +66,7 @@ NO_ACCUMULATOR = Accumulator(Sums(_NOTHING, _NOTHING, np.empty((0, 0), np.int64)
 def new_accumulator(source: Source, weights: Floats, k: int) -> Accumulator:
     """Its parts are many enough to share out among threads, and few enough to stay small beside the rows."""
     part_bytes = 8 * k * (2 * padded(source.n_columns, LANES) + _mass_width(source, len(weights) > 0) + LANES + 1)
-    room = max(_SMALL_SUMS, source.n_rows * max(2, source.n_columns // 24))
+    room = max(_SMALL_SUMS, source.n_rows * max(2, source.n_columns // _CELLS_FOR_A_BYTE))
     length = max(_SHORTEST_PART, source.n_rows // max(1, min(room // part_bytes, _MOST_PARTS)))
     shift = (length - 1).bit_length()
     return Accumulator(

@@ -5,7 +5,6 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from kentron.arrays import Floats
@@ -93,8 +92,6 @@ def _stored(values: Any, weights: ArrayLike | None, asked: Traits, threads: int)
 
 def _kind_of(values: Any, asked: Traits) -> Trait | None:
     """None for dense rows in memory."""
-    if type(values) is np.ndarray:
-        return None
     if is_mapped(values) and (values.nbytes >= _MAP_THAT_FITS_MEMORY or combines(Trait.BLOCKS, asked)):
         return Trait.BLOCKS
     return Trait.SPARSE if is_sparse(values) else Trait.DASK if is_dask(values) else None

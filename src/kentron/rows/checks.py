@@ -25,7 +25,6 @@ def _is_a(value: Any, module: str, name: str) -> bool:
 
 
 def is_sparse(values: Any) -> bool:
-    """SciPy is slow to import, and whoever has a sparse matrix has imported it."""
     sparse = sys.modules.get("scipy.sparse")
     return sparse is not None and sparse.issparse(values)
 

@@ -19,11 +19,12 @@ from kentron.engine.compiling import helper, inlined, kernel
 from kentron.engine.sums import add_to_pair
 from kentron.engine.vectors.lanes import element, scalar_fma
 
+# `python -m benchmarks.one_column` shows the effect of these.
+_FIRST_CELLS, _FIRST_CELLS_A_RUN = 64, 12
 _PIECES = 6  # That a cell is split into, once by count and once by width.
 _BLURRED = 2.0**-80  # Sums have 106 bits, so a cost below this share of weight x span^2 is too rough.
 KNOT = 6
-STRIDE = 32
-"""Values between the knots that are kept for good."""
+STRIDE = 32  # Values between the knots that are kept for good.
 
 Knot = tuple[float, float, float, float, float, float]
 
@@ -111,7 +112,7 @@ class _Line:
         self._kept = self._knots(np.arange(0, len(values) + 1, STRIDE))
         ends = np.array([0, len(values)])
         self.whole = _cheapest(ends, self._knots(ends), 0.0)[0]
-        self.first_cuts = self._split(ends[:1], ends[1:], max(64, 12 * k))
+        self.first_cuts = self._split(ends[:1], ends[1:], max(_FIRST_CELLS, _FIRST_CELLS_A_RUN * k))
         self._first_knots = self._knots(self.first_cuts)
 
     def coarse(self, penalty: float) -> _Cutting:

@@ -11,8 +11,7 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats
 
-_MOST_COLUMNS = 1 << 14  # The heaviest ones.
-_ITERATIONS = 3
+_MOST_COLUMNS, _ITERATIONS = 1 << 14, 3  # The heaviest columns count. `python -m benchmarks.sparse` shows the effect.
 
 
 @dataclass(frozen=True)

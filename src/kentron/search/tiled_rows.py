@@ -21,8 +21,7 @@ from kentron.engine.vectors.emitter import INT32, INT64, ROW_ORDER, Emitter, Vec
 from kentron.engine.vectors.lanes import Lanes, as_singles, element, fma, greater, lesser, load, spread, store
 from kentron.engine.vectors.layout import LANES, aligned, padded
 
-WIDTH = min(TILE, 32)
-"""Rows to a tile."""
+WIDTH = min(TILE, 32)  # Rows to a tile.
 _LARGEST = 2.0**40  # Sums of weighted squares stay within float32.
 # float32 moves a squared length by 2^-48 of itself, so a cost above this share of them is right to three digits.
 _BLURRED = 1e-9

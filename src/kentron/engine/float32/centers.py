@@ -18,9 +18,9 @@ from kentron.engine.vectors.across import highest, total
 from kentron.engine.vectors.lanes import element, fma, greater, load, spread, where
 from kentron.engine.vectors.layout import LANES, padded
 
-BAND = 16
-"""Centers that lie side by side, for each column."""
-_ROWS_A_CLUSTER = 24
+BAND = 16  # Centers that lie side by side, for each column.
+# `python -m benchmarks.speed` shows the effect of these.
+_ROWS_A_CLUSTER, _FEWEST_ROWS, _FEWEST_ROWS_A_CENTER = 24, 50_000, 30
 _RADIUS = 3.0  # Times the root mean square of u, so that few rows are left without slack.
 
 
@@ -75,7 +75,7 @@ def place_of(center: int, n_columns: int) -> int:
 def worth_neighborhoods(source: Source, k: int) -> bool:
     """With few columns, even a few centers are mostly far from each other."""
     enough = 8 if source.n_columns <= 4 else 32
-    return k >= enough and source.n_rows >= max(30 * k, 50_000) and not source.blanks
+    return k >= enough and source.n_rows >= max(_FEWEST_ROWS_A_CENTER * k, _FEWEST_ROWS) and not source.blanks
 
 
 @kernel

@@ -24,7 +24,7 @@ from kentron.engine.vectors.emitter import INT64, Emitter, Vector, instruction
 from kentron.engine.vectors.lanes import Lanes, counting, element, fma, load, repeated, spread, store, where
 from kentron.engine.vectors.layout import aligned, padded
 
-_BYTES_AHEAD = 10_000
+_BYTES_AHEAD, _MOST_CENTERS = 10_000, 12  # `python -m benchmarks.speed` shows the effect of these.
 _TOGETHER = TILE // 16  # Rows that fill the registers.
 
 
@@ -41,7 +41,7 @@ def can_measure_rows(k: int, source: Source) -> bool:
 
 def worth_measuring_rows(k: int, source: Source) -> bool:
     """Adding up the lanes costs each four centers as much as some columns do, and more with narrow vectors."""
-    return k <= 12 and source.n_columns >= 16 * (2 if _TOGETHER > 1 else 3) ** (padded(k, 4) // 4)
+    return k <= _MOST_CENTERS and source.n_columns >= 16 * (2 if _TOGETHER > 1 else 3) ** (padded(k, 4) // 4)
 
 
 class RowScreen(FloatScreen):

@@ -26,11 +26,14 @@ from kentron.engine.vectors.cpu import TILE
 from kentron.engine.vectors.lanes import counting, element, greater, lesser, load, store, store_one
 from kentron.engine.vectors.layout import aligned
 
-BLOCK = 4096
-_PASSES_BETWEEN_RADII = 4
+# `python -m benchmarks.speed` shows the effect of these.
+BLOCK, _PASSES_BETWEEN_RADII = 4096, 4
+_BOUNDS_FAIL = 0.6  # Where a pass still takes this share of the work without bounds, neighborhoods are tried.
 
 
 class Bounds(NamedTuple):
+    """Hamerly's bound: a row is screened again only when the centers' moves have used up its slack."""
+
     labels: Labels
     slack: Singles  # At most how much farther a row is from any other center than from its own. Empty for one pass.
 
@@ -146,7 +149,7 @@ class FloatScreen:
     def aim(self, centers: Floats, last_work: float) -> None:
         source, before, packed = self._source, self._packed.exact, self._packed._replace(exact=centers)
         pack(packed, before, self._frame, source.n_columns)
-        bounds_fail = self._passes >= 2 and last_work > 0.6 * self.work_per_row * source.n_rows
+        bounds_fail = self._passes >= 2 and last_work > _BOUNDS_FAIL * self.work_per_row * source.n_rows
         if bounds_fail and not len(packed.radii) and worth_neighborhoods(source, self._k):
             packed = packed._replace(radii=np.zeros_like(packed.losses))
             self._bounds.slack.fill(0)

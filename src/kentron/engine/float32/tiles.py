@@ -16,8 +16,8 @@ from kentron.engine.vectors.lanes import as_longs, element, load, prefetch, spre
 from kentron.engine.vectors.layout import CACHE_LINE
 
 _STRIP = 16  # Rows that are turned into columns at a time.
-AHEAD = 2 * _STRIP
-"""Rows beyond a tile that are asked for early."""
+# `python -m benchmarks.speed` shows the effect of these.
+AHEAD = 2 * _STRIP  # Rows beyond a tile that are asked for early.
 _COLUMN_AHEAD = 8 * _STRIP
 _BYTES_AHEAD = 4096
 _CLOSE = 80  # Bytes from one listed row to the next, on average.

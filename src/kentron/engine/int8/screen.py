@@ -21,8 +21,7 @@ from kentron.engine.vectors.layout import aligned, padded
 NARROW = 64
 """Up to this many columns, codes and bounds would outweigh the rows' other state, so few are kept."""
 _NOT_DUE = -2
-_ROW_WORK = 130
-_WORTH_GROUPING = 5_000_000  # The work of a pass.
+_ROW_WORK, _WORTH_GROUPING = 130, 5_000_000  # The work of a row, and of a pass: see `python -m benchmarks.speed`.
 
 
 class Bounds(NamedTuple):

@@ -21,9 +21,7 @@ COST_ERROR = 2.0**-30
 class Centers(NamedTuple):
     values: Floats  # Padded to whole vectors.
     squares: Floats  # Each one's squared length, and what rounding took from it.
-    vectors: (
-        Labels  # For each, the first columns of its whole vectors that are not all zero, and then of the partial one.
-    )
+    vectors: Labels  # For each, the first columns of its whole vectors that are not all zero, then of the partial one.
     counts: Counts  # Of those whole vectors.
 
 

@@ -16,8 +16,7 @@ from kentron.engine.vectors.across import append, lowest
 from kentron.engine.vectors.lanes import as_doubles, counting, element, fma, lesser, load, spread, store, where
 from kentron.engine.vectors.layout import aligned, padded
 
-_BAND = 32  # Centers that are scored at a time.
-_COLUMNS_A_TURN = 32
+_BAND, _COLUMNS_A_TURN = 32, 32  # Centers scored, and columns packed, at a time: see `python -m benchmarks.sparse`.
 _LONGEST_ROW = 2**23  # The float32 bound holds for rows of fewer cells.
 
 

@@ -24,11 +24,11 @@ from kentron.engine.threads import map_on_threads
 from kentron.errors import InputError
 from kentron.rows.storage.dense import DenseRows
 
+# `python -m benchmarks.size_limits` shows the effect of these.
 _BLOCK_CELLS = 1 << 18
 _CROWD = 128  # A cluster with fewer rows on offer is not worth a block of its own.
 _FARTHEST = 1e280  # Stands for a squared distance that overflows, and leaves room for sums of prices.
-_ROWS_PER_MISFIT = 16
-_ROWS_PER_CLUSTER = 32
+_FEWEST_ROWS, _ROWS_PER_MISFIT, _ROWS_PER_CLUSTER = 512, 16, 32  # In one flow problem.
 _FINE = 2.0**8  # A reach of up to this many typical costs is rounded finely enough.
 _LEAST_REACH = 1e-290
 
@@ -205,7 +205,7 @@ def balanced(bids: Bids, prices: Floats, limits: Limits) -> tuple[Labels, Floats
     """Optimal labels, and the prices that prove them so. The nearer `prices` are to those, the less work it is."""
     bids.open_at(prices[:-1])
     k, fine = len(prices) - 1, _FINE * _typical_cost(bids)
-    budget, ceiling, widening, refined = 512 + _ROWS_PER_CLUSTER * k, fine, 1.0, False
+    budget, ceiling, widening, refined = _FEWEST_ROWS + _ROWS_PER_CLUSTER * k, fine, 1.0, False
     while True:
         sizes = np.bincount(bids.labels, minlength=k)
         goals = limits.goals(sizes, prices)

@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from kentron.engine.threads import available_threads, map_on_threads
 from kentron.rows.checks import one_for_each_row, plain_weights
 
+# A block outweighs the handling of its sums, and is small enough to convert: see `python -m benchmarks.memory_map`.
+_FEWEST_CELLS, _MOST_CELLS, _FEWEST_ROWS, _MOST_ROWS = 2**20, 2**23, 8192, 2**17
 Result = TypeVar("Result")
 
 Block = NDArray[Any] | tuple[NDArray[Any], ArrayLike]
@@ -74,8 +76,7 @@ class LocalBlocks:
 def slices_of(values: NDArray[Any], weights: ArrayLike | None = None) -> tuple[list[Loader], list[int]]:
     """Loaders of views that cover an array, and their lengths."""
     n_rows, n_columns = values.shape
-    # Long enough to outweigh the handling of centers and sums, and short enough to convert to another type.
-    length = max(1, min(max(2**20 // n_columns, 8192), 2**23 // n_columns, 2**17))
+    length = max(1, min(max(_FEWEST_CELLS // n_columns, _FEWEST_ROWS), _MOST_CELLS // n_columns, _MOST_ROWS))
     arrays = [np.asarray(values)] + ([] if weights is None else [one_for_each_row(plain_weights(weights), n_rows)])
     firsts = range(0, n_rows, length)
     loaders: list[Loader] = [partial(_slice, arrays, slice(first, first + length)) for first in firsts]

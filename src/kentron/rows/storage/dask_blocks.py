@@ -10,7 +10,7 @@ from uuid import uuid4
 from kentron.errors import InputError
 from kentron.rows.storage.blocks import Block, BlockProgress, Loader, Result
 
-_MOST_RESULTS = 32  # That the client receives in a pass. The workers merge the others.
+_MOST_RESULTS = 32  # That the client receives in a pass. The workers merge the others: see `benchmarks.dask_cluster`.
 _MERGED_AT_ONCE = 8
 _CONNECTING_SECONDS = 10
 

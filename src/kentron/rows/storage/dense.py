@@ -24,7 +24,8 @@ from kentron.rows.protocol import Cost, Importance, Rows, Spread, once
 from kentron.rows.sampling import TopRows, WeightedRows, rows_at, skipped
 from kentron.rows.tally import Tally, tally_of
 
-_BLOCK_ROWS = 1 << 17
+# `python -m benchmarks.speed` shows the effect of these.
+_BLOCK_ROWS, _FRAME_ROWS, _NARROW_FRAME_ROWS = 1 << 17, 255, 31
 _SAMPLED_AT_ONCE = 1 << 16  # Rows, for each thread.
 _MOST_SCATTERED_COLUMNS = 64  # Beyond this, a copy costs less than fetching single rows cell by cell.
 _FEW_ROWS = 4  # Measuring these costs less than getting the centers ready for a screen.
@@ -58,8 +59,8 @@ class DenseRows(Rows):
         return recentered(self.frame, self._spaced_values(), self.spread.mean)
 
     def _spaced_values(self) -> Floats:
-        step = self.n_rows // min(max(self.n_rows // 128, 9), 31 if self.n_columns < 16 else 255) + 1
-        return self.take(slice(None, None, step)).values
+        count = min(max(self.n_rows // 128, 9), _NARROW_FRAME_ROWS if self.n_columns < 16 else _FRAME_ROWS)
+        return self.take(slice(None, None, self.n_rows // count + 1)).values
 
     @once
     def spread(self) -> Spread:

@@ -24,7 +24,7 @@ from kentron.rows.protocol import Cost, Importance, Rows, Spread, once
 from kentron.rows.sampling import TopRows, WeightedRows, standing_for_all
 from kentron.rows.tally import Tally, tally_of
 
-_TABLE_CELLS = 1 << 17  # In a block of a distance table.
+_TABLE_CELLS = 1 << 17  # In a block of a distance table: see `python -m benchmarks.sparse`.
 _CANCELLED = 2.0**-8  # A squared distance below this share of the squared lengths is measured again.
 _MOST_COLUMNS = 2**31 - 2**16  # Kernels count columns in 32 bits.
 

@@ -19,9 +19,7 @@ Partners = Callable[[Floats, Floats], tuple[Counts, Floats]]
 """From centers and their masses: the partner that each would cost least to join, and that cost."""
 
 # `python -m benchmarks.gpu default` shows what these cost and gain.
-_BREATHS = 10
-_FIRST_ITERATIONS = 6
-_ITERATIONS = 3
+_BREATHS, _FIRST_ITERATIONS, _ITERATIONS = 10, 6, 3
 _SHARE_OF_CENTERS = 1 / 8  # That the first breath moves.
 _WORTH_GOING_ON = 0.01  # After a gain below this share of its clusters' cost, a breath is followed by a smaller one.
 _SPLIT = 0.2  # Of the cluster's radius.

@@ -19,8 +19,7 @@ from kentron.search.settings import Settings
 FEWEST_IN_A_GROUP = 10
 _FAR = 100  # A far row costs this many times the usual.
 _NEIGHBORLY = 1 / 16  # A neighbor's squared distance, against that of the nearest center.
-_MOST_JUDGED = 512  # The farthest rows of a batch.
-_MOST_REMEMBERED = 64
+_MOST_JUDGED, _MOST_REMEMBERED = 512, 64  # The farthest rows of a batch, and the latest strays.
 _WEIGHED = 64  # Rows that tell a batch's usual weight.
 _LARGEST_SHARE = 0.02  # Of the stream's weight. If far rows are more than that, the data have changed.
 _ROWS_BETWEEN_REVIEWS = 10  # For each center.

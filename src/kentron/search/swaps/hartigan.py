@@ -35,11 +35,9 @@ from kentron.engine.vectors.layout import LANES, aligned, padded
 from kentron.search.tiled_rows import WIDTH, Float32Copy, TiledRows, gather_tile, tile_odds, to_four
 
 SCAN_PART = 256  # The due rows that a member of a team scans at a time: see `python -m benchmarks.threads`.
-DUE = -1.0
-"""The slack of a row that the next pass must look at."""
+DUE = -1.0  # The slack of a row that the next pass must look at.
 _FEWEST_LOOKS = 6  # At all rows, whatever the budget. `python -m benchmarks.quality` shows its effect.
-WORK_BETWEEN_SIGNALS = 300_000_000
-"""A kernel returns after this much, so that Python can answer Ctrl-C."""
+WORK_BETWEEN_SIGNALS = 300_000_000  # A kernel returns after this much, so that Python can answer Ctrl-C.
 
 
 class Clusters(NamedTuple):
