@@ -81,7 +81,7 @@ def test_the_default_reaches_every_optimum(kind, n_columns):
 @pytest.mark.parametrize("kind", [blanks, sizes])
 def test_several_starts_reach_most_optima_where_the_swaps_only_approximate_the_cost(kind):
     found, one_start = excesses(kind, 3), excesses(kind, 3, algorithm="lloyd")
-    assert (found < 1e-9).mean() >= 0.7 and found.mean() < one_start.mean() / 2
+    assert (found < 1e-9).mean() >= max(0.7, 1.5 * (one_start < 1e-9).mean())
 
 
 def test_these_instances_defeat_one_plain_start():

@@ -17,13 +17,9 @@ from kentron.engine.vectors.cpu import has
 from kentron.engine.vectors.lanes import Lanes, fma, gather, load, permute, spread, where
 from kentron.engine.vectors.layout import LANES, padded
 
-# Beyond these scales a squared float64 distance could not be carried into the frame.
-_WIDEST_EXPONENT = 400
-
-FAR = 2.0**96
-"""A squared length in the frame from which float32 is not trusted."""
-TINY = 2.0**-100
-"""More than all that underflow can take from a squared distance in the frame."""
+_WIDEST_EXPONENT = 400  # Beyond these scales a squared float64 distance could not be carried into the frame.
+FAR = 2.0**96  # A squared length in the frame from which float32 is not trusted.
+TINY = 2.0**-100  # More than all that underflow can take from a squared distance in the frame.
 # Factors that keep a float32 bound on the safe side of its own rounding.
 SHRINK = 1 - 2.0**-21
 GROW = 1 + 2.0**-21

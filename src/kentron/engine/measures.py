@@ -168,9 +168,22 @@ def distance_table(
 
 
 @inlined
-def _add_square(squares: Lanes, value: float, centers: Lanes, blanks: int) -> Lanes:
+def _add_square(squares: Lanes, value: float, centers: Lanes, blanks: bool) -> Lanes:
     gaps = centers - value
     return squares if blanks and value != value else fma(gaps, gaps, squares)
+
+
+@inlined
+def _to_band(values: Floats, slot: int, bands: Floats, place: int, blanks: bool) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    a = b = c = d = spread(0.0, _TABLE_CENTERS)
+    width, n_columns = values.shape[1], bands.shape[1]
+    for column in range(n_columns):
+        centers, at = load(bands, place * n_columns + column * _TABLE_CENTERS, _TABLE_CENTERS), slot * width + column
+        a = _add_square(a, element(values, at), centers, blanks)
+        b = _add_square(b, element(values, at + width), centers, blanks)
+        c = _add_square(c, element(values, at + 2 * width), centers, blanks)
+        d = _add_square(d, element(values, at + 3 * width), centers, blanks)
+    return a, b, c, d
 
 
 @kernel
@@ -185,8 +198,7 @@ def _fill_table(
     start: int,
     stop: int,
 ) -> bool:
-    k = table.shape[1]
-    width, places, poison = values.shape[1], block.shape[1], spread(0.0, _TABLE_CENTERS)
+    k, width, places, poison = table.shape[1], values.shape[1], block.shape[1], spread(0.0, _TABLE_CENTERS)
     for first in range(start, stop, _TABLE_ROWS):
         count = min(_TABLE_ROWS, stop - first)
         for slot in range(count):
@@ -194,14 +206,10 @@ def _fill_table(
                 store(values, slot * width + column, read_lanes(source, first + slot, column) * (1 / unit))
         for place in range(0, places, _TABLE_CENTERS):
             for slot in range(0, count, 4):
-                a = b = c = d = spread(0.0, _TABLE_CENTERS)
-                for column in range(source.n_columns):
-                    centers = load(bands, place * source.n_columns + column * _TABLE_CENTERS, _TABLE_CENTERS)
-                    at = slot * width + column
-                    a = _add_square(a, element(values, at), centers, source.blanks)
-                    b = _add_square(b, element(values, at + width), centers, source.blanks)
-                    c = _add_square(c, element(values, at + 2 * width), centers, source.blanks)
-                    d = _add_square(d, element(values, at + 3 * width), centers, source.blanks)
+                if source.blanks:  # The constant lets LLVM make a lean loop for each case.
+                    a, b, c, d = _to_band(values, slot, bands, place, True)
+                else:
+                    a, b, c, d = _to_band(values, slot, bands, place, False)
                 poison += (a + b + c + d) * 0.0
                 store(block, slot * places + place, a)
                 store(block, (slot + 1) * places + place, b)

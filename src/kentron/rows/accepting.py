@@ -5,6 +5,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from kentron.arrays import Floats
@@ -64,7 +65,7 @@ def traits_of(metric: str, missing: str, limited: bool, device: str | None) -> T
 
 
 def _stored(values: Any, weights: ArrayLike | None, asked: Traits, threads: int) -> Rows:
-    kind = _kind_of(values, asked)
+    kind = None if type(values) is np.ndarray else _kind_of(values, asked)  # A small predict would notice the wait.
     refuse_conflicts(asked | {kind} if kind else asked)
     if Trait.CUDA in asked:
         check_gpu()

@@ -105,9 +105,9 @@ class KMeansBase(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
 
         return lazily(ask, partial(as_rows, missing=self.missing, metric=self.metric, threads=1), values, dtype, width)
 
-    def _rows(self, values: Any, weights: ArrayLike | None = None, **limits: Any) -> Rows:
-        options = {"missing": self.missing, "metric": self.metric, "device": self._device_for(values), **limits}
-        return as_rows(values, weights, threads=self._threads(), **options)
+    def _rows(self, values: Any, weights: ArrayLike | None = None, **sizes: Any) -> Rows:
+        threads, device, metric = self._threads(), self._device_for(values), self.metric
+        return as_rows(values, weights, missing=self.missing, metric=metric, threads=threads, device=device, **sizes)
 
     def _threads(self) -> int:
         """As with joblib's n_jobs, -1 is all CPUs and -2 is all but one."""

@@ -76,9 +76,8 @@ def dense(centers: Any) -> Any:
 
 
 def seed_of(random_state: Any) -> int:
-    return int(
-        random_state if isinstance(random_state, Integral) else _as_random_state(random_state).randint(2**31 - 1)
-    )
+    seed = random_state if isinstance(random_state, Integral) else _as_random_state(random_state).randint(2**31 - 1)
+    return int(seed)
 
 
 def starts_of(n_init: Any) -> int | None:

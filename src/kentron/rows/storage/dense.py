@@ -149,9 +149,8 @@ class DenseRows(Rows):
         top_rows = TopRows.none(count + 1)
 
         def priorities(first: int, start: int, stop: int) -> Floats:
-            return self._part(slice(first + start, first + stop), threads=1).priorities(
-                centers, importance, rng, first + start
-            )
+            part = self._part(slice(first + start, first + stop), threads=1)
+            return part.priorities(centers, importance, rng, first + start)
 
         span = _SAMPLED_AT_ONCE * self.threads
         for first in range(0, self.n_rows, span):
@@ -209,13 +208,8 @@ class DenseRows(Rows):
     def _part(self, rows: Any, values: NDArray[Any] | None = None, threads: int = 0) -> "DenseRows":
         weights = self.weights[rows] if len(self.weights) else None
         factors = None if self._factors is None else self._factors[rows]
-        part = DenseRows(
-            self.values[rows] if values is None else values,
-            weights,
-            blanks=bool(self.source.blanks),
-            threads=threads or self.threads,
-            factors=factors,
-        )
+        values, blanks = self.values[rows] if values is None else values, bool(self.source.blanks)
+        part = DenseRows(values, weights, blanks=blanks, threads=threads or self.threads, factors=factors)
         part.take_after(self)
         return part
 
@@ -258,9 +252,8 @@ class DensePartition:
         top_rows, centers = TopRows.none(count), self._rows.pad_columns(centers)
         for first, block in self._rows.blocks():
             distances = row_costs(block.source, centers, self.labels()[first:], self._threads)
-            top_rows = top_rows.joined_by(
-                np.where(block.weights > 0, distances, 0) if len(block.weights) else distances, first
-            )
+            keys = np.where(block.weights > 0, distances, 0) if len(block.weights) else distances
+            top_rows = top_rows.joined_by(keys, first)
         chosen = top_rows.rows[np.argsort(-top_rows.keys, kind="stable")]
         taken = self._rows.take(chosen)
         return WeightedRows(taken.values, taken.weights, self.labels()[chosen])

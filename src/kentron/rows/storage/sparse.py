@@ -160,11 +160,10 @@ class _Summer:
     def tally(self, labels: Labels, centers: Floats) -> Tally:
         changed = self._enter(self._previous, labels)
         self._previous[:] = labels
+        return tally_of(self._sums, centers, self._rows.n_columns, changed, self._threads, self._add_up)
 
-        def add_up() -> None:
-            self._enter(np.full_like(labels, NO_LABEL), labels)
-
-        return tally_of(self._sums, centers, self._rows.n_columns, changed, self._threads, add_up)
+    def _add_up(self) -> None:
+        self._enter(np.full_like(self._previous, NO_LABEL), self._previous)
 
     def _enter(self, before: Labels, after: Labels) -> int:
         rows, changed = self._rows, int(np.count_nonzero(before != after))

@@ -262,10 +262,8 @@ def _scan_part(
         for lane in range(min(WIDTH, count - first)):
             row = np.uint32(element(due, first + lane))
             clusters.near[row], clusters.far[row] = element(space.lanes, lane), element(space.lanes, WIDTH + lane)
-            clusters.slack[row], clusters.rival[row] = (
-                element(space.lanes, 2 * WIDTH + lane),
-                element(space.rivals, lane),
-            )
+            clusters.slack[row] = element(space.lanes, 2 * WIDTH + lane)
+            clusters.rival[row] = element(space.rivals, lane)
     return movers
 
 
