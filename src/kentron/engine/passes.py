@@ -23,7 +23,7 @@ from kentron.engine.vectors.layout import aligned, padded
 _TRIAL_ROWS, _BYTES_LEEWAY = 96, 1.2  # The int8 screen stays while its work is within this factor of float32's.
 _CHECKING = 120  # The work, for each row, that eight bits leave to float64.
 _WORTH_COMPILING = 2_000_000  # The work of a pass, below which a second screen is not worth the wait.
-_ENOUGH_PARTS = 4  # For each thread.
+_ENOUGH_PARTS = 2  # For each thread and two more, so that the threads end at about the same time.
 
 
 class Screen(Protocol):
@@ -172,4 +172,4 @@ def sums_of(source: Source, weights: Floats, labels: Labels, k: int) -> Sums:
 
 
 def _has_parts_for(accumulator: Accumulator, threads: int) -> bool:
-    return threads == 1 or len(accumulator.sums.counts) >= _ENOUGH_PARTS * threads
+    return threads == 1 or len(accumulator.sums.counts) >= _ENOUGH_PARTS * (threads + 2)

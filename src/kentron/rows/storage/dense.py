@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from copy import deepcopy
-from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -26,6 +25,7 @@ from kentron.rows.tally import Tally, tally_of
 
 # `python -m benchmarks.speed` shows the effect of these.
 _BLOCK_ROWS, _FRAME_ROWS, _NARROW_FRAME_ROWS = 1 << 17, 255, 31
+_NUMPY_WORK = 10  # For each row, of a few NumPy calls.
 _SAMPLED_AT_ONCE = 1 << 16  # Rows, for each thread.
 _MOST_SCATTERED_COLUMNS = 64  # Beyond this, a copy costs less than fetching single rows cell by cell.
 _FEW_ROWS = 4  # Measuring these costs less than getting the centers ready for a screen.
@@ -146,30 +146,34 @@ class DenseRows(Rows):
 
     def sample(self, count: int, centers: Floats, importance: Importance, rng: np.random.Generator) -> WeightedRows:
         """Priority sampling (Duffield, Lund and Thorup), which is sure to take every row of outstanding importance."""
-        top_rows = TopRows.none(count + 1)
-
-        def priorities(first: int, start: int, stop: int) -> Floats:
-            part = self._part(slice(first + start, first + stop), threads=1)
-            return part.priorities(centers, importance, rng, first + start)
-
-        span = _SAMPLED_AT_ONCE * self.threads
+        top_rows, span = TopRows.none(count + 1), _SAMPLED_AT_ONCE * self.threads
         for first in range(0, self.n_rows, span):
-            length = min(span, self.n_rows - first)
-            work = length * (len(centers) * (self.n_columns + 5) / 16 + 2 * self.n_columns + 30)
-            keys = over_ranges(partial(priorities, first), length, work, self.threads, one_each=True)
-            top_rows = top_rows.joined_by(np.concatenate(keys), first)
+            keys = self._part(slice(first, first + span)).priorities(centers, importance, rng, first)
+            top_rows = top_rows.joined_by(keys, first)
         skipped(rng, self.n_rows)
         return top_rows.sample(self.take, lambda taken: DenseRows.of(taken, self.threads).odds(centers, importance))
 
     def priorities(self, centers: Floats, importance: Importance, rng: np.random.Generator, first_row: int) -> Floats:
         """A row's random number goes by its place in the whole, so a sample depends on neither blocks nor threads."""
-        return self.odds(centers, importance) / (1 - skipped(deepcopy(rng), first_row).random(self.n_rows))
+        keys = self.odds(centers, importance)
+
+        def task(start: int, stop: int) -> None:
+            keys[start:stop] /= 1 - skipped(deepcopy(rng), first_row + start).random(stop - start)
+
+        over_ranges(task, self.n_rows, _NUMPY_WORK * self.n_rows, self.threads, one_each=True)
+        return keys
 
     def odds(self, centers: Floats, importance: Importance) -> Floats:
         """How much a sample needs each row."""
         labels = self.nearest(centers)
-        needed = importance(labels, row_costs(self.source, self.pad_columns(centers), labels, self.threads))
-        return needed * self.weights if len(self.weights) else needed
+        odds = row_costs(self.source, self.pad_columns(centers), labels, self.threads)
+
+        def task(start: int, stop: int) -> None:
+            needed = importance(labels[start:stop], odds[start:stop])
+            odds[start:stop] = needed * self.weights[start:stop] if len(self.weights) else needed
+
+        over_ranges(task, self.n_rows, _NUMPY_WORK * self.n_rows, self.threads, one_each=True)
+        return odds
 
     def largest(self) -> float:
         return max(-float(np.nanmin(self.values, initial=0)), float(np.nanmax(self.values, initial=0)))
