@@ -8,7 +8,7 @@ The other rules read the same fits over the same range, so only the rule differs
 import argparse
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -123,9 +123,13 @@ def main() -> None:
         "public": partial(public, args.labelled),
         "time": partial(timing, args.rows),
     }
-    if unknown := set(args.parts) - parts.keys():
+    run_parts(parts, args.parts, parser)
+
+
+def run_parts(parts: Mapping[str, Callable[[], object]], asked: Sequence[str], parser: argparse.ArgumentParser) -> None:
+    if unknown := set(asked) - parts.keys():
         parser.error(f"there is no part {unknown.pop()}")
-    for part in args.parts or parts:
+    for part in asked or parts:
         parts[part]()
 
 

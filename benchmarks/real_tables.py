@@ -20,7 +20,7 @@ from sklearn.datasets import load_digits
 from sklearn.metrics import adjusted_rand_score
 
 import kentron
-from benchmarks.choosing_k import FIRST_SEED, print_table, seconds
+from benchmarks.choosing_k import FIRST_SEED, print_table, run_parts, seconds
 from benchmarks.datasets import PUBLIC_DATA
 from benchmarks.simulated_groups import NOISES, SHAPES, with_groups, without_groups
 
@@ -174,10 +174,7 @@ def main() -> None:
         "simulated": partial(simulated, seeds),
         "time": timing,
     }
-    if unknown := set(args.parts) - parts.keys():
-        parser.error(f"there is no part {unknown.pop()}")
-    for part in args.parts or parts:
-        parts[part]()
+    run_parts(parts, args.parts, parser)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """The manual's examples run, and show what the program prints."""
 
 import doctest
-import json
 import re
 import shlex
 import shutil
@@ -14,6 +13,7 @@ import pytest
 from dask import distributed
 from numpy.testing import assert_array_equal
 
+import kentron
 from tests import naive
 from tests.cli.running import run
 
@@ -35,7 +35,9 @@ def check_runs(capsys, page):
             assert excerpt in err + out
 
 
-@pytest.mark.parametrize("page", ["../README.md", "cli.md", "choosing-k.md", "explorer.md", "tutorial.md"])
+@pytest.mark.parametrize(
+    "page", ["../README.md", "cli.md", "choosing-k.md", "explorer.md", "scaling.md", "tutorial.md"]
+)
 def test_the_commands(capsys, monkeypatch, tmp_path, page):
     monkeypatch.chdir(tmp_path)
     check_runs(capsys, page)
@@ -96,6 +98,6 @@ def test_the_lessons(capsys, monkeypatch, tmp_path, public_data, page):
     check_runs(capsys, page)
 
 
-def test_the_model_on_the_format_page_is_the_one_that_is_kept():
-    kept = ROOT / "tests/grouping/model-version-1.json"
-    assert json.loads(blocks("model-format.md", "json")[0]) == json.loads(kept.read_bytes())
+def test_the_model_on_the_format_page_opens(tmp_path):
+    (tmp_path / "model.json").write_text(blocks("model-format.md", "json")[0], encoding="utf-8")
+    assert kentron.load(tmp_path / "model.json").predict({"age": 52, "spend": 900, "plan": "plus"}).tolist() == [2]

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Context, Option
 
 from kentron.cli import options as shared
-from kentron.cli.progress import print_notes, progress_bar, text_width
+from kentron.cli.progress import begin_notes, print_notes, progress_bar, text_width
 from kentron.errors import InputError
 
 
@@ -52,10 +52,9 @@ def cluster(
     unused = ["--k-max has no effect, as -k is given."] if k and k_max and report is None else []
     with progress_bar() as progress:
         prepared = prepare_request(file, request, progress)
-        print_notes([*prepared.early_notes, *unused])
+        finish_notes = begin_notes([*prepared.early_notes, *unused])
         grouping, output_notes = group_prepared(prepared, request, progress)
-        # What is known only once the scale is learned.
-        print_notes([note for note in grouping.notes[len(prepared.early_notes) :] if note not in grouping.advice])
+    finish_notes([note for note in grouping.notes[len(prepared.early_notes) :] if note not in grouping.advice])
     if as_json:
         print(json.dumps(grouping.to_dict(), allow_nan=False), flush=True)
     else:

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from kentron.cli import options as shared
-from kentron.cli.progress import print_notes, progress_bar, text_width
+from kentron.cli.progress import begin_notes, print_notes, progress_bar, text_width
 
 
 def elbow(
@@ -36,9 +36,9 @@ def elbow(
         check_picture_path(plot)
     with progress_bar() as progress:
         prepared = prepare_request(file, request, progress)
-        print_notes(prepared.early_notes)
+        finish_notes = begin_notes(prepared.early_notes)
         prepared, choice = choose_for(prepared, k_max, seed, progress, gap=gap)
-        print_notes(prepared.notes[len(prepared.early_notes) :])
+    finish_notes(prepared.notes[len(prepared.early_notes) :])
     if plot is not None:
         save_elbow(choice, plot)
     if as_json:

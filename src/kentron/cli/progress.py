@@ -66,8 +66,24 @@ def text_width() -> int:
 
 
 def print_notes(notes: Iterable[str], after_result: bool = False) -> None:
-    """Print each guess as an item of a list, wrapped for a terminal and on one line for a log."""
-    width = text_width() if sys.stderr.isatty() else sys.maxsize
-    items = [line for note in notes for line in wrapped(note, width, "- ")]
-    if items:
+    """Print each guess as an item of a list, with a blank line between the list and the result."""
+    if items := _items(notes):
         print(*(["", *items] if after_result else [*items, ""]), sep="\n", file=sys.stderr)
+
+
+def begin_notes(notes: Iterable[str]) -> Callable[[Iterable[str]], None]:
+    """Print the start of such a list before the search. The function that comes back prints the rest after it."""
+    first = _items(notes)
+    sys.stderr.writelines(f"{line}\n" for line in first)
+
+    def finish(later: Iterable[str]) -> None:
+        if (rest := _items(later)) or first:
+            print(*rest, "", sep="\n", file=sys.stderr)
+
+    return finish
+
+
+def _items(notes: Iterable[str]) -> list[str]:
+    """Wrapped for a terminal, and each on one line for a log."""
+    width = text_width() if sys.stderr.isatty() else sys.maxsize
+    return [line for note in notes for line in wrapped(note, width, "- ")]

@@ -1,4 +1,4 @@
-"""How kernels are compiled and cached."""
+"""How kernels are compiled and cached. tests/engine/test_compiling.py watches each hook into Numba's private parts."""
 
 import hashlib
 import pickle
@@ -11,11 +11,12 @@ from typing import Any
 
 from numba import config, njit
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.serialize import dumps
 from numba.core.types import unliteral
 
-from kentron.engine.pipeline import HelperPipeline, KernelPipeline
-from kentron.engine.vectors.cpu import TARGET
+from kentron.engine.vectors.cpu import FEATURES, TARGET
 from kentron.errors import InputError
 
 if config.DISABLE_JIT:
@@ -26,34 +27,45 @@ if config.DISABLE_JIT:
 
 # Kernels allocate nothing, so they need no reference counts, which would cost more than their inner loops.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "no_rewrites": True}
+_ENGINE = Path(__file__).parent
 _listeners: list[Callable[[], None]] = []
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, and keep the machine code on disk."""
-    compiled = njit(pipeline_class=KernelPipeline, **_OPTIONS)(function)
+    compiled = njit(pipeline_class=_Compiler, **_OPTIONS)(function)
     with suppress(RuntimeError):  # No folder is writable: compile in each process.
         compiled._cache = _KernelCache(function)
     return compiled
 
 
-def helper(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call."""
-    return _compile_once(njit(pipeline_class=HelperPipeline, no_cpython_wrapper=True, **_OPTIONS)(function))
+def helper(function: Callable[..., Any], forceinline: bool = False) -> Any:
+    """Compile a function that only kernels call, and only once: Numba would for each constant that it is given."""
+    compiled = njit(pipeline_class=_Compiler, no_cpython_wrapper=True, forceinline=forceinline, **_OPTIONS)(function)
+    template_for = compiled.get_call_template
+    compiled.get_call_template = lambda arguments, keywords: template_for(tuple(map(unliteral, arguments)), keywords)
+    return compiled
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A helper that becomes part of its caller, so that its vectors stay in registers."""
-    return _compile_once(
-        njit(pipeline_class=HelperPipeline, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
-    )
+    return helper(function, forceinline=True)
 
 
-def _compile_once(compiled: Any) -> Any:
-    """Numba would compile a helper again for each constant that it is called with."""
-    template_for = compiled.get_call_template
-    compiled.get_call_template = lambda arguments, keywords: template_for(tuple(map(unliteral, arguments)), keywords)
-    return compiled
+class _Library(JITCodeLibrary):
+    def add_ir_module(self, module: Any) -> None:
+        # Numba's own target lacks the features that LLVM does not report, and LLVM aborts at their instructions.
+        for function in module.functions:
+            if not function.is_declaration:
+                set.add(function.attributes, f'"target-features"="{FEATURES}"')  # llvmlite's `add` knows no such name.
+        super().add_ir_module(module)
+
+
+class _Compiler(Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _Library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
 
 
 @contextmanager
@@ -67,9 +79,9 @@ def on_compiling(listener: Callable[[], None]) -> Iterator[None]:
 
 
 @cache
-def _fingerprint(folder: Path) -> str:
+def _fingerprint(layer: Path) -> str:
     digest = hashlib.sha256(TARGET.encode())
-    for path in sorted({*Path(__file__).parent.rglob("*.py"), *folder.glob("*.py")}):
+    for path in sorted({*_ENGINE.rglob("*.py"), *layer.rglob("*.py")}):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 
@@ -78,7 +90,8 @@ class _FingerprintedFiles(CompileResultCacheImpl):
     """Numba watches only a kernel's own file, and would run old code after a change to a helper in another."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._fingerprint = _fingerprint(Path(function.__code__.co_filename).parent)
+        folders = Path(function.__code__.co_filename).parents
+        self._fingerprint = _fingerprint(next((each for each in folders if each.parent == _ENGINE.parent), folders[0]))
         super().__init__(function)
 
     def get_filename_base(self, fullname: str, abiflags: str) -> str:

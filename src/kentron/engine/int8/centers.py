@@ -7,8 +7,7 @@ import numpy as np
 
 from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.drift import drift_between
-from kentron.engine.frame import FAR, Frame
+from kentron.engine.frame import FAR, Frame, drift_between
 from kentron.engine.int8.quantizing import (
     ROW_BIAS_WORD,
     Codes,
@@ -32,7 +31,7 @@ _LARGEST_GROUP = 4096  # Its places take 12 of a key's bits.
 class ByteCenters(NamedTuple):
     """Arrays without a comment are by place: the centers' order in which a group is a run of `group_size`."""
 
-    exact: Floats  # By center, in octets.
+    exact: Floats  # By center, padded to whole vectors.
     drifts: Singles  # By center.
     groups: Labels  # By center.
     group_drifts: Singles  # By group.

@@ -7,9 +7,8 @@ import numpy as np
 
 from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import helper, inlined, kernel
-from kentron.engine.drift import GROW, SHRINK, drift_between
 from kentron.engine.exact import NO_LABEL, RESCUE, UNDERFLOWS
-from kentron.engine.frame import FAR, TINY
+from kentron.engine.frame import FAR, GROW, SHRINK, TINY, drift_between
 from kentron.engine.sparse.distances import Centers, Unpacked, defining_sum, estimate, room_to_unpack, surveyed, unpack
 from kentron.engine.sparse.matrix import Matrix, cell, span
 from kentron.engine.threads import over_ranges
@@ -17,8 +16,7 @@ from kentron.engine.vectors.across import append, lowest
 from kentron.engine.vectors.lanes import as_doubles, counting, element, fma, lesser, load, spread, store, where
 from kentron.engine.vectors.layout import aligned, padded
 
-_BAND = 32  # Centers that are scored at a time.
-_COLUMNS_A_TURN = 32
+_BAND, _COLUMNS_A_TURN = 32, 32  # Centers scored, and columns packed, at a time: see `python -m benchmarks.sparse`.
 _LONGEST_ROW = 2**23  # The float32 bound holds for rows of fewer cells.
 
 
@@ -50,7 +48,7 @@ class SparseLabeller:
         self._before: Floats | None = None
 
     def label(self, centers: Floats) -> None:
-        """The centers are in octets, and must stay as they are until the next pass is over."""
+        """The centers are padded, and must stay as they are until the next pass is over."""
         matrix, n_rows = self._matrix, len(self.labels)
         exact = surveyed(centers, matrix.n_columns, self._threads)
         packed = self._packed(exact)
@@ -102,7 +100,7 @@ def _first_copies(centers: Centers) -> list[int]:
     alike: dict[bytes, int] = {}
     firsts = []
     for center, values in enumerate(centers.values):
-        earlier = alike.setdefault(centers.squares[center].tobytes() + centers.octets[center, 0].tobytes(), center)
+        earlier = alike.setdefault(centers.squares[center].tobytes() + centers.vectors[center, 0].tobytes(), center)
         if earlier == center or not np.array_equal(centers.values[earlier], values):
             firsts.append(center)
     return firsts

@@ -83,6 +83,11 @@ def places_among(column: Column, levels: Sequence[str]) -> Floats:
     return column.labels().str.to_lowercase().replace_strict(places, default=None, return_dtype=pl.Float64).to_numpy()
 
 
+def count_unread(column: Column, values: Floats) -> int:
+    """The cells that gave no value, though they are not blank."""
+    return int(np.isnan(values).sum()) - column.labels().null_count()
+
+
 def refuse_unread(table: Table, column: Column, unread: np.ndarray, expected: str) -> None:
     """Refuse the first of these cells that is not blank."""
     labels = column.labels()

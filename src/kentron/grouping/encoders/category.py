@@ -11,7 +11,7 @@ import numpy as np
 
 from kentron.arrays import Floats
 from kentron.errors import InputError
-from kentron.grouping.columns.lookup import places_among
+from kentron.grouping.columns.lookup import count_unread, places_among
 from kentron.grouping.encoders.encoder import Encoder
 from kentron.grouping.json_fields import labels_at
 from kentron.tables import Column, Table
@@ -72,7 +72,7 @@ class CategoryEncoder(Encoder):
         return f"{column}: {shortened(self.cell(value) or '–', 40)}"
 
     def count_unseen(self, columns: Sequence[Column], values: Sequence[Floats]) -> int:
-        return int(np.isnan(values[0]).sum()) - columns[0].labels().null_count()
+        return count_unread(columns[0], values[0])
 
     def unseen_note(self, count: int) -> str:
         return f"{quoted(self.name)} has {counted(count, 'value')} that the model has not seen, read as blank."

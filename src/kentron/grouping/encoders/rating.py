@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from kentron.arrays import Floats
-from kentron.grouping.columns.lookup import places_among
+from kentron.grouping.columns.lookup import count_unread, places_among
 from kentron.grouping.encoders.category import MOST_LEVELS
 from kentron.grouping.encoders.number import NumberEncoder
 from kentron.grouping.json_fields import field_at, is_finite_number, labels_at, require
@@ -104,7 +104,7 @@ class RatingEncoder(NumberEncoder):
         return f"{super().trait(column, value, step, rivals)} ({nearest})"
 
     def count_unseen(self, columns: Sequence[Column], values: Sequence[Floats]) -> int:
-        return int(np.isnan(values[0]).sum()) - columns[0].labels().null_count()
+        return count_unread(columns[0], values[0])
 
     def unseen_note(self, count: int) -> str:
         return f"{quoted(self.name)} has {counted(count, 'value')} outside the model's ratings, read as blank."
