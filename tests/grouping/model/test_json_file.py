@@ -118,3 +118,17 @@ def test_any_change_to_the_bytes_gives_a_result_or_a_sentence(tmp_path, start, c
     data = VERSION_1.read_bytes()
     (tmp_path / "model.json").write_bytes(data[:start] + inserted + data[start + cut :])
     assert works_or_is_refused(tmp_path / "model.json")
+
+
+@pytest.mark.parametrize(
+    ("learned", "message"),
+    [
+        ({"matrix": [[1, 0]], "fill": [[0, 0]]}, '"matrix" must be square'),
+        ({"matrix": [[1, 0], [0, "1"]], "fill": [[0, 0]]}, '"matrix" must be rows of one number'),
+        ({"matrix": [[1, 0], [0, 1]], "fill": []}, '"fill" must be rows of one number'),
+    ],
+)
+def test_a_damaged_learned_scale_is_named(tmp_path, learned, message):
+    (tmp_path / "model.json").write_text(json.dumps(json.loads(VERSION_1.read_bytes()) | {"learned": learned}))
+    with pytest.raises(InputError, match=message):
+        read_model(tmp_path / "model.json")

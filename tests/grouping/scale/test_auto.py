@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import adjusted_rand_score
+from threadpoolctl import threadpool_limits
 
 import kentron
 
@@ -170,3 +171,12 @@ def test_real_classes_that_z_scores_miss(public_data, name, least):
 def test_the_pitches_keep_the_values_of_r(public_data):
     found = [kentron.cluster(public_data / "examples/scherzer_2019.csv", k).wcss for k in range(2, 9)]
     assert_allclose(found, [2946.3975, 1477.3301, 710.2471, 516.3439, 452.9002, 405.7190, 374.6004], rtol=1e-4)
+
+
+def test_the_learned_scale_has_the_same_bits_on_any_number_of_threads(public_data):
+    table = pd.read_csv(public_data / "real/splice.csv.gz").drop(columns="label")
+    costs = set()
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            costs.add(kentron.cluster(table, 3).wcss)
+    assert len(costs) == 1

@@ -52,8 +52,8 @@ class Moments:
         if weights is None or not mass:
             mean, deviation = float(values.mean()), float(values.std())
         else:
-            mean = float(weights @ values / mass)
-            deviation = math.sqrt(weights @ (values - mean) ** 2 / mass)
+            mean = float((weights * values).sum() / mass)
+            deviation = math.sqrt((weights * (values - mean) ** 2).sum() / mass)
         return cls(len(values), low, high, least_positive, mean * unit, deviation * unit, mass)
 
     @property

@@ -33,6 +33,7 @@ class Logarithm:
     def of(self, values: Floats) -> Floats:
         return np.log(np.where(self.is_undefined(values), self.least, values) + self.shift)
 
+    @np.errstate(over="ignore")
     def undone(self, logarithms: Floats) -> Floats:
         return np.exp(logarithms) - self.shift
 

@@ -5,11 +5,14 @@ average, and the rows are assigned again. Such a scale makes any split look shar
 it was not learned from.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from threading import RLock
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from kentron.arrays import Counts, Floats
 from kentron.grouping.scale.stretch import Stretch
@@ -39,6 +42,16 @@ LEAST_GAIN, CHANCE_GAIN = 0.02, 4
 """The log-likelihood that learned groups must add: for each row, and for each group, as chance adds some."""
 
 
+_LIMITING = RLock()
+
+
+@contextmanager
+def _repeatably() -> Iterator[None]:
+    """The bits that BLAS gives may depend on its threads. The limit is the whole process's, so callers take turns."""
+    with _LIMITING, threadpool_limits(1, "blas"):
+        yield
+
+
 @dataclass(frozen=True, eq=False)
 class LearnedScale:
     stretch: Stretch
@@ -56,6 +69,7 @@ class Learner:
         self._names = sample.names
         self._trials: dict[int, tuple[_Trial, _Trial]] = {}
 
+    @_repeatably()
     def scale_for(self, k: int) -> LearnedScale | None:
         """The scale for k groups, or None where it does not clearly improve on the plain one."""
         if not self._can_learn(k):
@@ -65,6 +79,7 @@ class Learner:
             return None
         return LearnedScale(Stretch(best.matrix, best.means), best.held_out)
 
+    @_repeatably()
     def finest(self, ks: Iterable[int]) -> int | None:
         """The largest of these rising k whose groups show a valley at every border, on held-out rows too."""
         hopeful, misses = [], 0

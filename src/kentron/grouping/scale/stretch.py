@@ -28,7 +28,8 @@ class Stretch:
             nearest = as_rows(coordinates[rows] * lengths, missing="ignore").nearest(self.fill * lengths)
             coordinates = coordinates.copy()
             coordinates[rows] = np.where(blank[rows], self.fill[nearest], coordinates[rows])
-        return coordinates @ self.matrix
+        # The bits that BLAS gives may depend on its threads, and on the other rows of the batch.
+        return np.einsum("ij,jk->ik", coordinates, self.matrix)
 
     def to_json(self) -> dict[str, Any]:
         return {"matrix": self.matrix.tolist(), "fill": self.fill.tolist()}
