@@ -7,12 +7,12 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import torch
-from kentron.rows.gpu import rows as gpu_rows
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from kentron import InputError, KMeans, MiniBatchKMeans
 from kentron.rows import as_rows
+from kentron.rows.storage import gpu as gpu_rows
 from kentron.search import plan
 from tests import naive
 
