@@ -167,7 +167,7 @@ def test_an_array_on_the_gpu_is_fitted_there_without_asking(library):
     model = KMeans(6, init=given[:6], max_iter=20, tol=0).fit(given)
     assert type(model.labels_) is type(model.transform(given)) is type(given)
     assert model.labels_.tolist() == both_fits(rows, rows[:6])[1].labels_.tolist()
-    with pytest.raises(InputError, match="MiniBatchKMeans runs on the CPU"):
+    with pytest.raises(InputError, match="MiniBatchKMeans does not combine with the device cuda"):
         MiniBatchKMeans(6).fit(given)
 
 

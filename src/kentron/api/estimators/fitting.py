@@ -184,7 +184,7 @@ class KMeansBase(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
             self._bookmark = _Bookmark(stream, past["seed"], past["steps"])
 
     def _asked(self) -> Traits:
-        limited = any(getattr(self, name, None) is not None for name in ("size_min", "size_max"))
+        limited = getattr(self, "size_min", None) is not None or getattr(self, "size_max", None) is not None
         return traits_of(self.metric, self.missing, limited, getattr(self, "device", None))
 
     @abstractmethod
