@@ -21,11 +21,26 @@ def public_data():
 
 
 @pytest.fixture(scope="module")
-def browser():
+def playwright():
     from playwright.sync_api import sync_playwright
 
-    if (chromium := shutil.which("chromium")) is None:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("These tests need `chromium` on PATH. Install it, such as with `apt-get install chromium`.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright
+
+
+def installed(program):
+    if (path := shutil.which(program)) is None:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"These tests need `{program}` on PATH. Install it, such as with `apt-get install {program}`.")
+    return path
+
+
+@pytest.fixture(scope="module")
+def browser(playwright):
+    return playwright.chromium.launch(executable_path=installed("chromium"))
+
+
+@pytest.fixture(scope="module")
+def firefox(playwright):
+    """This channel speaks WebDriver BiDi, so it drives Debian's Firefox, and needs no build of Playwright's own."""
+    return playwright.firefox.launch(channel="moz-firefox", executable_path=installed("firefox-esr"))

@@ -28,11 +28,24 @@ def test_an_option_that_would_do_nothing_is_refused():
         kentron.explore(columns=["a"])
 
 
-def test_the_real_tables_are_examples_too_and_an_export_says_which_columns_it_holds():
-    prepared = prepared_as_given(None, "wine", {})
-    served, exported = (lesson_for(prepared, "wine", None, offline).datasets[0] for offline in (False, True))
-    assert (served.values.shape, exported.values.shape) == ((178, 13), (178, 3))
-    assert "first three columns" in exported.notes[-1]
+def test_the_real_tables_are_examples_too():
+    assert lesson_for(prepared_as_given(None, "wine", {}), "wine", None, False).datasets[0].values.shape == (178, 13)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"start": [["a", 1]]}, "no table of numbers"),
+        ({"start": [[1, 2], [3, float("nan")]]}, "no table of numbers"),
+        ({"start": [[1, 2]]}, "2 to 8 centers"),
+        ({"seed": -1}, "whole number"),
+        ({"seed": 0.5}, "whole number"),
+        ({"scale": "auto"}, "z or none"),
+    ],
+)
+def test_a_start_that_the_page_could_not_open_on_is_refused(options, cause):
+    with pytest.raises(kentron.InputError, match=cause):
+        kentron.explore(offline=True, **options)
 
 
 @pytest.mark.parametrize("call", ["serve()", "asyncio.run(inside_a_loop())"])

@@ -50,6 +50,18 @@ def test_steps_takes_a_file_of_any_width_and_its_names_stay_text(run):
     assert "(1, 2, 3, 4) -> (1.375, 2, 3, 4.5)" in out
 
 
+def test_in_z_scores_a_start_is_still_given_in_the_datas_own_units(run):
+    first = json.loads(run("steps --values 1,2,3 --start 1,4 --scale z --json")[1])["steps"][0]
+    assert (first["centers"], first["wcss"]) == ([[-1], [2]], 2)
+
+
+def test_a_tie_is_told_with_its_rule_and_only_then(run):
+    first, second = run("steps --values 0,1,2 --start 0,2")[1].split("Iteration 2")
+    assert "cluster 1: 0, 1" in first
+    assert "1 point. A tie goes to the lower number." in " ".join(first.split())
+    assert "tie" not in second
+
+
 def test_an_example_starts_from_its_own_centers(run):
     assert "Starting centers: (1, 2); (2, 3); (9, 3)" in run("steps --example worked-24")[1]
 
@@ -67,6 +79,10 @@ def test_an_example_starts_from_its_own_centers(run):
         (f"steps {NINE} --sep ';'", "need a file"),
         ("steps --example worked-24 --start '1;2'", "2 columns"),
         ("explore --example none", "worked-24"),
+        ("steps --example rings --scale auto", "z or none"),
+        ("explore --start '1;2'", "2 columns"),
+        ("explore --start '1,2;3,4' --seed 1", "--seed"),
+        ("explore --start '1,2;3,4' -k 3", "Leave out -k"),
         ("explore -k 9", "from 2 to 8"),
         ("explore fruit.csv --export fruit.csv", "never overwrites"),
         ("explore fruit.csv --example rings", "one of them"),

@@ -27,17 +27,18 @@ def tab(browser):
 @pytest.fixture
 def visit(tab):
     """Opens an address. Any console message, script error or request to another place fails the test."""
-    faults, allowed = [], ["data:"]
+    faults, allowed = [], []
     listeners = {
         "console": lambda message: faults.append(message.text),
         "pageerror": lambda error: faults.append(error),
         "request": lambda request: request.url.startswith(tuple(allowed)) or faults.append(request.url),
     }
 
-    def open_page(url, width=1280, color_scheme="light", reduced_motion="reduce"):
-        allowed.append(url)
+    def open_page(url, width=1280, color_scheme="light", reduced_motion="reduce", also=()):
+        allowed.extend([url.partition("#")[0], *also])
         tab.set_viewport_size({"width": width, "height": 900})
         tab.emulate_media(color_scheme=color_scheme, reduced_motion=reduced_motion)
+        tab.goto("about:blank")  # Or an address that differs only after "#" would keep the last test's page.
         tab.goto(url)
         return Learner(tab)
 

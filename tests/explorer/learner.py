@@ -1,6 +1,7 @@
 """Uses the page as a learner does: by what its controls are called, and by what its tables say."""
 
 import numpy as np
+from numpy.testing import assert_allclose
 
 UNTIL_IDLE = """async () => {
     const deadline = Date.now() + 120000;
@@ -11,12 +12,30 @@ UNTIL_IDLE = """async () => {
 }"""
 
 
+def assert_shows(learner, values, step):
+    """Both tables and the sum of squares, to the two decimals that the page shows at least."""
+    distances = ((values[:, None] - step.centers) ** 2).sum(axis=2)
+    assert_allclose(learner.table(0), np.column_stack([step.centers, step.sizes]), atol=0.0051)
+    assert_allclose(learner.table(1), np.column_stack([values, distances, step.labels + 1]), atol=0.0055)
+    assert_allclose(learner.wcss, step.wcss, atol=0.0051)
+
+
+def z_scores(values, of=None):
+    of = values if of is None else of
+    return (values - of.mean(axis=0)) / of.std(axis=0, ddof=1)
+
+
 class Learner:
     def __init__(self, page):
         self.page = page
 
     def wait(self):
         self.page.evaluate(UNTIL_IDLE)
+        return self
+
+    def wait_for_best(self):
+        """The search for it is the one request that the page does not wait for."""
+        self.page.locator("#runs").get_by_text("Best known").wait_for()
         return self
 
     def button(self, name):
@@ -50,10 +69,30 @@ class Learner:
         )
 
     def guess(self, question, choice):
-        prompt = self.page.get_by_role("listitem").filter(has_text=question)
-        prompt.get_by_role("button", name=choice).click()
+        prompt = self.page.locator("#prompts li, .lesson").filter(has_text=question)
+        prompt.get_by_role("button", name=choice, exact=len(choice) == 1).click()
         prompt.locator("strong").wait_for()
         return prompt.locator(".answer").inner_text()
+
+    def follow(self, fields):
+        """Type a new part after the "#" of the address."""
+        self.page.evaluate(
+            "hash => new Promise(done => { addEventListener('hashchange', done); location.hash = hash; }).then(() => 0)",
+            fields,
+        )
+        return self.wait()
+
+    @property
+    def state(self):
+        """All that a link must bring back."""
+        return self.page.evaluate(
+            """[...document.querySelectorAll("#status, table, #wcss")].map(part => part.textContent).concat(
+                [...document.querySelectorAll(".settings select, .settings input:checked")].map(part => part.value))"""
+        )
+
+    @property
+    def link(self):
+        return self.page.evaluate("location.href")
 
     def text(self, selector):
         return self.page.locator(selector).text_content()
@@ -70,7 +109,11 @@ class Learner:
         return np.array([[number(cell) for cell in row] for row in cells])
 
     def place_of(self, selector):
-        box = self.page.locator(selector).bounding_box()
+        """In one call, as a redraw replaces the elements of the picture."""
+        css, _, nth = selector.partition(" >> nth=")
+        box = self.page.evaluate(
+            "([css, nth]) => document.querySelectorAll(css)[nth].getBoundingClientRect().toJSON()", [css, int(nth or 0)]
+        )
         return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
 
     def drag(self, start, by):
@@ -107,4 +150,4 @@ class Learner:
 
 
 def number(text):
-    return float(text.replace(",", "").replace("–", "nan"))
+    return float(text.replace(",", "").replace("–", "nan").removesuffix("%"))

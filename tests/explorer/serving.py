@@ -8,8 +8,8 @@ from kentron.explorer.lesson import lesson_for
 from kentron.explorer.server import LocalServer
 
 
-def lesson_on(table=None, k=None, offline=False):
-    return lesson_for(prepared_as_given(table, None, {}), None, k, offline)
+def lesson_on(table=None, k=None, offline=False, **opening):
+    return lesson_for(prepared_as_given(table, None, {}), None, k, offline, **opening)
 
 
 @contextmanager

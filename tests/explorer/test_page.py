@@ -9,23 +9,11 @@ from playwright.sync_api import expect
 
 import kentron
 from kentron.explorer.examples import all_examples, named_example
-from tests.explorer.learner import Learner
+from tests.explorer.learner import Learner, assert_shows
 from tests.explorer.serving import lesson_on, serving
 
 WORKED_START = [[1, 2], [2, 3], [9, 3]]
 HOSTILE = ["</script><img src=x onerror=console.log(1)>", "$a_^$ {{ 7 * 7 }}", "[/b] =1+1 \"'&amp;"]
-
-
-def assert_shows(learner, values, step):
-    """Both tables and the sum of squares, to the two decimals that the page shows at least."""
-    distances = ((values[:, None] - step.centers) ** 2).sum(axis=2)
-    assert_allclose(learner.table(0), np.column_stack([step.centers, step.sizes]), atol=0.0051)
-    assert_allclose(learner.table(1), np.column_stack([values, distances, step.labels + 1]), atol=0.0055)
-    assert learner.wcss == pytest.approx(step.wcss, abs=0.0051)
-
-
-def nearest_rows(values, shown):
-    return values[((values[:, None] - shown) ** 2).sum(axis=2).argmin(axis=0)]
 
 
 @pytest.mark.parametrize("key", ["nine-values", "worked-24", "blobs-3d"])
@@ -111,20 +99,6 @@ def test_an_empty_cluster_keeps_its_center_and_counts_zero(learner):
     assert before[-1] > 0
     assert_array_equal(learner.table(0)[1], [*before[:2], 0])
     assert "Cluster 2 is empty" in learner.status
-
-
-def test_z_scores_change_the_groups_of_the_parcels(learner):
-    values = named_example("units").values
-    is_long = values[:, 1] > 0.55
-    learner.choose("Data set", "units").press("Show the best grouping")
-    assert abs(np.corrcoef(learner.labels, is_long)[0, 1]) < 0.3
-    learner.tick("Z-scores")
-    scores = (values - values.mean(axis=0)) / values.std(axis=0, ddof=1)
-    start = nearest_rows(scores, learner.centers)
-    learner.finish()
-    assert_shows(learner, scores, list(kentron.steps(scores, start))[-1])
-    learner.press("Show the best grouping")
-    assert abs(np.corrcoef(learner.labels, is_long)[0, 1]) == pytest.approx(1)
 
 
 def test_rotation_changes_the_view_and_no_distance(learner):

@@ -12,7 +12,7 @@ from kentron.explorer.requests import MOST_REQUEST_BYTES
 from kentron.explorer.server import LocalServer
 from tests.explorer.serving import lesson_on
 
-GOOD = {"dataset": "worked-24", "columns": [0, 1], "scale": "raw", "added": [], "k": 3, "start": "random", "number": 0}
+GOOD = {"dataset": "worked-24", "columns": [0, 1], "scale": "raw", "added": [], "k": 3, "start": "random", "seed": 0}
 JSON = {"Content-Type": "application/json"}
 
 
@@ -67,17 +67,18 @@ anything = st.recursive(
 points = st.lists(st.lists(numbers | st.floats(-1e100, 1e100), min_size=2, max_size=2), max_size=9)
 plausible = st.fixed_dictionaries(
     {"scale": st.sampled_from(["raw", "z"]), "start": st.sampled_from(["placed", "best", "preset", "k-means++"])},
-    optional={"added": points, "centers": points, "k": st.integers(0, 9)},
+    optional={"added": points, "centers": points, "k": st.integers(0, 9), "swaps": st.integers(0, 2)},
 )
 
 
 @settings(max_examples=150)
 @given(plausible, st.dictionaries(st.sampled_from([*GOOD, "centers"]), anything, max_size=1))
-def test_any_fields_get_a_run_that_never_rises_or_a_sentence(client, changes, damage):
+def test_any_fields_get_a_run_that_rises_only_at_a_swap_or_a_sentence(client, changes, damage):
     response = client.post("/run", json=GOOD | changes | damage)
     if response.status_code == 200:
         wcss = np.array(response.json()["wcss"])
-        assert (np.diff(wcss) <= 1e-8 * wcss[0]).all()
+        rises = np.flatnonzero(np.diff(wcss) > 1e-8 * wcss[0]) + 2
+        assert set(rises) <= {swap["position"] for swap in response.json()["swaps"]}
     else:
         assert response.status_code == 400
         assert response.text.endswith(".")

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from playwright.sync_api import expect
 
 from tests.explorer.learner import Learner
 
@@ -57,6 +58,24 @@ def test_sideways_turns_the_box_and_upwards_only_scrolls(phone):
     picture = phone.picture()
     assert swipe(phone, start, by=(4, -84)) > 0
     assert phone.picture() == picture
+
+
+def test_a_question_its_answer_the_distances_and_the_picture_are_in_view_together(phone):
+    phone.choose("Data set", "worked-24").guess("nearest", "Centre 2")
+    phone.page.locator("#prompts li").first.evaluate("item => item.scrollIntoView({block: 'end'})")
+    assert "81, 65 and 2" in phone.text("#hint")
+    edges = []
+    for selector in (".steps", "#plot", "#hint", "#prompts li >> nth=0"):
+        box = phone.page.locator(selector).bounding_box()
+        edges += [box["y"], box["y"] + box["height"]]
+    assert (np.diff([0, *edges, 664]) > -1).all()
+
+
+def test_a_table_that_scrolls_sideways_says_so(phone):
+    note = phone.page.locator(".numbers").get_by_text("Scroll the table sideways")
+    expect(note).to_be_hidden()
+    phone.choose("K", 8)
+    expect(note).to_be_visible()
 
 
 def test_held_sideways_it_shows_the_buttons_and_the_picture_together(phone):

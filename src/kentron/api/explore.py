@@ -47,17 +47,21 @@ def explore(
     *,
     example: str | None = None,
     offline: bool = False,
+    start: Any = None,
+    seed: int | None = None,
+    scale: str | None = None,
     **options: Any,
 ) -> ExplorerPage | None:
     """Watch k-means work on a path, DataFrame or array, or on the built-in examples.
 
-    `k` is 3, or an example's own. In a notebook, or with `offline=True`, this gives an `ExplorerPage`. Elsewhere it
+    `k` is 3, or an example's own. `start` gives the starting centers in the data's own units, `seed` draws them, and
+    `scale="z"` opens in z-scores. In a notebook, or with `offline=True`, this gives an `ExplorerPage`. Elsewhere it
     opens a browser and serves the page until Ctrl-C. The options are those of `kentron.cluster` for reading a table,
     and its `columns`, `drop`, `name` and `blank`.
     """
     offline = offline or _in_notebook()
     prepared = prepared_as_given(table, example, options)
-    lesson = lesson_for(prepared, example, k, offline)
+    lesson = lesson_for(prepared, example, k, offline, start, seed, scale)
     if offline:
         return ExplorerPage(exported_page(lesson))
     serve(lesson)

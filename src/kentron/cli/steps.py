@@ -15,7 +15,13 @@ if TYPE_CHECKING:
     from kentron.arrays import Floats
     from kentron.explorer.dataset import Dataset
     from kentron.grouping import Prepared
-    from kentron.rows import Rows
+
+TypedStart = Annotated[
+    str | None,
+    Option(metavar="CENTERS", help='The starting centers, in the data\'s own units: "0;2;3", or "1,2;2,3;9,3".'),
+]
+Seed = Annotated[int | None, Option(metavar="S", min=0, help="Which random start to draw; else 0.")]
+Scale = Annotated[str | None, Option(metavar="z|none", help="Turn the columns into z-scores; else keep their units.")]
 
 
 def steps(
@@ -26,30 +32,37 @@ def steps(
     ] = None,
     example: shared.LessonExample = None,
     k: Annotated[int | None, Option("-k", "--k", metavar="K", min=1, help="The number of centers; else 3.")] = None,
-    start: Annotated[
-        str | None, Option(metavar="CENTERS", help='The starting centers: "0;2;3", or "1,2;2,3;9,3".')
-    ] = None,
-    seed: Annotated[int | None, Option(metavar="S", min=0, help="Which random start to draw; else 0.")] = None,
+    start: TypedStart = None,
+    seed: Seed = None,
+    scale: Scale = None,
     as_json: shared.Json = False,
     preparing: shared.PreparingAsGiven,
     reading: shared.Reading,
 ) -> None:
     """Print each step of k-means, on the values as they are given."""
-    from kentron import search
     from kentron.api.explore import prepared_as_given
-    from kentron.rows import as_rows
+    from kentron.explorer.scene import Choice, Scene, scale_for
+    from kentron.explorer.starts import first_start
+    from kentron.grouping.wording import counted
     from kentron.views.walkthrough import Walkthrough, walkthrough_lines, walkthrough_record
 
     if [file, values, example].count(None) != 2:
         raise InputError("Give one of FILE, --values and --example. Try --values 0,2,3,4,5,10,16,18,20 -k 3.")
     prepared = prepared_as_given(file, example, vars(preparing) | vars(reading))
-    print_notes(prepared.notes if prepared else ())
     dataset = _dataset(prepared, values, example)
-    rows = prepared.batch.rows() if prepared else as_rows(dataset.values)
-    centers = _drawn_start(dataset, rows, k, seed) if start is None else _typed_start(dataset, start, k, seed)
-    best = search.fit(rows, search.Settings(min(len(centers), rows.n_rows), tol=0))
-    names = dataset.names if prepared and (prepared.name or rows.n_columns > 3) else None
-    walk = Walkthrough(dataset.values, names, list(search.steps(rows, centers)), best.wcss)
+    columns = tuple(range(len(dataset.columns)))
+    scene = Scene(Choice(dataset, columns, scale_for(scale)))
+    typed = None if start is None else typed_points(start, "--start")
+    centers = scene.centers_of(first_start(dataset, columns, k, typed, seed))
+    print_notes(dataset.notes)
+    if scene.n_left_out:
+        print_notes([f"Left out for a blank, as in the explorer: {counted(scene.n_left_out, 'row')}."])
+    if scale == "z":
+        print_notes(["Points and centers are in z-scores."])
+    best = scene.best_fit(min(len(centers), len(scene.points)))
+    names = scene.names if prepared and (prepared.name or len(columns) > 3) else None
+    walked = list(scene.steps(centers))
+    walk = Walkthrough(scene.points, names, walked, [scene.ties(step) for step in walked[::2]], best.wcss)
     print(json.dumps(walkthrough_record(walk)) if as_json else "\n".join(walkthrough_lines(walk, text_width())))
 
 
@@ -61,50 +74,20 @@ def _dataset(prepared: "Prepared | None", values: str | None, example: str | Non
         return own_dataset(prepared, prepared.table.n_rows)
     if values is None:
         return named_example(str(example))
-    points = _points(values, "--values", flat=";" not in values)
+    points = typed_points(values, "--values")
+    points = points if ";" in values else points.T
     return Dataset("values", "--values", "", tuple(f"column {n + 1}" for n in range(points.shape[1])), points)
 
 
-def _drawn_start(dataset: "Dataset", rows: "Rows", k: int | None, seed: int | None) -> "Floats":
-    import numpy as np
-
-    from kentron.explorer.scene import drawn_start
-
-    k = k or dataset.k
-    if dataset.preset is not None and seed is None and k == dataset.k:
-        return dataset.preset
-    if k > (distinct := len(np.unique(dataset.values, axis=0))):
-        raise InputError(f"{k} centers need {k} different points, and {dataset.title} has {distinct}. Lower -k.")
-    return drawn_start(rows, k, "random", seed or 0)
-
-
-def _typed_start(dataset: "Dataset", text: str, k: int | None, seed: int | None) -> "Floats":
-    from kentron.grouping.wording import counted
-    from kentron.tables.wording import listed
-
-    if seed is not None:
-        raise InputError("--seed draws a start at random, and --start gives one. Leave out one of them.")
-    width = len(dataset.columns)
-    centers = _points(text, "--start", flat=width == 1 and ";" not in text)
-    if centers.shape[1] != width:
-        raise InputError(
-            f"--start gives {counted(centers.shape[1], 'number')} for a center, and the data have "
-            f'{counted(width, "column")} ({listed(dataset.columns)}). Put "," between numbers and ";" between centers.'
-        )
-    if k not in (None, len(centers)):
-        raise InputError(f"-k is {k}, and --start gives {counted(len(centers), 'center')}. Leave out -k.")
-    return centers
-
-
-def _points(text: str, flag: str, flat: bool) -> "Floats":
-    """Points between semicolons, or, where `flat`, one number each. Commas or spaces part the numbers."""
+def typed_points(text: str, flag: str) -> "Floats":
+    """Points between semicolons. Commas or spaces part the numbers of each."""
     import numpy as np
 
     parts = [part.strip(" ,()[]") for part in text.strip("; ").split(";")]
     points = [[_number(word, flag) for word in re.split(r"\s*,\s*|\s+", part.strip())] for part in parts]
     if len(set(map(len, points))) > 1:
         raise InputError(f"The points of {flag} differ in length. Give each the same count of numbers.")
-    return np.array(points).T.copy() if flat else np.array(points)
+    return np.array(points)
 
 
 def _number(word: str, flag: str) -> float:

@@ -1,6 +1,7 @@
 """What the explorer can show: a table of numbers, and how to introduce it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -38,19 +39,33 @@ class Dataset:
     def is_own(self) -> bool:
         return self.key == OWN_KEY
 
-    @property
+    @cached_property
     def first_columns(self) -> tuple[int, ...]:
-        return tuple(range(min(len(self.columns), MOST_SHOWN_COLUMNS)))
+        """The earliest columns that can be drawn together: three, or as many as there are."""
+        widest: tuple[int, ...] = ()
+        for first in range(len(self.columns)):
+            columns: tuple[int, ...] = ()
+            for column in range(first, len(self.columns)):
+                columns += (column,) if self.can_draw((*columns, column)) else ()
+                if len(columns) == MOST_SHOWN_COLUMNS:
+                    return columns
+            widest = max(widest, columns, key=len)
+        return widest or (0,)
+
+    def can_draw(self, columns: tuple[int, ...]) -> bool:
+        return np.count_nonzero(self._is_complete(columns)) > 1
 
     def complete_rows(self, columns: tuple[int, ...]) -> Counts:
-        """The rows that can be drawn in these columns, as they have no blank there."""
-        rows = np.flatnonzero(~np.isnan(self.values[:, columns]).any(axis=1))
-        if len(rows) < 2:
+        """The rows that are points in these columns, as they have no blank there."""
+        if not self.can_draw(columns):
             names = quoted([self.columns[column] for column in columns])
             raise InputError(
                 f"Fewer than two rows of {self.title} have a value in all of {names}. Choose other columns."
             )
-        return rows
+        return np.flatnonzero(self._is_complete(columns))
+
+    def _is_complete(self, columns: tuple[int, ...]) -> np.ndarray:
+        return ~np.isnan(self.values[:, columns]).any(axis=1)
 
 
 def own_dataset(prepared: Prepared, most_rows: int) -> Dataset:
@@ -62,7 +77,7 @@ def own_dataset(prepared: Prepared, most_rows: int) -> Dataset:
         kept = np.sort(np.random.default_rng(0).choice(total, most_rows, replace=False))
         about += f" The page draws and clusters a random sample of {most_rows:,} rows."
     values = np.column_stack([column[kept] for column in prepared.measurements])
-    # The page leaves out the rows that it cannot draw and says so itself, so the notes on blanks do not hold for it.
+    # A scene leaves out the rows with blanks and counts them itself, so the notes on blanks do not hold for it.
     untrue = notes_on_blanks(prepared.batch.n_rows_with_blanks, 0, "missing")
     notes = tuple(note for note in prepared.notes if note not in untrue)
     return Dataset(OWN_KEY, prepared.table.source, about, columns, values, names=prepared.names_of(kept), notes=notes)

@@ -62,8 +62,9 @@ def _blobs_2d() -> Dataset:
         "Blobs in 2-D",
         "Three simulated, round groups: what k-means is made for.",
         ("x", "y"),
-        _blobs(3, [(2.5, 3), (7, 7.5), (11.5, 3.2)], 1.05, 36).round(1),
-        preset=np.array([[0.5, 5.5], [2, 9], [4.5, 6]]),
+        # Two groups lie near each other, so that a random start often ends with one center for both.
+        _blobs(2, [(2.5, 5), (12, 8), (13, 2.5)], 1.0, 36).round(1),
+        preset=np.array([[4.0, 9], [8, 9], [11, 10]]),
         asked_row=40,
     )
 
@@ -117,7 +118,8 @@ def _empty() -> Dataset:
 
 def _units() -> Dataset:
     lengths = _blobs(4, [(0.3,), (0.8,)], 0.06, 30).round(2)
-    weights = np.random.default_rng(6).uniform(200, 1800, lengths.shape).round(-1)
+    # Evenly spread weights would make the split by weight stable in z-scores too.
+    weights = _blobs(3, [(1000,)], 300, 60).round(-1)
     return Dataset(
         "units",
         "Units matter",
@@ -125,6 +127,7 @@ def _units() -> Dataset:
         ("weight (g)", "length (m)"),
         np.hstack([weights, lengths]),
         k=2,
+        preset=np.array([[700, 0.35], [1300, 0.75]]),
     )
 
 

@@ -1,68 +1,96 @@
 """The page as one self-contained HTML text, whether it is served, exported or shown in a notebook."""
 
-import gzip
-import json
+import math
+import re
 from base64 import b64encode
+from graphlib import TopologicalSorter
 from importlib.resources import files
 from typing import Any
-from urllib.parse import quote
 
 from jinja2 import Environment
 
-from kentron.explorer.dataset import Dataset
+from kentron.explorer.dataset import MOST_SHOWN_COLUMNS, Dataset
 from kentron.explorer.lesson import Lesson
-from kentron.explorer.recording import RECORDED_STARTS, record, subsets
+from kentron.explorer.recording import Columns, Recordings, packed, record_lesson
 from kentron.explorer.requests import MOST_ADDED_POINTS
+from kentron.explorer.scene import MOST_SWAPS
+from kentron.grouping.preparation import LARGEST_SCALED
+from kentron.grouping.wording import counted
 
-# Each further choice of columns costs as much time and space as the first.
-MOST_ROWS_WITH_COLUMN_CHOICE = 500
 _STATIC = files("kentron.explorer") / "static"
+_IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(.*)";', re.MULTILINE)
+_EXPORT = re.compile(r"^export (?=(?:async function|function|class|const) (\w+))", re.MULTILINE)
 
 
 def served_page(lesson: Lesson) -> str:
-    entries = [_entry(dataset, has_choice=dataset.is_own) for dataset in lesson.datasets]
-    return _page({"datasets": entries, "k": lesson.k, "mostAdded": MOST_ADDED_POINTS})
+    return _page(lesson, None)
 
 
 def exported_page(lesson: Lesson) -> str:
-    entries = []
-    recordings: dict[str, Any] = {}
-    for dataset in lesson.datasets:
-        first = dataset.first_columns
-        has_choice = dataset.is_own and len(dataset.values) <= MOST_ROWS_WITH_COLUMN_CHOICE
-        entries.append(_entry(dataset, has_choice))
-        recordings |= record(dataset, subsets(first) if has_choice else [first])
-    return _page({"datasets": entries, "k": lesson.k, "recordings": recordings, "recordedStarts": RECORDED_STARTS})
+    return _page(lesson, record_lesson(lesson))
 
 
-def _entry(dataset: Dataset, has_choice: bool) -> dict[str, Any]:
+def _page(lesson: Lesson, recordings: Recordings | None) -> str:
+    start = lesson.start
+    opening = {"start": start.kind, "k": start.k, "seed": start.seed, "centers": start.centers}
+    data = {
+        "datasets": [_entry(dataset, lesson.k, recordings) for dataset in lesson.datasets],
+        "opening": {"scale": lesson.scale, "origin": opening},
+        "limits": {"added": MOST_ADDED_POINTS, "swaps": MOST_SWAPS, "coordinate": LARGEST_SCALED},
+        "recordings": recordings,
+    }
+    style = "".join(_read(f"{name}.css") for name in ("page", "controls", "stage", "panels", "screens"))
+    template = Environment(autoescape=True).from_string(_read("index.html"))
+    # Base64 also keeps users' names from ever being read as markup.
+    return template.render(style=style, script=_script(), lesson=b64encode(packed(data)).decode("ascii"))
+
+
+def _entry(dataset: Dataset, k: int | None, recordings: Recordings | None) -> dict[str, Any]:
+    held = {recording["columns"] for recording in recordings.values()} if recordings and dataset.is_own else set()
+    shown = set().union(*held) or range(len(dataset.columns))
+    # A file travels, so it names no column that it does not hold.
+    names = [name if column in shown else None for column, name in enumerate(dataset.columns)]
     return {
         "key": dataset.key,
         "title": dataset.title,
         "about": dataset.about,
         "notes": dataset.notes,
-        "columnNames": dataset.columns,
+        "columnNames": names,
         "firstColumns": dataset.first_columns,
-        "offersColumns": has_choice and len(dataset.columns) > 1,
-        "k": dataset.k,
-        "hasPreset": dataset.preset is not None,
+        "offersColumns": dataset.is_own and len(dataset.columns) > 1,
+        "columnsNote": _columns_note(dataset, held) if held else "",
+        "k": k or dataset.k,
+        "presetK": None if dataset.preset is None else dataset.k,
         "resetsToPreset": dataset.resets_to_preset,
         "askedRow": dataset.asked_row,
     }
 
 
-def _page(lesson: dict[str, Any]) -> str:
-    # Browsers load no module files from file://, so an import map holds each module as a data URL.
-    modules = {
-        f"kentron/{name}": "data:text/javascript;charset=utf-8," + quote(_read(name), safe=" !$()*+,/:;=@[]`{|}")
-        for name in sorted(path.name for path in _STATIC.iterdir())
-        if name.endswith(".js")
-    }
-    # Base64 also keeps users' names from ever being read as markup.
-    packed = gzip.compress(json.dumps(lesson, separators=(",", ":"), allow_nan=False).encode("ascii"), mtime=0)
-    style = "".join(_read(f"{name}.css") for name in ("page", "controls", "stage", "panels", "screens"))
-    template = Environment(autoescape=True).from_string(_read("index.html"))
-    return template.render(style=style, modules=modules, lesson=b64encode(packed).decode("ascii"))
+def _columns_note(dataset: Dataset, held: set[Columns]) -> str:
+    total, n_held = len(dataset.columns), len(set().union(*held))
+    possible = sum(math.comb(total, size) for size in range(1, MOST_SHOWN_COLUMNS + 1))
+    if len(held) == possible:
+        return ""
+    columns = f"{n_held} of the table's {total} columns, and " if n_held < total else ""
+    return (
+        f"This file holds {columns}{counted(len(held), 'choice')} of columns; a greyed box leads to none of them. "
+        "“kentron explore” offers all, and --columns picks those for a file."
+    )
+
+
+def _script() -> str:
+    """All modules in one script, each in a scope of its own and after those that it imports.
+
+    Browsers load no module files from file://, and a site's content security policy may forbid data URLs.
+    """
+    sources = {name: _read(name) for name in sorted(path.name for path in _STATIC.iterdir()) if name.endswith(".js")}
+    imports = {name: [module for _, module in _IMPORT.findall(source)] for name, source in sources.items()}
+    parts = ["const modules = {};"]
+    for name in TopologicalSorter(imports).static_order():
+        body = _IMPORT.sub(r'const \1 = modules["\2"];', _EXPORT.sub("", sources[name]))
+        exported = ", ".join(_EXPORT.findall(sources[name]))
+        parts.append(f'modules["{name}"] = await (async () => {{\n{body}return {{ {exported} }};\n}})();')
+    return "\n".join(parts)
 
 
 def _read(name: str) -> str:

@@ -4,12 +4,10 @@ import json
 from collections.abc import Collection, Mapping
 from typing import Any
 
-import numpy as np
-
-from kentron.arrays import Floats
 from kentron.errors import InputError
 from kentron.explorer.dataset import MOST_CENTERS, MOST_SHOWN_COLUMNS, Dataset
-from kentron.explorer.scene import METHODS, SCALES, Choice, Points, Scene
+from kentron.explorer.scene import MOST_SWAPS, SCALES, Choice, Scene
+from kentron.explorer.starts import KINDS, SEEDS, Coordinates, Start
 from kentron.grouping.preparation import LARGEST_SCALED
 
 MOST_REQUEST_BYTES = 64 * 1024
@@ -37,19 +35,17 @@ def read_choice(fields: Fields, datasets: Mapping[str, Dataset]) -> Choice:
     return Choice(dataset, columns, _word(fields, "scale", SCALES), added)
 
 
-def read_start(fields: Fields, scene: Scene) -> Floats:
-    kind = _word(fields, "start", (*METHODS, "preset", "best", "placed"))
+def read_start(fields: Fields, scene: Scene) -> Start:
+    kind = _word(fields, "start", KINDS)
     if kind == "placed":
-        width = len(scene.choice.columns)
-        return np.array(_points(fields.get("centers"), "centers", width, range(1, MOST_CENTERS + 1)))
-    if kind == "preset":
-        if scene.preset is None:
-            raise InputError('This data set has no "preset" start. Ask for another.')
-        return scene.preset
+        centers = _points(fields.get("centers"), "centers", len(scene.choice.columns), range(1, MOST_CENTERS + 1))
+        return Start(kind, len(centers), centers=centers)
     k = _whole(fields.get("k"), "k", range(1, scene.most_k + 1))
-    if kind == "best":
-        return scene.best_fit(k).centers
-    return scene.drawn_start(k, kind, _whole(fields.get("number"), "number", range(2**32)))
+    return Start(kind, k, _whole(fields.get("seed", 0), "seed", SEEDS))
+
+
+def read_swaps(fields: Fields) -> int:
+    return _whole(fields.get("swaps", 0), "swaps", range(MOST_SWAPS + 1))
 
 
 def _word(fields: Fields, name: str, allowed: Collection[str]) -> str:
@@ -65,7 +61,7 @@ def _whole(value: object, name: str, allowed: range) -> int:
     return value
 
 
-def _points(value: object, name: str, width: int, counts: range) -> Points:
+def _points(value: object, name: str, width: int, counts: range) -> Coordinates:
     if not isinstance(value, list) or len(value) not in counts or not all(_is_point(item, width) for item in value):
         raise InputError(
             f'"{name}" must list {counts[0]} to {counts[-1]} points, '

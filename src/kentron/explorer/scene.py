@@ -1,25 +1,33 @@
-"""A data set as it stands on the page (some columns, in some units), and the runs that Python computes on it."""
+"""A data set in some of its columns and in some units, and the runs that Python computes on it."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from kentron.arrays import Floats
+from kentron.arrays import Counts, Floats
+from kentron.errors import InputError
 from kentron.explorer.dataset import MOST_CENTERS, Dataset
-from kentron.rows import Rows, as_rows
-from kentron.search import Fit, Settings, fit, starting_centers, steps
+from kentron.explorer.starts import Coordinates, Start, plus_plus_centers, random_centers, squared_distances, swap_after
+from kentron.rows import as_rows
+from kentron.search import Fit, Settings, Step, fit, steps
 
-METHODS = ("random", "k-means++")
 SCALES = ("raw", "z")
-Points = tuple[tuple[float, ...], ...]
+MOST_SWAPS = 20
+AS_GOOD = 1 + 1e-8
+"""A squared distance, or a sum of them, within this factor of another differs from it by rounding at most.
+
+`static/geometry.js` has the same.
+"""
 
 
-def drawn_start(rows: Rows, k: int, method: str, seed: int) -> Floats:
-    """K of the rows, in rising order, so that centers on a line read from left to right."""
-    centers = starting_centers(rows, k, method, np.random.default_rng(seed))
-    return centers[np.lexsort(centers.T[::-1])]
+def scale_for(option: str | None) -> str:
+    """The units that --scale names. They are raw unless it says otherwise, whatever `kentron cluster` would choose."""
+    if option not in (None, "none", "z"):
+        raise InputError(f"--scale cannot be {option!r}. Choose z or none.")
+    return "z" if option == "z" else "raw"
 
 
 @dataclass(frozen=True)
@@ -27,47 +35,66 @@ class Choice:
     dataset: Dataset
     columns: tuple[int, ...]
     scale: str
-    added: Points = ()
-    """Points that the learner has put in, in raw units."""
+    added: Coordinates = ()
+    """Points that the learner has put in, in raw units. They leave the z-scores of the others as they are."""
 
 
 class Scene:
+    """It makes its `Rows` afresh each time, as the server answers several requests about one scene at once."""
+
     def __init__(self, choice: Choice) -> None:
         self.choice = choice
-        width = len(choice.columns)
-        self._complete = choice.dataset.complete_rows(choice.columns)
-        raw = np.vstack(
-            [choice.dataset.values[:, choice.columns][self._complete], np.reshape(choice.added, (-1, width))]
-        )
+        dataset, width = choice.dataset, len(choice.columns)
+        complete = dataset.complete_rows(choice.columns)
+        raw = dataset.values[:, choice.columns][complete]
+        self.names = dataset.names and [dataset.names[row] for row in complete]
+        self.n_left_out = len(dataset.values) - len(complete)
         self._offset, self._spread = np.zeros(width), np.ones(width)
         if choice.scale == "z":
             deviation = raw.std(axis=0, ddof=1)
             self._offset, self._spread = raw.mean(axis=0), np.where(deviation > 0, deviation, 1)
-        self.points = np.ascontiguousarray((raw - self._offset) / self._spread)
-        self.most_k = min(MOST_CENTERS, len(np.unique(self.points, axis=0)))
+        self.points = self._scaled(np.vstack([raw, np.reshape(choice.added, (-1, width))]))
+        self.n_distinct = len(np.unique(self.points, axis=0))
+        self.most_k = min(MOST_CENTERS, self.n_distinct)
         self._best_fits: dict[int, Fit] = {}
-        self._decimals = [_decimals_for(column) for column in self.points.T]
-
-    @cached_property
-    def preset(self) -> Floats | None:
-        preset = self.choice.dataset.preset
-        return None if preset is None else (preset[:, self.choice.columns] - self._offset) / self._spread
 
     def best_fit(self, k: int) -> Fit:
         """The best grouping that the full search finds."""
         if k not in self._best_fits:
-            self._best_fits[k] = fit(self._rows(), Settings(k, tol=0))
+            self._best_fits[k] = fit(as_rows(self.points), Settings(k, tol=0))
         return self._best_fits[k]
 
-    def drawn_start(self, k: int, method: str, seed: int) -> Floats:
-        return drawn_start(self._rows(), k, method, seed)
+    def centers_of(self, start: Start) -> Floats:
+        dataset = self.choice.dataset
+        if start.kind == "placed":
+            return self._scaled(start.centers)
+        if start.kind == "preset":
+            if dataset.preset is None:
+                raise InputError(f"{dataset.title} has no start of its own. Choose another start.")
+            return self._scaled(dataset.preset[:, self.choice.columns])
+        if start.k > self.n_distinct:
+            raise InputError(
+                f"{start.k} centers need {start.k} different points, and {dataset.title} has {self.n_distinct}. "
+                "Lower -k."
+            )
+        if start.kind == "best":
+            return self.best_fit(start.k).centers
+        return (random_centers if start.kind == "random" else plus_plus_centers)(self.points, start.k, start.seed)
+
+    def steps(self, centers: Floats) -> Iterator[Step]:
+        return steps(as_rows(self.points), centers)
+
+    def ties(self, step: Step) -> dict[int, Counts]:
+        """The nearest centers of each point that has several."""
+        distances = squared_distances(self.points, step.centers)
+        is_nearest = distances <= distances.min(axis=1, keepdims=True) * AS_GOOD
+        return {int(row): np.flatnonzero(is_nearest[row]) for row in np.flatnonzero(is_nearest.sum(axis=1) > 1)}
 
     def describe(self) -> dict[str, Any]:
-        dataset = self.choice.dataset
         return {
             "points": self.points.tolist(),
-            "names": dataset.names and [dataset.names[row] for row in self._complete],
-            "leftOut": len(dataset.values) - len(self._complete),
+            "names": self.names,
+            "leftOut": self.n_left_out,
             "offset": self._offset.tolist(),
             "spread": self._spread.tolist(),
             "mostK": self.most_k,
@@ -75,36 +102,40 @@ class Scene:
 
     def describe_best(self) -> list[dict[str, Any]]:
         fits = map(self.best_fit, range(1, self.most_k + 1))
-        return [{"wcss": _brief(best.wcss), "sizes": best.sizes.tolist()} for best in fits]
+        return [{"wcss": brief(best.wcss), "sizes": best.sizes.tolist()} for best in fits]
 
-    def run(self, start: Floats) -> dict[str, list[Any]]:
-        """Every half-step from a start. An assignment lists only the points that changed, by the gaps between them."""
-        centers, wcss, gaps, clusters = [self._rounded(start)], [], [], []
+    def run(self, start: Start, goes_on: Callable[[list[float]], bool] = lambda ends: False) -> dict[str, list[Any]]:
+        """Every half-step from a start. An assignment lists only the points that changed, by the gaps between them.
+
+        While `goes_on` says so of the sums of squares at the ends so far, a swap takes the place of the next move.
+        """
+        begin = self.centers_of(start)
+        centers, wcss, gaps, clusters, swaps, ends = [begin.tolist()], [], [], [], [], []
         labels = np.full(len(self.points), -1, np.int32)
-        for step in steps(self._rows(), start):
-            wcss.append(_brief(step.wcss))
-            if step.kind == "move":
-                centers.append(self._rounded(step.centers))
-                continue
-            changed = np.flatnonzero(step.labels != labels)
-            labels = step.labels
-            gaps.append(np.diff(changed, prepend=-1).tolist())
-            clusters.append((labels[changed] + ord("0")).astype(np.uint8).tobytes().decode("ascii"))
-        return {"centers": centers, "wcss": wcss, "gaps": gaps, "clusters": clusters}
+        while True:
+            for step in self.steps(begin):
+                wcss.append(brief(step.wcss))
+                if step.kind == "move":
+                    centers.append(step.centers.tolist())
+                    continue
+                changed = np.flatnonzero(step.labels != labels)
+                labels = step.labels
+                gaps.append(np.diff(changed, prepend=-1).tolist())
+                clusters.append((labels[changed] + ord("0")).astype(np.uint8).tobytes().decode("ascii"))
+            ends.append(wcss[-1])
+            if len(swaps) == MOST_SWAPS or not goes_on(ends):
+                return {"centers": centers, "wcss": wcss, "gaps": gaps, "clusters": clusters, "swaps": swaps}
+            swap = swap_after(self.points, step)
+            begin = swap.centers
+            centers.append(begin.tolist())
+            wcss.append(brief(swap.wcss))
+            costs = {"missed": list(map(brief, swap.missed)), "cost": brief(swap.cost)}
+            swaps.append({"position": len(wcss), "center": swap.center, "cluster": swap.cluster, **costs})
 
-    def _rows(self) -> Rows:
-        """Fresh each time, as the server answers several requests about one scene at once."""
-        return as_rows(self.points)
-
-    def _rounded(self, centers: Floats) -> list[list[float]]:
-        return [list(map(round, center, self._decimals)) for center in centers.tolist()]
+    def _scaled(self, raw: ArrayLike) -> Floats:
+        return np.ascontiguousarray((np.asarray(raw) - self._offset) / self._spread)
 
 
-def _decimals_for(column: Floats) -> int:
-    """Four digits finer than the usual gap between values. Further digits are never shown, and fill an export."""
-    gaps = np.diff(np.unique(column))
-    return 4 - int(np.floor(np.log10(min(np.median(gaps), np.ptp(column) / 100)))) if len(gaps) else 17
-
-
-def _brief(wcss: float) -> float:
+def brief(wcss: float) -> float:
+    """Nine digits, which is the most that the page prints of a sum of squares."""
     return float(f"{wcss:.9g}")

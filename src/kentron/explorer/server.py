@@ -20,7 +20,7 @@ from starlette.routing import Route
 from kentron.errors import InputError
 from kentron.explorer.lesson import Lesson
 from kentron.explorer.page import served_page
-from kentron.explorer.requests import MOST_REQUEST_BYTES, Fields, read_choice, read_fields, read_start
+from kentron.explorer.requests import MOST_REQUEST_BYTES, Fields, read_choice, read_fields, read_start, read_swaps
 from kentron.explorer.scene import Scene
 
 _LOOPBACK = "127.0.0.1"
@@ -81,11 +81,16 @@ def application(lesson: Lesson) -> Starlette:
             Route("/", show_page),
             question("/scene", lambda scene, _: scene.describe()),
             question("/best", lambda scene, _: scene.describe_best()),
-            question("/run", lambda scene, fields: scene.run(read_start(fields, scene))),
+            question("/run", _run),
         ],
         # Another site could otherwise point its own name at 127.0.0.1 and read the user's table.
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[_LOOPBACK, "localhost"])],
     )
+
+
+def _run(scene: Scene, fields: Fields) -> dict[str, list[Any]]:
+    swaps = read_swaps(fields)
+    return scene.run(read_start(fields, scene), goes_on=lambda ends: len(ends) <= swaps)
 
 
 async def _read_body(request: Request) -> bytes:

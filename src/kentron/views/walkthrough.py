@@ -1,12 +1,12 @@
 """A run of k-means told in the terminal, iteration by iteration."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from kentron.arrays import Floats
+from kentron.arrays import Counts, Floats
 from kentron.grouping.wording import counted, decimals_for, number
 from kentron.search import Step
 from kentron.views.layout import wrapped, wrapped_items
@@ -21,6 +21,8 @@ class Walkthrough:
     names: Sequence[str] | None
     """What to call the rows; without names they go by their values."""
     steps: Sequence[Step]
+    ties: Sequence[Mapping[int, Counts]]
+    """For each assignment, the nearest centers of each row that has several."""
     best_wcss: float
     """Of the full search, which for one column is the optimum."""
 
@@ -45,7 +47,7 @@ def walkthrough_record(walk: Walkthrough) -> dict[str, Any]:
 
 
 def walkthrough_lines(walk: Walkthrough, width: int) -> Iterator[str]:
-    decimals = [max(decimals_for(spread, 4), 2) for spread in np.nanmax(walk.values, 0) - np.nanmin(walk.values, 0)]
+    decimals = [max(decimals_for(spread, 4), 2) for spread in np.ptp(walk.values, axis=0)]
     start = [_point(center, decimals) for center in walk.steps[0].centers]
     yield from wrapped_items(start, width, "Starting centers: ")
     assignments, moves = walk.steps[::2], [*walk.steps[1::2], None]
@@ -58,6 +60,8 @@ def walkthrough_lines(walk: Walkthrough, width: int) -> Iterator[str]:
             yield from wrapped_items(
                 _members(walk, assignment, cluster, decimals), width, f"    cluster {cluster + 1}: "
             )
+        if ties := walk.ties[iteration - 1]:
+            yield from wrapped(_tie_rule(ties, assignment), width, "    ")
         if move is not None:
             yield f"  Move: each center goes to the mean of its points (wcss {_cost(move.wcss)})"
             for cluster, (old, new) in enumerate(zip(assignment.centers, move.centers, strict=True)):
@@ -74,6 +78,12 @@ def walkthrough_lines(walk: Walkthrough, width: int) -> Iterator[str]:
 
 def _changes(changed: int) -> str:
     return f"{counted(changed, 'point')} changed cluster" if changed else "no point changed cluster"
+
+
+def _tie_rule(ties: Mapping[int, Counts], step: Step) -> str:
+    rule = f"Equally near to several centers: {counted(len(ties), 'point')}. A tie goes to the lower number"
+    is_kept = all(step.labels[row] == centers[0] for row, centers in ties.items())
+    return f"{rule}." if is_kept else f"{rule}, unless rounding in the last digits breaks it, as it does here."
 
 
 def _members(walk: Walkthrough, step: Step, cluster: int, decimals: Sequence[int]) -> list[str]:

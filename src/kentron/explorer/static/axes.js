@@ -1,8 +1,8 @@
 // Axes, grid and walls, behind the points.
 
-import { label, line, polyline } from "kentron/dom.js";
-import { shortened, tick } from "kentron/format.js";
-import { between, clamp, ticks } from "kentron/geometry.js";
+import { label, line, polyline } from "./dom.js";
+import { shortened, tick } from "./format.js";
+import { between, clamp, ticks } from "./geometry.js";
 
 export const axesFor = (projection, names) =>
   [numberLine, plane, box][projection.dimensions - 1](

@@ -1,9 +1,9 @@
 // The sum of squares, three ways: step by step, run by run, and K by K.
 
-import { byId, changeDetector, html, label, line, polyline, square, svg } from "kentron/dom.js";
-import { cost, sizeList, tick } from "kentron/format.js";
-import { ticks } from "kentron/geometry.js";
-import { startName } from "kentron/narration.js";
+import { byId, changeDetector, html, label, line, polyline, square, svg } from "./dom.js";
+import { cost, count, sizeList, tick, worseBy } from "./format.js";
+import { isBelow, ticks } from "./geometry.js";
+import { startName } from "./narration.js";
 
 const MOST_MARKED_STEPS = 40;
 
@@ -43,17 +43,20 @@ function chartFrame(element, slots, highest) {
 
 const dot = ([cx, cy], r, kind) => svg("circle", { cx, cy, r, class: kind });
 
-function drawDescent({ frame: { history, wcss } }) {
+function drawDescent({ frame: { history, wcss, swaps } }) {
   const element = byId("wcss-chart");
   byId("wcss").textContent = history.length ? cost(wcss) : "–";
   // The width grows in strides, and does not give away how long the run will be.
   const slots = Math.max(8, 2 ** Math.ceil(Math.log2(history.length)));
-  const { place, grid, below } = chartFrame(element, slots, history[0]);
+  const { place, grid, below } = chartFrame(element, slots, Math.max(0, ...history));
   const places = history.map((value, slot) => place(slot, value));
   const marks =
     slots > MOST_MARKED_STEPS
       ? []
       : places.map((at, slot) => (slot % 2 ? square(at, 7, { class: "solid" }) : dot(at, 3.2, "open")));
+  marks.push(
+    ...swaps.map(({ position }) => label(places[position - 1].with(0, places[position - 1][0] + 8), "swap", "start")),
+  );
   const iterations = [0, 1, 2, 3]
     .map((part) => (part * slots) / 4)
     .map((slot) => below(slot, slot ? `${slot / 2 + 1}` : "iteration 1"));
@@ -73,7 +76,7 @@ function bestKnown({ scene, run, finished }) {
 function listRuns(session) {
   const [best, runs] = [bestKnown(session), [...session.finished.values()]];
   const worst = Math.max(best?.wcss ?? 0, ...runs.map(({ wcss }) => wcss));
-  const isAsGood = (wcss) => wcss <= best?.wcss * (1 + 1e-8);
+  const isAsGood = (wcss) => best && !isBelow(best.wcss, wcss);
   const item = (name, { wcss, sizes }, verdict) =>
     html(
       "li",
@@ -84,14 +87,10 @@ function listRuns(session) {
       html("span", { class: "small" }, verdict),
       html("span", { class: "bar", style: `width: ${(100 * wcss) / (worst || 1)}%` }),
     );
-  const verdict = ({ wcss }) => {
-    if (!best) return "";
-    if (isAsGood(wcss)) return "as good";
-    const excess = 100 * (wcss / best.wcss - 1);
-    return excess > 1e4 ? "far worse" : `${excess < 0.1 ? "under 0.1" : excess.toFixed(excess < 10 ? 1 : 0)}% worse`;
-  };
+  const verdict = ({ wcss }) => (!best ? "" : isAsGood(wcss) ? "as good" : worseBy(wcss, best.wcss));
+  const name = ({ origin, swaps }) => startName(origin) + (swaps ? `, after ${count(swaps, "swap")}` : "");
   const first = best ? item("Best known", best, "") : html("li", {}, "Searching for the best grouping…");
-  byId("runs").replaceChildren(first, ...runs.map((run) => item(startName(run.origin), run, verdict(run))));
+  byId("runs").replaceChildren(first, ...runs.map((run) => item(name(run), run, verdict(run))));
   byId("no-runs").hidden = runs.length > 0;
 }
 

@@ -1,12 +1,12 @@
 // The canvas: territories, the lines from points to their centers, and the points.
 
-import { clamp, territory } from "kentron/geometry.js";
-import { shapeOf } from "kentron/marks.js";
-import { paintPixels } from "kentron/pixels.js";
+import { clamp, territory } from "./geometry.js";
+import { shapeOf } from "./marks.js";
+import { paintPixels } from "./pixels.js";
 
 const MOST_SPOKES = 400;
 // Beyond this many, shapes would be too small to tell apart and too slow to draw.
-const MOST_SHAPES = 3000;
+export const MOST_SHAPES = 3000;
 
 export const radiusFor = (pointCount, width) => clamp(Math.sqrt(width / pointCount) * 1.9, 1.9, width < 480 ? 5 : 6.5);
 
@@ -78,7 +78,27 @@ export function paintSpokes(context, { places, labels, centerPlaces, palette }, 
 }
 
 export function paintPoints(context, picture) {
-  (picture.labels.length > MOST_SHAPES ? paintPixels : paintShapes)(context, picture);
+  const { labels, changed, odds } = picture;
+  if (labels.length > MOST_SHAPES) {
+    const stressed = odds ? [...odds.keys()].filter((index) => odds[index] * odds.length > 1.001) : changed;
+    return paintPixels(context, picture, stressed);
+  }
+  if (odds) paintOdds(context, picture);
+  paintShapes(context, picture);
+}
+
+/** The discs have the same area in all, whatever the draw, and share it out as the odds are. */
+function paintOdds(context, { places, odds, radius, centers, palette }) {
+  const wholeRadius = 2.3 * radius * Math.sqrt(odds.length);
+  context.save();
+  context.fillStyle = palette.of(centers.length);
+  context.globalAlpha = 0.22;
+  odds.forEach((share, index) => {
+    context.beginPath();
+    context.arc(places[3 * index], places[3 * index + 1], wholeRadius * Math.sqrt(share), 0, 2 * Math.PI);
+    context.fill();
+  });
+  context.restore();
 }
 
 function paintShapes(context, { places, labels, changed, radius, projection, palette }) {

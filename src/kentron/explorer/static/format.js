@@ -13,9 +13,9 @@ function formatted(value, options) {
 const decimalsFor = (size) => (size >= 1e4 ? 0 : Math.max(2, 2 - Math.floor(Math.log10(size || 1))));
 
 /** With as many decimals as numbers of about this size need; `padded` keeps trailing zeros, for columns. */
-export function number(value, size = Math.abs(value), padded = false) {
-  const decimals = decimalsFor(size);
-  if (decimals > 12 || Math.abs(value) >= 1e15) return value.toExponential(3);
+export function number(value, size = Math.abs(value), { padded = false, extra = 0 } = {}) {
+  const decimals = decimalsFor(size) + extra;
+  if (decimalsFor(size) > 12 || Math.abs(value) >= 1e15) return value ? value.toExponential(3 + extra) : "0";
   const text = value.toFixed(decimals).replace(/^-(?=[0.]*$)/, "");
   return padded || decimals === 0 ? text : text.replace(/\.?0+$/, "");
 }
@@ -32,6 +32,13 @@ export function tick(value, step) {
   if (step >= 1e4 && Math.abs(value) < step * 100)
     return formatted(value, { notation: "compact", maximumSignificantDigits: 3 });
   return formatted(value, { maximumFractionDigits: Math.min(20, Math.max(0, -Math.floor(Math.log10(step)))) });
+}
+
+export const percent = (share) => `${formatted(100 * share, { maximumSignificantDigits: share < 0.1 ? 2 : 3 })}%`;
+
+export function worseBy(wcss, best) {
+  const excess = 100 * (wcss / best - 1);
+  return excess > 1e4 ? "far worse" : `${excess < 0.1 ? "under 0.1" : excess.toFixed(excess < 10 ? 1 : 0)}% worse`;
 }
 
 export const count = (amount, noun) => `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;

@@ -2,6 +2,9 @@
 
 export const squaredDistance = (a, b) => a.reduce((sum, value, axis) => sum + (value - b[axis]) ** 2, 0);
 
+/** By more than rounding. `scene.py` allows the same, so that a file holds each swap that the page offers. */
+export const isBelow = (value, other) => value * (1 + 1e-8) < other;
+
 export const between = (a, b, share) => a.map((value, axis) => value + (b[axis] - value) * share);
 
 export const clamp = (value, low, high) => Math.min(high, Math.max(low, value));

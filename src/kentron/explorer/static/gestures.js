@@ -1,6 +1,6 @@
 // Pointer and keys on the picture: pick or add a point, drag a center, turn the box.
 
-import { byId } from "kentron/dom.js";
+import { byId, changeDetector } from "./dom.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 // How far a press may stray and still be a click. A finger rolls as it taps.
@@ -82,5 +82,11 @@ export function listenToGestures(plot, session, pause) {
   });
 
   byId("adding-option").hidden = !session.source.isLive;
-  byId("adding").addEventListener("change", ({ target }) => element.classList.toggle("adds", target.checked));
+  const showAdding = () => element.classList.toggle("adds", byId("adding").checked);
+  byId("adding").addEventListener("change", showAdding);
+  const isNewData = changeDetector();
+  session.watch(({ choice }) => {
+    if (isNewData(choice.dataset, `${choice.columns}`)) byId("adding").checked = false;
+    showAdding();
+  });
 }

@@ -1,17 +1,18 @@
 // Reads the lesson that Python put in the page, and connects each part to one session.
 
-import { connectCharts } from "kentron/charts.js";
-import { byId } from "kentron/dom.js";
-import { listenToGestures } from "kentron/gestures.js";
-import { connectNarration } from "kentron/narration.js";
-import { connectNewPoint } from "kentron/new-point.js";
-import { Player } from "kentron/player.js";
-import { Plot } from "kentron/plot.js";
-import { connectPrompts } from "kentron/prompts.js";
-import { Session } from "kentron/session.js";
-import { connectSettings } from "kentron/settings.js";
-import { readLesson, sourceFor } from "kentron/source.js";
-import { connectCentersTable, PointsTable } from "kentron/tables.js";
+import { connectAddress } from "./address.js";
+import { connectCharts } from "./charts.js";
+import { byId } from "./dom.js";
+import { listenToGestures } from "./gestures.js";
+import { connectNarration } from "./narration.js";
+import { connectNewPoint } from "./new-point.js";
+import { Player } from "./player.js";
+import { Plot } from "./plot.js";
+import { connectPrompts } from "./prompts.js";
+import { Session } from "./session.js";
+import { connectSettings } from "./settings.js";
+import { readLesson, sourceFor } from "./source.js";
+import { connectCentersTable, connectScrollNotes, PointsTable } from "./tables.js";
 
 const lesson = await readLesson(byId("lesson"));
 const session = new Session(lesson, sourceFor(lesson), {
@@ -28,5 +29,6 @@ connectCentersTable(session);
 connectCharts(session);
 connectPrompts(session);
 new PointsTable(session);
+connectScrollNotes();
 connectNewPoint(session);
-session.open(lesson.datasets[0].key, lesson.k);
+connectAddress(session);

@@ -1,6 +1,6 @@
 // Each cluster has a shape as well as a color. Squares are kept for the centers.
 
-import { html, svg } from "kentron/dom.js";
+import { html, svg } from "./dom.js";
 
 const CIRCLE = "M-1 0a1 1 0 1 0 2 0a1 1 0 1 0 -2 0";
 const SHAPES = [

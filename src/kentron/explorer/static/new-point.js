@@ -1,6 +1,6 @@
 // The form that adds a point by its coordinates, for those who do not click one in.
 
-import { byId, changeDetector, html } from "kentron/dom.js";
+import { byId, changeDetector, html } from "./dom.js";
 
 export function connectNewPoint(session) {
   const form = byId("new-point");
@@ -14,6 +14,7 @@ export function connectNewPoint(session) {
   const isNew = changeDetector();
   session.watch(({ scene, choice }) => {
     byId("remove-added").disabled = choice.added.length === 0;
+    byId("added-note").hidden = choice.scale !== "z";
     if (!isNew(choice.columns, choice.scale)) return;
     const fields = scene.axisNames.map((name, axis) => {
       const input = html("input", { id: `new-${axis}`, type: "number", step: "any", required: "" });

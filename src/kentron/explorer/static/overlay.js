@@ -1,11 +1,14 @@
 // What lies over the points: the numbered squares, their trails, a forecast and the picked point.
 
-import { label, line, polyline, square, svg } from "kentron/dom.js";
-import { number } from "kentron/format.js";
-import { between, squaredDistance } from "kentron/geometry.js";
-import { tinted } from "kentron/marks.js";
+import { distancesTo, written } from "./distances.js";
+import { label, line, polyline, square, svg } from "./dom.js";
+import { percent } from "./format.js";
+import { between, squaredDistance } from "./geometry.js";
+import { tinted } from "./marks.js";
+import { LETTERS } from "./odds.js";
 
 const MOST_FOOTPRINTS = 12;
+const MOST_TAGGED_ODDS = 30;
 
 function numberedSquare(cluster, attributes) {
   const parts = [square([0, 0], 24, { rx: 3 }), label([0, 0], `${cluster + 1}`, "middle")];
@@ -68,14 +71,26 @@ export function ghosts({ projection, centerPlaces }, forecast) {
   });
 }
 
+/** The points that k-means++ is asked about, by letter. Then their odds, and those of all points if they are few. */
+export function oddsTags({ places, candidates, odds, radius }) {
+  const tagged = odds?.length <= MOST_TAGGED_ODDS ? [...odds.keys()].filter((point) => odds[point] > 0) : candidates;
+  return tagged.flatMap((point) => {
+    const [cx, cy] = places.subarray(3 * point);
+    const letter = LETTERS[candidates.indexOf(point)];
+    const ring = letter ? [svg("circle", { class: "candidate", cx, cy, r: radius + 3 })] : [];
+    const text = [letter, odds && percent(odds[point])].filter(Boolean).join(" ");
+    return [...ring, label([cx, cy - radius - 11], text, "middle", { class: letter ? "tag letter" : "tag" })];
+  });
+}
+
 /** A ring around the point, and a line to each center with the squared distance on it. */
-export function pickedPoint({ places, centers, centerPlaces, radius }, index, point) {
+export function pickedPoint({ places, centers, centerPlaces, radius }, index, { points, spans }) {
+  const texts = written(distancesTo(centers, points[index], spans));
   const place = [places[3 * index], places[3 * index + 1]];
   const lines = centerPlaces.map((to, cluster) => line(place, to, { class: "guide", ...tinted(cluster) }));
   const tags = centerPlaces.flatMap((to, cluster) => {
     const hasRoom = squaredDistance(place, to) > 60 ** 2;
-    const text = number(squaredDistance(point, centers[cluster]));
-    return hasRoom ? [label(between(place, to, 0.6), text, "middle", { class: "tag" })] : [];
+    return hasRoom ? [label(between(place, to, 0.6), texts[cluster], "middle", { class: "tag" })] : [];
   });
   return [...lines, ...tags, svg("circle", { class: "picked", cx: place[0], cy: place[1], r: radius + 6 })];
 }

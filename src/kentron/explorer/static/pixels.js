@@ -1,7 +1,7 @@
 // Many thousands of points, written straight into an image.
 
-import { between } from "kentron/geometry.js";
-import { UNASSIGNED } from "kentron/run.js";
+import { between } from "./geometry.js";
+import { UNASSIGNED } from "./run.js";
 
 const layer = document.createElement("canvas");
 let buffers = null;
@@ -21,8 +21,8 @@ function blankBuffers(width, height) {
 const channels = (color) => [1, 3, 5].map((at) => parseInt(color.slice(at, at + 2), 16));
 const pixelOf = (...bytes) => new Uint32Array(Uint8Array.from(bytes).buffer)[0];
 
-/** Each point is two by two pixels, and the nearest wins. Points that changed cluster are mixed with ink. */
-export function paintPixels(context, { places, labels, changed, centerPlaces, palette, width, height }) {
+/** Each point is two by two pixels, and the nearest wins. The `stressed` ones are mixed with ink. */
+export function paintPixels(context, { places, labels, centerPlaces, palette, width, height }, stressed) {
   const { image, pixels, nearest } = blankBuffers(width, height);
   const tints = [UNASSIGNED, ...centerPlaces.keys()].map((cluster) => channels(palette.of(cluster)));
   const plain = tints.map((tint) => pixelOf(...tint, 160));
@@ -37,7 +37,7 @@ export function paintPixels(context, { places, labels, changed, centerPlaces, pa
     nearest[at] = nearest[at + 1] = nearest[at + width] = nearest[at + width + 1] = nearness;
   };
   for (let index = 0; index < labels.length; index++) dot(index, plain);
-  for (const index of changed) dot(index, inked);
+  for (const index of stressed) dot(index, inked);
   layer.getContext("2d", { willReadFrequently: true }).putImageData(image, 0, 0);
   context.drawImage(layer, 0, 0);
 }

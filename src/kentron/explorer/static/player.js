@@ -1,6 +1,6 @@
 // The step buttons, and playing a run at a chosen speed.
 
-import { byId, changeDetector } from "kentron/dom.js";
+import { byId, changeDetector } from "./dom.js";
 
 const BEATS = [1600, 1000, 550, 250, 80];
 
@@ -13,6 +13,8 @@ export class Player {
     const actions = {
       assign: () => session.advance("assign"),
       move: () => session.advance("move"),
+      draw: () => session.advance("draw"),
+      swap: () => session.swap().then(() => this.#playOn()),
       back: () => session.back(),
       reset: () => session.reset(),
       "new-start": () => session.newStart(),
@@ -28,7 +30,7 @@ export class Player {
     const isNewRun = changeDetector();
     session.watch(({ frame, run }) => {
       if (isNewRun(run) || !frame.due) this.pause();
-      enableButtons(frame);
+      enableButtons(session);
     });
   }
 
@@ -45,6 +47,10 @@ export class Player {
 
   async #play() {
     await this.session.advance();
+    this.#playOn();
+  }
+
+  #playOn() {
     if (!this.session.frame.due) return;
     this.#playing = true;
     byId("play").textContent = "Pause";
@@ -60,12 +66,16 @@ export class Player {
   }
 }
 
-function enableButtons({ due, position }) {
+function enableButtons({ run, frame: { due, position, odds, centers }, canSwap }) {
   const focused = document.activeElement;
-  byId("assign").disabled = due !== "assign";
-  byId("move").disabled = due !== "move";
+  const next = canSwap ? "swap" : due;
+  for (const id of ["assign", "move", "draw", "swap"]) byId(id).disabled = id !== next;
+  // A draw and a swap also put a center somewhere, so their buttons take the place of the move's.
+  const shown = next === "draw" || next === "swap" ? next : "move";
+  for (const id of ["move", "draw", "swap"]) byId(id).hidden = id !== shown;
+  byId("draw").textContent = odds ? `Draw centre ${centers.length + 1}` : "Show the odds";
   byId("play").disabled = !due;
-  byId("back").disabled = position === 0;
+  byId("back").disabled = position === run.first;
   // The focus follows the step that is due, so that one key walks through a whole run.
   if (focused?.disabled && focused.closest(".steps")) byId(due ?? "status").focus({ preventScroll: true });
 }

@@ -1,13 +1,13 @@
 // The picture: its view, its motion, and the order in which its layers are drawn.
 
-import { axesFor } from "kentron/axes.js";
-import { paintPoints, paintSpokes, paintTerritories, pileUp, radiusFor } from "kentron/cloud.js";
-import { byId, changeDetector } from "kentron/dom.js";
-import { count } from "kentron/format.js";
-import { between, clamp, extent } from "kentron/geometry.js";
-import { readPalette } from "kentron/marks.js";
-import { drawCenters, ghosts, pickedPoint, trails } from "kentron/overlay.js";
-import { project } from "kentron/projection.js";
+import { axesFor } from "./axes.js";
+import { paintPoints, paintSpokes, paintTerritories, pileUp, radiusFor } from "./cloud.js";
+import { byId, changeDetector } from "./dom.js";
+import { count } from "./format.js";
+import { between, clamp, extent } from "./geometry.js";
+import { readPalette } from "./marks.js";
+import { drawCenters, ghosts, oddsTags, pickedPoint, trails } from "./overlay.js";
+import { project } from "./projection.js";
 
 // With equal scales, a column that spans less than this share of the widest would look flat.
 const FLATTEST = 1 / 3;
@@ -20,22 +20,16 @@ export class Plot {
   #canvas = this.element.querySelector("canvas");
   // The hint keeps the drawing on the CPU. Where graphics are emulated, that is faster.
   #context = this.#canvas.getContext("2d", { willReadFrequently: true });
-  #palette = readPalette();
   #motion = null;
   #held = null;
   #request = null;
-  #isNew = Object.fromEntries(
-    ["scene", "columns", "run", "frame", "view", "size"].map((name) => [name, changeDetector()]),
-  );
+  #isNew = Object.fromEntries(["scene", "columns", "frame", "view", "size"].map((name) => [name, changeDetector()]));
 
   constructor(session, stepDuration) {
     Object.assign(this, { session, stepDuration });
     new ResizeObserver(() => this.#redraw()).observe(this.element);
     addEventListener("resize", () => this.#fitWindow());
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
-      this.#palette = readPalette();
-      this.#redraw();
-    });
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#redraw());
     for (const id of ["borders", "proportions"]) byId(id).addEventListener("change", () => this.#redraw());
     byId("rotation").addEventListener("input", ({ target }) => this.turnTo(Number(target.value), this.tilt));
     session.watch(() => this.#update());
@@ -71,12 +65,10 @@ export class Plot {
       this.#offerOptions(scene);
       this.#fitWindow();
     }
-    const isNewRun = this.#isNew.run(run);
-    if (isNewScene || (isNewRun && !run.record.centers[0].every((center) => this.#shows(center)))) {
-      this.bounds = extent([...scene.points, ...run.record.centers[0]]);
-    }
+    if (isNewScene) this.bounds = extent([...scene.points, ...run.start]);
     if (this.#isNew.frame(frame)) {
-      const glides = !isNewScene && this.centers.length === run.k && !this.#held && !reducedMotion.matches;
+      const glides =
+        !isNewScene && this.centers.length === frame.centers.length && !this.#held && !reducedMotion.matches;
       this.#motion = glides ? { from: this.centers, labels: this.labels, began: performance.now() } : null;
       this.#held = null;
       this.labels = frame.labels;
@@ -84,15 +76,9 @@ export class Plot {
     const space = ["a number line", "a plane", "three dimensions"][scene.spans.length - 1];
     this.element.setAttribute(
       "aria-label",
-      `${count(scene.points.length, "point")} and ${count(run.k, "centre")} in ${space}`,
+      `${count(scene.points.length, "point")} and ${count(frame.centers.length, "centre")} in ${space}`,
     );
     this.#draw();
-  }
-
-  #shows(center) {
-    const [x, y] = this.projection.toScreen(center);
-    const { left, right, top, bottom } = this.projection.area;
-    return x > left - 3 && x < right + 3 && y > top - 3 && y < bottom + 3;
   }
 
   #offerOptions({ spans }) {
@@ -105,7 +91,7 @@ export class Plot {
 
   /** Tell the stylesheet the height of all else down to the end of the stage, which varies with width and data. */
   #fitWindow() {
-    const stage = this.element.parentElement;
+    const stage = this.element.closest(".stage");
     const rest = stage.parentElement.offsetTop + stage.offsetHeight - this.element.offsetHeight;
     this.element.style.setProperty("--rest", `${rest}px`);
   }
@@ -123,7 +109,8 @@ export class Plot {
     const { projection, places, centers } = this;
     const picture = {
       ...frame,
-      ...{ projection, places, centers, width, height, radius, palette: this.#palette },
+      // Read each time: in a frame that is hidden, Firefox computes no styles.
+      ...{ projection, places, centers, width, height, radius, palette: readPalette() },
       centerPlaces: centers.map((center, index) => projection.centerPlace(center, index)),
       empty: frame.sizes.map((size) => frame.position > 0 && size === 0),
     };
@@ -132,8 +119,8 @@ export class Plot {
     if (byId("borders").checked && projection.dimensions < 3) paintTerritories(context, picture);
     paintSpokes(context, picture, (index) => (this.#motion?.labels[index] === frame.labels[index] ? 1 : progress));
     paintPoints(context, picture);
-    const pick = picked === null ? [] : pickedPoint(picture, picked, scene.points[picked]);
-    byId("trails").replaceChildren(...trails(picture), ...ghosts(picture, forecast), ...pick);
+    const pick = picked === null ? [] : pickedPoint(picture, picked, scene);
+    byId("trails").replaceChildren(...trails(picture), ...ghosts(picture, forecast), ...oddsTags(picture), ...pick);
     drawCenters(byId("centers"), picture, source.isLive);
     if (progress < 1) this.#redraw();
   }
@@ -155,6 +142,9 @@ export class Plot {
     const radius = radiusFor(scene.points.length, width);
     const turn = (this.degrees * Math.PI) / 180;
     const view = { width, height, k: run.k, equalScales: byId("proportions").checked, turn, tilt: this.tilt };
+    // A center that was dragged to the edge would be lost to a turn, other scales or a narrower window.
+    const planned = project(this.bounds, view);
+    if (!run.start.every((center) => planned.shows(center))) this.bounds = extent([...scene.points, ...run.start]);
     if (this.#isNew.view(this.bounds, ...Object.values(view))) {
       this.projection = project(this.bounds, view);
       this.places = this.projection.placeAll(scene.points);

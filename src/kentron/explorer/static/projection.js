@@ -1,6 +1,6 @@
 // From data to screen: a number line, a plane, or a turning box. A screen place is [x, y, nearness].
 
-import { clamp } from "kentron/geometry.js";
+import { clamp } from "./geometry.js";
 
 const PADDING = 1.16;
 
@@ -28,6 +28,14 @@ class Projection {
       const length = Math.hypot(...axis);
       return like[column] + ((axis[0] / length) * dx + (axis[1] / length) * dy) / length;
     });
+  }
+
+  /** Whether a point is in the picture, and stays there however the box is turned. */
+  shows(point) {
+    if (this.depth) return point.every((value, axis) => Math.abs(value - this.middle[axis]) <= this.spans[axis] / 2);
+    const [x, y] = this.toScreen(point);
+    const { left, right, top, bottom } = this.area;
+    return x > left - 3 && x < right + 3 && y > top - 3 && y < bottom + 3;
   }
 
   /** Rounded to about a pixel, so that what is placed by hand has readable coordinates. */

@@ -1,15 +1,32 @@
 // Each question with its choices. The answer appears only after a guess.
 
-import { byId, changeDetector, html } from "kentron/dom.js";
-import { QUESTIONS } from "kentron/questions.js";
+import { byId, changeDetector, html } from "./dom.js";
+import { choosingAStart, gettingUnstuck } from "./lessons.js";
+import { QUESTIONS } from "./questions.js";
 
 export function connectPrompts(session) {
-  QUESTIONS.forEach((question, index) => {
-    const item = byId("prompts").appendChild(html("li"));
-    const isNew = changeDetector();
-    session.watch(() => {
-      if (isNew(...question.subject(session))) item.replaceChildren(...prompt(question, `question-${index}`, session));
-    });
+  for (const [id, lesson] of Object.entries({ choosing: choosingAStart, unstuck: gettingUnstuck })) {
+    session.watch(() => (byId(id).hidden = !lesson.isOn(session)));
+    connectPrompt(session, lesson, byId(id).querySelector("div"), `${id}-question`);
+  }
+  QUESTIONS.forEach((question, index) =>
+    connectPrompt(session, question, byId("prompts").appendChild(html("li")), `question-${index}`),
+  );
+  // They are about a start that is complete, and would give away the draws to come.
+  session.watch(({ frame }) => (byId("predictions").hidden = frame.position < 0));
+  byId("watch-draws").addEventListener("click", async () => {
+    await session.watchDraws();
+    byId("draw").focus({ preventScroll: true });
+    byId("choosing").scrollIntoView({ block: "nearest" });
+  });
+}
+
+function connectPrompt(session, question, element, id) {
+  const isNew = changeDetector();
+  session.watch(() => {
+    const isOn = question.isOn?.(session) ?? true;
+    if (isNew(isOn, ...question.subject(session)))
+      element.replaceChildren(...(isOn ? prompt(question, id, session) : []));
   });
 }
 

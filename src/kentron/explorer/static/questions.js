@@ -1,13 +1,14 @@
 // What the page asks before it tells. A question is asked afresh when its `subject` changes.
 
-import { coordinates, cost, count, list, number, sizeList } from "kentron/format.js";
-import { squaredDistance } from "kentron/geometry.js";
-import { groupingKey } from "kentron/run.js";
+import { distancesTo, nearestOf, tieNote, workedSum, written } from "./distances.js";
+import { coordinates, cost, count, list, number, sizeList } from "./format.js";
+import { isBelow, squaredDistance } from "./geometry.js";
+import { groupingKey } from "./run.js";
 
 const COMPARED_STARTS = 12;
 
-const centerChoices = ({ frame }) => frame.centers.map((_, cluster) => `Centre ${cluster + 1}`);
-const verdict = (isRight) => (isRight ? "Yes." : "Not quite.");
+export const centerChoices = ({ run }) => run.start.map((_, cluster) => `Centre ${cluster + 1}`);
+export const verdict = (isRight) => (isRight ? "Yes." : "Not quite.");
 
 const nearestCenter = {
   subject: ({ run }) => [run],
@@ -19,23 +20,20 @@ const nearestCenter = {
     const point = scene.points[dataset.askedRow];
     const { centers, labels } = run.at(1);
     const nearest = labels[dataset.askedRow];
-    const distances = centers.map((center) => squaredDistance(point, center));
-    const terms = point.map((value, axis) => {
-      const [from, to] = [value, centers[nearest][axis]].map((part) => number(part, scene.spans[axis]));
-      return `(${from} − ${to.startsWith("-") ? `(${to})` : to})²`.replaceAll(" ", "\u00a0");
-    });
+    const distances = distancesTo(centers, point, scene.spans);
     // Later the picture would show other distances than those of the start.
     if (session.frame.position <= 1) session.pick(dataset.askedRow);
     return [
-      verdict(distances[guess] === distances[nearest]),
-      `The squared distances are ${list(distances.map((distance) => number(distance)))}.`,
-      `The smallest is ${terms.join(" + ")} = ${number(distances[nearest])}, so the point joins cluster ${nearest + 1}.`,
-      distances.lastIndexOf(distances[nearest]) > nearest ? "A tie goes to the lower number." : "",
+      verdict(nearestOf(distances).includes(guess)),
+      `The squared distances are ${list(written(distances))}.`,
+      `The smallest is ${workedSum(point, centers[nearest], scene.spans, distances)}.`,
+      tieNote(distances, nearest),
+      `So the point joins cluster ${nearest + 1}.`,
     ];
   },
 };
 
-const nextMoveAt = ({ frame }) => frame.position + 2 - (frame.position % 2);
+const nextMoveAt = ({ frame }) => 2 * frame.trail.length + 2;
 
 const nextMove = {
   subject: (session) => [session.run, nextMoveAt(session)],
@@ -43,15 +41,15 @@ const nextMove = {
   choices: centerChoices,
   answer(session, guess) {
     const { run, frame, scene } = session;
-    if (nextMoveAt(session) > run.end)
+    if (nextMoveAt(session) > frame.end)
       return ["None moves.", "Each centre is at the mean of its points already. Try again after Reset."];
     const { centers, sizes } = run.at(nextMoveAt(session));
     const lengths = centers.map((center, cluster) => Math.sqrt(squaredDistance(center, frame.centers[cluster])));
     const farthest = lengths.indexOf(Math.max(...lengths));
-    session.showForecast(centers);
+    session.showForecast(run, nextMoveAt(session));
     if (lengths[farthest] === 0) return ["None moves.", "Each centre happens to start at the mean of its points."];
     return [
-      verdict(lengths[guess] === lengths[farthest]),
+      verdict(!isBelow(lengths[guess], lengths[farthest])),
       `Centre ${farthest + 1} travels ${number(lengths[farthest])}, to ${coordinates(centers[farthest], scene.spans)},`,
       `the mean of its ${count(sizes[farthest], "point")}. There is no step size: a centre goes all the way to the mean,`,
       "so it goes far when its points lie off to one side. The dashed squares show where each will land.",
@@ -68,13 +66,12 @@ const newStart = {
       method,
       run: { k },
     } = session;
-    const starts = Array.from({ length: COMPARED_STARTS }, (_, number) =>
-      session.fetchRun({ k, start: method, number }),
-    );
+    const length = Math.min(COMPARED_STARTS, session.source.starts(session.choice));
+    const starts = Array.from({ length }, (_, seed) => session.fetchRun({ k, start: method, seed }));
     const ends = (await Promise.all(starts)).map((run) => run.at(run.end));
     const groupings = new Set(ends.map(({ labels }) => groupingKey(labels))).size;
     const costs = ends.map(({ wcss }) => wcss);
-    const tried = `${COMPARED_STARTS} ${method} starts`;
+    const tried = `${length} ${method} starts`;
     if (groupings === 1) {
       return [
         guess === 0 ? "Here, yes." : "Here it does.",

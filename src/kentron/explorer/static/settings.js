@@ -1,56 +1,65 @@
 // The choice of data set, columns, K, starts and units.
 
-import { byId, changeDetector, html } from "kentron/dom.js";
-import { count } from "kentron/format.js";
+import { byId, changeDetector, html } from "./dom.js";
+import { count } from "./format.js";
+import { MOST_COLUMNS } from "./session.js";
 
-const MOST_COLUMNS = 3;
+const boxes = () => [...byId("columns").querySelectorAll("input")];
+const ticked = () => boxes().flatMap((box) => (box.checked ? [Number(box.value)] : []));
 
 export function connectSettings(session) {
   const onChange = (id, action) => byId(id).addEventListener("change", ({ target }) => action(target.value));
-  const boxes = () => [...byId("columns").querySelectorAll("input")];
   byId("dataset").append(...session.lesson.datasets.map(({ key, title }) => html("option", { value: key }, title)));
   onChange("dataset", (key) => session.open(key));
   onChange("k", (k) => session.setK(Number(k)));
   onChange("method", (method) => session.setMethod(method));
   onChange("scale", (scale) => session.setScale(scale));
-  onChange("columns", () => session.setColumns(limitColumns(boxes())));
+  onChange("columns", () => {
+    lockBoxes(session);
+    session.setColumns(ticked());
+  });
 
-  const [isNewDataset, isNewRange, isNewTurn] = [changeDetector(), changeDetector(), changeDetector()];
-  session.watch(({ dataset, choice, scene, run, method, problem }) => {
+  // Until all that was asked for is done, the controls are ahead of the session and are left alone.
+  const [isNewTurn, isNewDataset, isNewRange] = [changeDetector(), changeDetector(), changeDetector()];
+  session.watch(({ turn, dataset, choice, scene, run, method }) => {
+    if (!isNewTurn(turn)) return;
     if (isNewDataset(dataset)) offerDataset(dataset);
-    if (isNewRange(scene.mostK)) {
-      const ks = Array.from({ length: scene.mostK }, (_, index) => index + 1).slice(scene.mostK > 1 ? 1 : 0);
-      byId("k").replaceChildren(...ks.map((k) => html("option", { value: k }, `${k}`)));
-    }
-    if (!isNewTurn(run, problem)) return;
+    const ks = Array.from({ length: Math.max(scene.mostK, run.k) }, (_, index) => index + 1).slice(run.k > 1 ? 1 : 0);
+    if (isNewRange(`${ks}`)) byId("k").replaceChildren(...ks.map((k) => html("option", { value: k }, `${k}`)));
     const leftOut = scene.leftOut ? ` Left out for a blank in these columns: ${count(scene.leftOut, "row")}.` : "";
     byId("about").textContent = dataset.about + leftOut;
+    byId("dataset").value = dataset.key;
     byId("k").value = run.k;
     byId("method").value = method;
     byId("scale").querySelector(`[value=${choice.scale}]`).checked = true;
-    boxes().forEach((box, column) => (box.checked = choice.columns.includes(column)));
-    limitColumns(boxes());
+    for (const box of boxes()) box.checked = choice.columns.includes(Number(box.value));
+    lockBoxes(session);
   });
 }
 
-function offerDataset({ key, notes, offersColumns, columnNames }) {
-  byId("dataset").value = key;
+function offerDataset({ notes, offersColumns, columnNames, columnsNote }) {
   byId("reading").hidden = notes.length === 0;
   byId("reading")
     .querySelector("ul")
     .replaceChildren(...notes.map((note) => html("li", {}, note)));
   byId("columns").hidden = !offersColumns;
-  const labels = (offersColumns ? columnNames : []).map((name) =>
-    html("label", {}, html("input", { type: "checkbox" }), name),
+  byId("columns-note").textContent = columnsNote;
+  const labels = (offersColumns ? columnNames : []).flatMap((name, column) =>
+    name === null ? [] : [html("label", {}, html("input", { type: "checkbox", value: column }), name)],
   );
   byId("columns")
     .querySelector("div")
     .replaceChildren(...labels);
 }
 
-/** Lock the boxes that would make a fourth column or none, and give the chosen columns. */
-function limitColumns(boxes) {
-  const chosen = boxes.flatMap((box, column) => (box.checked ? [column] : []));
-  for (const box of boxes) box.disabled = chosen.length === (box.checked ? 1 : MOST_COLUMNS);
-  return chosen;
+/** Those that would make a fourth column, or none, or a choice that the file does not hold. */
+function lockBoxes({ source, choice }) {
+  const chosen = ticked();
+  for (const box of boxes()) {
+    const column = Number(box.value);
+    const columns = box.checked
+      ? chosen.filter((other) => other !== column)
+      : [...chosen, column].sort((a, b) => a - b);
+    box.disabled = columns.length === 0 || columns.length > MOST_COLUMNS || !source.holds({ ...choice, columns });
+  }
 }

@@ -1,16 +1,17 @@
 // The two tables: the centers with their counts, and every point with its distances.
 
-import { byId, changeDetector, html } from "kentron/dom.js";
-import { number } from "kentron/format.js";
-import { squaredDistance } from "kentron/geometry.js";
-import { badge, mark } from "kentron/marks.js";
+import { byId, changeDetector, html } from "./dom.js";
+import { distancesTo, nearestOf, tieRule, written } from "./distances.js";
+import { number, percent } from "./format.js";
+import { badge, mark } from "./marks.js";
 
 // A long table is laid out anew at each step, so it comes in short pages.
 const MOST_UNPAGED_ROWS = 150;
 const PAGE_ROWS = 30;
 
 const cell = (text = "") => html("td", {}, text);
-const coordinateCells = (point, spans) => point.map((value, axis) => cell(number(value, spans[axis], true)));
+const coordinateCells = (point, spans) =>
+  point.map((value, axis) => cell(number(value, spans[axis], { padded: true })));
 
 function setHead(table, first, columnNames, rest) {
   const heading = (name, attributes) => html("th", { scope: "col", ...attributes }, name);
@@ -23,7 +24,7 @@ export function connectCentersTable(session) {
   const isNew = changeDetector();
   session.watch(({ frame, scene }) => {
     if (!isNew(frame)) return;
-    setHead(table, "Centre", scene.columnNames, ["Points"]);
+    setHead(table, "Centre", scene.axisNames, ["Points"]);
     const rows = frame.centers.map((center, cluster) => {
       const name = html("th", { scope: "row" }, badge(cluster), mark(cluster));
       return html(
@@ -31,11 +32,21 @@ export function connectCentersTable(session) {
         {},
         name,
         ...coordinateCells(center, scene.spans),
-        cell(frame.position ? `${frame.sizes[cluster]}` : "–"),
+        cell(frame.position > 0 ? `${frame.sizes[cluster]}` : "–"),
       );
     });
     table.tBodies[0].replaceChildren(...rows);
   });
+}
+
+/** A table that is wider than its box says so, as a phone draws no scroll bar. */
+export function connectScrollNotes() {
+  for (const box of document.querySelectorAll(".scroll")) {
+    const note = html("p", { class: "small sideways", hidden: "" }, "Scroll the table sideways for more columns →");
+    box.after(note);
+    const observer = new ResizeObserver(() => (note.hidden = box.scrollWidth <= box.clientWidth));
+    for (const element of [box, box.firstElementChild]) observer.observe(element);
+  }
 }
 
 export class PointsTable {
@@ -78,11 +89,11 @@ export class PointsTable {
   }
 
   #update() {
-    const { scene, run, frame, picked } = this.session;
+    const { scene, frame, picked } = this.session;
     const isNewPick = this.#isNew.pick(picked, scene);
     if (this.#isNew.scene(scene)) this.#first = 0;
     if (isNewPick && picked !== null) this.#first = picked - (picked % this.#pageRows);
-    if (this.#isNew.rows(scene, run.k, this.#first)) this.#build();
+    if (this.#isNew.rows(scene, frame.centers.length, this.#first)) this.#build();
     if (this.#isNew.frame(frame, this.#first)) this.#fill();
     this.#markPicked(isNewPick);
   }
@@ -90,9 +101,9 @@ export class PointsTable {
   #build() {
     const { scene, frame } = this.session;
     const { length } = scene.points;
-    setHead(this.#table, "Point", scene.columnNames, [
+    setHead(this.#table, "Point", scene.axisNames, [
       ...frame.centers.map((_, cluster) => `d² to ${cluster + 1}`),
-      "Cluster",
+      frame.position < 0 ? "Odds" : "Cluster",
     ]);
     const rows = scene.points.slice(this.#first, this.#first + this.#pageRows).map((point, row) => {
       const name = html("th", { scope: "row" }, html("button", {}, this.session.nameOf(this.#first + row)));
@@ -108,16 +119,26 @@ export class PointsTable {
     const { scene, frame } = this.session;
     // One size for the whole table keeps the decimal points in line.
     const size = (Math.max(...scene.spans) / 4) ** 2;
+    const ties = [];
     [...this.#table.tBodies[0].rows].forEach(({ cells }, row) => {
-      const [point, label] = [scene.points[this.#first + row], frame.labels[this.#first + row]];
-      const distances = frame.centers.map((center) => squaredDistance(point, center));
-      distances.forEach((distance, cluster) => {
-        const target = cells[1 + point.length + cluster];
-        target.textContent = number(distance, size, true);
-        target.classList.toggle("nearest", distance === Math.min(...distances));
+      const index = this.#first + row;
+      const distances = distancesTo(frame.centers, scene.points[index], scene.spans);
+      const nearest = nearestOf(distances);
+      const joined = frame.nextLabels?.[index] ?? nearest[0];
+      const isTie = frame.position >= 0 && nearest.length > 1;
+      if (isTie) ties.push(joined === nearest[0]);
+      written(distances, size).forEach((text, cluster) => {
+        const target = cells[1 + scene.spans.length + cluster];
+        target.textContent = text;
+        target.classList.toggle("nearest", cluster === joined);
+        target.classList.toggle("tied", isTie && nearest.includes(cluster));
       });
-      cells[cells.length - 1].replaceChildren(...(frame.position ? [`${label + 1}`, mark(label)] : ["–"]));
+      const label = frame.labels[index];
+      const outcome =
+        frame.position > 0 ? [`${label + 1}`, mark(label)] : [frame.odds ? percent(frame.odds[index]) : "–"];
+      cells[cells.length - 1].replaceChildren(...outcome);
     });
+    byId("ties").textContent = ties.length ? `Underlined distances are equal. ${tieRule(ties.every(Boolean))}` : "";
   }
 
   #markPicked(scrolls) {
