@@ -20,14 +20,6 @@ def public_data():
     return folder
 
 
-@pytest.fixture(scope="module")
-def playwright():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright
-
-
 def installed(program):
     if (path := shutil.which(program)) is None:
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
@@ -36,11 +28,17 @@ def installed(program):
 
 
 @pytest.fixture(scope="module")
-def browser(playwright):
-    return playwright.chromium.launch(executable_path=installed("chromium"))
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = installed("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="module")
-def firefox(playwright):
-    """This channel speaks WebDriver BiDi, so it drives Debian's Firefox, and needs no build of Playwright's own."""
-    return playwright.firefox.launch(channel="moz-firefox", executable_path=installed("firefox-esr"))
+def firefox(tmp_path_factory):
+    from tests.explorer.firefox import running
+
+    with running(installed("firefox-esr"), tmp_path_factory.mktemp("profile")) as firefox:
+        yield firefox

@@ -77,7 +77,7 @@ class Learner:
     def follow(self, fields):
         """Type a new part after the "#" of the address."""
         self.page.evaluate(
-            "hash => new Promise(done => { addEventListener('hashchange', done); location.hash = hash; }).then(() => 0)",
+            "hash => new Promise(done => { addEventListener('hashchange', () => done()); location.hash = hash; })",
             fields,
         )
         return self.wait()
@@ -95,16 +95,14 @@ class Learner:
         return self.page.evaluate("location.href")
 
     def text(self, selector):
-        return self.page.locator(selector).text_content()
+        return self.page.evaluate("css => document.querySelector(css).textContent", selector)
 
     def table(self, index):
         """The numbers of the first or second table, without its row names; a dash is NaN."""
-        cells = (
-            self.page.locator("table")
-            .nth(index)
-            .evaluate(
-                "table => [...table.tBodies[0].rows].map(row => [...row.cells].slice(1).map(cell => cell.textContent))"
-            )
+        cells = self.page.evaluate(
+            """index => [...document.querySelectorAll("tbody")[index].rows].map(
+                row => [...row.cells].slice(1).map(cell => cell.textContent))""",
+            index,
         )
         return np.array([[number(cell) for cell in row] for row in cells])
 
@@ -142,7 +140,7 @@ class Learner:
 
     @property
     def status(self):
-        return self.page.locator("[role=status]").text_content()
+        return self.text("[role=status]")
 
     @property
     def wcss(self):

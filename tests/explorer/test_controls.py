@@ -47,7 +47,7 @@ def test_a_dragged_center_stays_in_the_picture(visit, served_examples):
 
 
 def test_the_dashed_squares_stay_until_the_centers_land_on_them(visit, exported_examples):
-    learner = visit(f"{exported_examples.as_uri()}#step=2").wait()
+    learner = visit(f"{exported_examples.as_uri()}#data=worked-24&step=2").wait()
     learner.guess("move next", "Centre 1")
     foretold = learner.place_of(".ghost")
     assert np.abs(learner.place_of(".center") - foretold).max() > 1

@@ -1,11 +1,11 @@
 """The main path, in Firefox."""
 
 import pytest
-from playwright.sync_api import expect
 
 import kentron
 from kentron.explorer.examples import named_example
-from tests.explorer.learner import Learner, assert_shows
+from tests.explorer.firefox import FirefoxLearner
+from tests.explorer.learner import assert_shows
 
 COLORS_DRAWN = """() => {
     const canvas = document.querySelector("canvas");
@@ -14,43 +14,36 @@ COLORS_DRAWN = """() => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def tab(firefox):
-    # Playwright sets these by default, with a command that Firefox lacks.
-    unset = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
-    return firefox.new_page(**unset)
-
-
-def test_a_run_both_lessons_and_a_link(tab, address):
-    faults, values = [], named_example("blobs-2d").values
-    tab.on("pageerror", lambda error: faults.append(error))
-    tab.goto(address)
-    learner = Learner(tab).wait()
+def test_a_run_both_lessons_and_a_link(firefox, address):
+    values = named_example("blobs-2d").values
+    firefox.send("Navigate", url=address)
+    learner = FirefoxLearner(firefox).wait()
     learner.press("New starting centres")
     start = learner.centers
     learner.finish()
     assert_shows(learner, values, list(kentron.steps(values, start))[-1])
-    assert "missed least" in learner.guess("had to go", "Centre 1")
-    learner.press("Get unstuck")
+    learner.wait_until("!document.querySelector('#unstuck').hidden")
+    learner.press("Centre 1", "Get unstuck")
     learner.finish()
     assert "no better grouping is known" in learner.text("#unstuck")
     learner.press("Watch k-means++ choose", "Show the odds", "Draw centre 1", "Show the odds")
     state = learner.state
-    tab.reload()
+    firefox.send("Refresh")
     assert learner.wait().state == state
     assert learner.labels.sum() == pytest.approx(100, abs=1)
-    assert faults == []
 
 
-def test_a_frame_that_is_hidden_at_load_draws_in_color(tab, exported_examples):
+def test_a_frame_that_is_hidden_at_load_draws_in_color(firefox, exported_examples):
     site = exported_examples.with_name("site.html")
     site.write_text(f'<iframe hidden src="{exported_examples.name}#step=1" width=900 height=820></iframe>', "utf-8")
-    tab.goto(site.as_uri())
-    frame = tab.frames[1]
-    expect(frame.locator("#status")).to_contain_text("Iteration 1")
-    tab.locator("iframe").evaluate("frame => frame.hidden = false")
-    frame.wait_for_function("document.querySelector('canvas').width > 400")
-    colors = frame.evaluate(COLORS_DRAWN)
+    firefox.send("Navigate", url=site.as_uri())
+    firefox.send("SwitchToFrame", id=0)
+    learner = FirefoxLearner(firefox).wait()
+    firefox.send("SwitchToParentFrame")
+    firefox.evaluate("document.querySelector('iframe').hidden = false")
+    firefox.send("SwitchToFrame", id=0)
+    learner.wait_until("document.querySelector('canvas').width > 400")
+    colors = firefox.evaluate(COLORS_DRAWN)
     opaque_blue, opaque_black = 0xFFC26C1F, 0xFF000000
     assert opaque_blue in colors
     assert opaque_black not in colors

@@ -119,7 +119,7 @@ def test_the_first_new_start_gets_stuck_and_one_swap_reaches_the_best(learner):
 
 
 def test_a_swap_that_does_not_help_says_so_and_is_the_last(visit, exported_examples):
-    learner = visit(f"{exported_examples.as_uri()}#{'NOHELP'}&swaps=1&step=99").wait()
+    learner = visit(f"{exported_examples.as_uri()}#data=no-groups&k=4&swaps=1&step=99").wait()
     before, after = map(
         float, re.search(r"from ([\d.]+) to ([\d.]+), so it did not", learner.text("#unstuck")).groups()
     )

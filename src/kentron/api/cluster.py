@@ -11,16 +11,16 @@ from kentron.api.request import Request, read_source
 from kentron.arrays import Counts, Floats
 from kentron.grouping import Analysis, PlotOptions, Prepared, analyze, prepare, write_model
 from kentron.grouping.explanation.doubtful_rows import doubtful_rows
-from kentron.grouping.explanation.other_k import other_k, sweep_for
 from kentron.grouping.explanation.scatter import plot_columns, project
-from kentron.grouping.fitting.search_rows import check_blanks, check_combination
 from kentron.grouping.options import refuse_together
+from kentron.grouping.other_k import other_k, sweep_for
+from kentron.grouping.search_rows import check_blanks, check_combination
 from kentron.outputs import MODEL, PAGE, FilePath, check_outputs, written_whole
 from kentron.paths import expanded
 from kentron.rows.accepting import check_gpu
 from kentron.search import Progress
 from kentron.tables import Passes, check_table_output, write_table
-from kentron.views.elbow_plot import new_axes, plot_elbow
+from kentron.views.elbow import new_axes, plot_elbow
 from kentron.views.records import analysis_record
 from kentron.views.summary import summary_text
 

@@ -36,14 +36,14 @@ def steps(
     seed: Seed = None,
     scale: Scale = None,
     as_json: shared.Json = False,
-    preparing: shared.PreparingAsGiven,
-    reading: shared.Reading,
+    preparing: shared.PrepareAsGivenFlags,
+    reading: shared.ReadFlags,
 ) -> None:
     """Print each step of k-means, on the values as they are given."""
     from kentron.api.explore import prepared_as_given
     from kentron.explorer.scene import Choice, Scene, scale_for
     from kentron.explorer.starts import first_start
-    from kentron.grouping.wording import counted
+    from kentron.text import counted
     from kentron.views.walkthrough import Walkthrough, walkthrough_lines, walkthrough_record
 
     if [file, values, example].count(None) != 2:
@@ -91,7 +91,7 @@ def typed_points(text: str, flag: str) -> "Floats":
 
 
 def _number(word: str, flag: str) -> float:
-    from kentron.grouping.preparation import LARGEST_SCALED
+    from kentron.grouping import LARGEST_SCALED
 
     try:
         value = float(word.replace("−", "-"))

@@ -8,9 +8,8 @@ import numpy as np
 from kentron.arrays import Counts, Floats
 from kentron.errors import InputError
 from kentron.grouping import Prepared
-from kentron.grouping.preparation.blanks import notes_on_blanks
-from kentron.grouping.wording import counted
-from kentron.tables.wording import quoted
+from kentron.grouping.columns.blanks import notes_on_blanks
+from kentron.text import counted, quoted
 
 OWN_KEY = "own"
 MOST_CENTERS = 8
@@ -53,7 +52,7 @@ class Dataset:
         return widest or (0,)
 
     def can_draw(self, columns: tuple[int, ...]) -> bool:
-        return np.count_nonzero(self._is_complete(columns)) > 1
+        return len(self._rows_without_blanks(columns)) > 1
 
     def complete_rows(self, columns: tuple[int, ...]) -> Counts:
         """The rows that are points in these columns, as they have no blank there."""
@@ -62,10 +61,10 @@ class Dataset:
             raise InputError(
                 f"Fewer than two rows of {self.title} have a value in all of {names}. Choose other columns."
             )
-        return np.flatnonzero(self._is_complete(columns))
+        return self._rows_without_blanks(columns)
 
-    def _is_complete(self, columns: tuple[int, ...]) -> np.ndarray:
-        return ~np.isnan(self.values[:, columns]).any(axis=1)
+    def _rows_without_blanks(self, columns: tuple[int, ...]) -> Counts:
+        return np.flatnonzero(~np.isnan(self.values[:, columns]).any(axis=1))
 
 
 def own_dataset(prepared: Prepared, most_rows: int) -> Dataset:

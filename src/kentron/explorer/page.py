@@ -14,8 +14,8 @@ from kentron.explorer.lesson import Lesson
 from kentron.explorer.recording import Columns, Recordings, packed, record_lesson
 from kentron.explorer.requests import MOST_ADDED_POINTS
 from kentron.explorer.scene import MOST_SWAPS
-from kentron.grouping.preparation import LARGEST_SCALED
-from kentron.grouping.wording import counted
+from kentron.grouping import LARGEST_SCALED
+from kentron.text import counted
 
 _STATIC = files("kentron.explorer") / "static"
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(.*)";', re.MULTILINE)

@@ -8,7 +8,7 @@ from kentron.errors import InputError
 from kentron.explorer.dataset import MOST_CENTERS, MOST_SHOWN_COLUMNS, Dataset
 from kentron.explorer.scene import MOST_SWAPS, SCALES, Choice, Scene
 from kentron.explorer.starts import KINDS, SEEDS, Coordinates, Start
-from kentron.grouping.preparation import LARGEST_SCALED
+from kentron.grouping import LARGEST_SCALED
 
 MOST_REQUEST_BYTES = 64 * 1024
 MOST_ADDED_POINTS = 200

@@ -5,14 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
 
 from kentron.arrays import Counts, Floats
 from kentron.errors import InputError
 from kentron.explorer.dataset import MOST_CENTERS, Dataset
 from kentron.explorer.starts import Coordinates, Start, plus_plus_centers, random_centers, squared_distances, swap_after
+from kentron.grouping import PrepareOptions, prepare
+from kentron.grouping.columns.statistics import Moments
+from kentron.grouping.encoders import NumberEncoder
 from kentron.rows import as_rows
 from kentron.search import Fit, Settings, Step, fit, steps
+from kentron.tables import ReadOptions, read_table
 
 SCALES = ("raw", "z")
 MOST_SWAPS = 20
@@ -49,10 +54,7 @@ class Scene:
         raw = dataset.values[:, choice.columns][complete]
         self.names = dataset.names and [dataset.names[row] for row in complete]
         self.n_left_out = len(dataset.values) - len(complete)
-        self._offset, self._spread = np.zeros(width), np.ones(width)
-        if choice.scale == "z":
-            deviation = raw.std(axis=0, ddof=1)
-            self._offset, self._spread = raw.mean(axis=0), np.where(deviation > 0, deviation, 1)
+        self._encoders = _z_scores(raw) if choice.scale == "z" else [NumberEncoder(str(n)) for n in range(width)]
         self.points = self._scaled(np.vstack([raw, np.reshape(choice.added, (-1, width))]))
         self.n_distinct = len(np.unique(self.points, axis=0))
         self.most_k = min(MOST_CENTERS, self.n_distinct)
@@ -95,8 +97,8 @@ class Scene:
             "points": self.points.tolist(),
             "names": self.names,
             "leftOut": self.n_left_out,
-            "offset": self._offset.tolist(),
-            "spread": self._spread.tolist(),
+            "offset": [encoder.offset for encoder in self._encoders],
+            "spread": [encoder.scale for encoder in self._encoders],
             "mostK": self.most_k,
         }
 
@@ -110,7 +112,8 @@ class Scene:
         While `goes_on` says so of the sums of squares at the ends so far, a swap takes the place of the next move.
         """
         begin = self.centers_of(start)
-        centers, wcss, gaps, clusters, swaps, ends = [begin.tolist()], [], [], [], [], []
+        centers, wcss, gaps, clusters, swaps = [begin.tolist()], [], [], [], []
+        ends: list[float] = []
         labels = np.full(len(self.points), -1, np.int32)
         while True:
             for step in self.steps(begin):
@@ -123,7 +126,7 @@ class Scene:
                 gaps.append(np.diff(changed, prepend=-1).tolist())
                 clusters.append((labels[changed] + ord("0")).astype(np.uint8).tobytes().decode("ascii"))
             ends.append(wcss[-1])
-            if len(swaps) == MOST_SWAPS or not goes_on(ends):
+            if len(ends) > MOST_SWAPS or not goes_on(ends):
                 return {"centers": centers, "wcss": wcss, "gaps": gaps, "clusters": clusters, "swaps": swaps}
             swap = swap_after(self.points, step)
             begin = swap.centers
@@ -133,7 +136,18 @@ class Scene:
             swaps.append({"position": len(wcss), "center": swap.center, "cluster": swap.cluster, **costs})
 
     def _scaled(self, raw: ArrayLike) -> Floats:
-        return np.ascontiguousarray((np.asarray(raw) - self._offset) / self._spread)
+        columns = np.asarray(raw, dtype=np.float64).T
+        return np.hstack([encoder.encode([column]) for encoder, column in zip(self._encoders, columns, strict=True)])
+
+
+def _z_scores(raw: Floats) -> list[NumberEncoder]:
+    """Those that `kentron cluster --scale z` takes. A column that never varies, which it would leave out, is all 0."""
+    encoders = {str(n): NumberEncoder(str(n), offset=float(column[0])) for n, column in enumerate(raw.T)}
+    if varying := {str(n): column for n, column in enumerate(raw.T) if not Moments.of(column).is_constant}:
+        table = read_table(pl.DataFrame(varying), ReadOptions(keep_totals=True, keep_999=True))
+        numbers = prepare(table, PrepareOptions(columns=list(varying), scale="z")).preparation.numbers
+        encoders |= {encoder.name: encoder for encoder in numbers.values()}
+    return list(encoders.values())
 
 
 def brief(wcss: float) -> float:

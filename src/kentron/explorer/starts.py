@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike
 from kentron.arrays import Floats
 from kentron.errors import InputError
 from kentron.explorer.dataset import Dataset
-from kentron.grouping.preparation import LARGEST_SCALED
-from kentron.grouping.wording import counted
+from kentron.grouping import LARGEST_SCALED
 from kentron.rows import as_rows
 from kentron.search import Step, starting_centers
-from kentron.tables.wording import listed
+from kentron.text import counted, listed
 
 METHODS = ("random", "k-means++")
 KINDS = (*METHODS, "preset", "best", "placed")
@@ -77,7 +76,7 @@ def plus_plus_centers(points: Floats, k: int, seed: int) -> Floats:
     A fit keeps the best of several draws for each center. This takes one, so that the odds on the page are true.
     """
     rng = np.random.default_rng(seed)
-    drawn, nearest = [rng.integers(len(points))], np.full(len(points), np.inf)
+    drawn, nearest = [rng.choice(len(points))], np.full(len(points), np.inf)
     for _ in range(k - 1):
         nearest = np.minimum(nearest, squared_distances(points, points[drawn[-1:]])[:, 0])
         drawn.append(rng.choice(len(points), p=nearest / nearest.sum() if nearest.any() else None))
@@ -89,7 +88,7 @@ class Swap:
     center: int
     cluster: int
     """Where the center goes."""
-    missed: Floats
+    missed: list[float]
     """How much the sum of squares would rise without each center."""
     cost: float
     """The sum of squares of that cluster."""
@@ -112,7 +111,7 @@ def swap_after(points: Floats, end: Step) -> Swap:
     outcomes = np.minimum(squared_distances(points[members], targets), nearest[members, np.newaxis]).sum(axis=0)
     centers = end.centers.copy()
     centers[center] = targets[outcomes.argmin()]
-    return Swap(center, cluster, missed, costs[cluster], centers, ((points - centers[labels]) ** 2).sum())
+    return Swap(center, cluster, missed.tolist(), costs[cluster], centers, ((points - centers[labels]) ** 2).sum())
 
 
 def squared_distances(points: Floats, centers: Floats) -> Floats:

@@ -9,21 +9,25 @@ from kentron.arrays import Floats
 from kentron.rows import as_rows
 from kentron.selection.labelled_rows import LabelledRows
 from kentron.selection.likelihood import can_estimate_shape, likelihood, variance_floor
-from kentron.selection.separation import Border, count_parts, measure_borders
+from kentron.selection.valleys import Border, count_parts, measure_borders
 
+# Checked by `benchmarks.choosing_k simulated`: heavy-tailed sets for outlier groups, and long ones for reshaping.
+TINY_ROWS, TINY_RATIO = 10, 10
+SMALL_ROWS, SMALL_RATIO, SCATTERED = 30, 5, 12
 ROUND_ENOUGH = 1.2
+RESHAPING_RIDGE, SETTLED_SHARE = 0.02, 0.002
 RESHAPING_ROUNDS = 8
 RESHAPING_ROWS_PER_COLUMN = 10
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """One k, judged. A group of a few outlying rows is a stray: it neither counts as a group nor spoils the others."""
+    """One k, judged. An outlier group, of a few outlying rows, neither counts as a group nor spoils the others."""
 
     k: int
     rows: int
-    strays: int
-    stray_rows: int
+    outlier_groups: int
+    outlier_rows: int
     borders: tuple[Border, ...]
     """Between the other groups, as k-means draws them."""
     weakest: float
@@ -32,7 +36,7 @@ class Candidate:
 
     @cached_property
     def groups(self) -> int:
-        return self.k - self.strays
+        return self.k - self.outlier_groups
 
     def parts(self, least_evidence: float) -> int:
         return count_parts(self.groups, self.borders, least_evidence)
@@ -55,27 +59,27 @@ class Judge:
 
     def candidate(self, centers: Floats) -> Candidate:
         everything = self.partition(centers)
-        solid = solid_groups(everything)
-        groups = everything.only(solid)
+        regular = regular_groups(everything)
+        groups = everything.only(regular)
         found = measure_borders(groups)
         weakest = _weakest(found)
         if (reshaped := _reshaped(groups)) is not groups:
             weakest = max(weakest, _weakest(measure_borders(reshaped)))
             labels = everything.labels.copy()
-            labels[solid[labels]] = np.flatnonzero(solid)[reshaped.labels]
+            labels[regular[labels]] = np.flatnonzero(regular)[reshaped.labels]
             everything = LabelledRows(self._values, labels, everything.k)
-        strays, stray_rows = everything.k - groups.k, self.rows - len(groups.values)
+        outlier_groups, outlier_rows = everything.k - groups.k, self.rows - len(groups.values)
         fitness = likelihood(everything, self._floor)
-        return Candidate(everything.k, self.rows, strays, stray_rows, found, weakest, fitness)
+        return Candidate(everything.k, self.rows, outlier_groups, outlier_rows, found, weakest, fitness)
 
 
-def solid_groups(groups: LabelledRows) -> np.ndarray:
-    """Which groups are no strays. A stray is tiny, or small and scattered, beside the typical row's group."""
+def regular_groups(groups: LabelledRows) -> np.ndarray:
+    """All but the outlier groups, which are tiny, or small and scattered, beside the typical row's group."""
     sizes, squares = groups.sizes, groups.squared_residuals
     typical = np.median(sizes[groups.labels])
-    tiny = sizes < np.clip(typical / 10, 2, 10)
-    scattered = (sizes < min(typical / 5, 30)) & (
-        np.bincount(groups.labels, squares, groups.k) > 12 * sizes * np.median(squares)
+    tiny = sizes < np.clip(typical / TINY_RATIO, 2, TINY_ROWS)
+    scattered = (sizes < min(typical / SMALL_RATIO, SMALL_ROWS)) & (
+        np.bincount(groups.labels, squares, groups.k) > SCATTERED * sizes * np.median(squares)
     )
     return ~(tiny | scattered)
 
@@ -96,12 +100,12 @@ def _reshaped(groups: LabelledRows) -> LabelledRows:
         spreads, axes = np.linalg.eigh(groups.residuals.T @ groups.residuals)
         if spreads.max() <= ROUND_ENOUGH * max(spreads.min(), 0):
             break
-        rounding = axes / np.sqrt(spreads / spreads.mean() + 0.02)
+        rounding = axes / np.sqrt(spreads / spreads.mean() + RESHAPING_RIDGE)
         moved = LabelledRows.around(values @ rounding, groups.means @ rounding)
         if moved.sizes.min() < 2:
             break
         result = moved
-        if (moved.labels != groups.labels).mean() < 0.002:
+        if (moved.labels != groups.labels).mean() < SETTLED_SHARE:
             break
         groups = LabelledRows(values, moved.labels, groups.k)
     return result

@@ -14,7 +14,8 @@ from torch import Tensor
 from kentron.errors import InputError
 
 _OLDEST_CAPABILITY = (8, 0)  # Triton compiles for no older one.
-_launches: ContextVar[list[Callable[[], None]] | None] = ContextVar("launches", default=None)
+_Launch = tuple[Callable[[], None], Any]  # With the arguments, which must stay alive.
+_launches: ContextVar[list[_Launch] | None] = ContextVar("launches", default=None)
 
 
 def usable_gpu(index: int | None = None) -> torch.device:
@@ -47,28 +48,43 @@ def launch(kernel: Any, gpu: torch.device, programs: int | tuple[int, int], *arg
     grid = (*programs, 1) if isinstance(programs, tuple) else (programs, 1, 1)
     with _using(gpu):
         compiled = kernel[grid](*arguments, **{"enable_fp_fusion": False, **options})
-    if (launches := _launches.get()) is not None:
-        launches.append(partial((compiled or kernel)[grid], *arguments))  # The interpreter compiles nothing.
+    if (launches := _launches.get()) is None:
+        return
+    if compiled is None:  # The interpreter compiles nothing.
+        launches.append((partial(kernel[grid], *arguments), arguments))
+    else:
+        stream = torch.cuda.current_stream(gpu).cuda_stream
+        launches.append((partial(compiled[grid], *map(_by_address, arguments), stream=stream), arguments))
 
 
-def repeatable(work: Callable[[], None], gpu: torch.device) -> Callable[[], None]:
-    """Do work that is all launches, and return a call that repeats them on the same arrays.
+def _by_address(argument: Any) -> Any:
+    """Triton would ask the driver about each tensor at each launch."""
+    if isinstance(argument, tuple):
+        return tuple(map(_by_address, argument))
+    return argument.data_ptr() if isinstance(argument, Tensor) else argument
+
+
+class Repeated:
+    """Work that is all launches, on arrays that stay the same. The first call notes them, and the others repeat them.
 
     Triton takes longer to pick the kernel for its arguments than a short pass takes on the GPU.
     """
-    launches: list[Callable[[], None]] = []
-    token = _launches.set(launches)
-    try:
-        work()
-    finally:
-        _launches.reset(token)
 
-    def repeat() -> None:
-        with _using(gpu):
-            for again in launches:
-                again()
+    def __init__(self, gpu: torch.device) -> None:
+        self._gpu = gpu
+        self._noted: list[_Launch] = []
 
-    return repeat
+    def run(self, work: Callable[[], None]) -> None:
+        if self._noted:
+            with _using(self._gpu):
+                for again, _ in self._noted:
+                    again()
+            return
+        token = _launches.set(self._noted)
+        try:
+            work()
+        finally:
+            _launches.reset(token)
 
 
 def _using(gpu: torch.device) -> torch.cuda.device:
@@ -77,13 +93,22 @@ def _using(gpu: torch.device) -> torch.cuda.device:
 
 def host_buffer(shape: tuple[int, ...], dtype: torch.dtype, gpu: torch.device) -> Tensor:
     """Memory that the GPU can copy to and from while the CPU goes on."""
-    return torch.empty(shape, dtype=dtype, pin_memory=gpu.type == "cuda")
+    return torch.empty(shape, dtype=dtype, device="cpu", pin_memory=gpu.type == "cuda")
 
 
 def to_gpu(array: NDArray[Any], gpu: torch.device) -> Tensor:
     return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(gpu, copy=True)
 
 
-def to_host(tensor: Tensor) -> NDArray[Any]:
-    """A NumPy array in locked memory, which is the fastest way back. Copy what is to be kept for long."""
-    return host_buffer(tensor.shape, tensor.dtype, tensor.device).copy_(tensor).numpy()
+def to_host(tensor: Tensor, meanwhile: Callable[[], None] | None = None) -> NDArray[Any]:
+    """A NumPy array in locked memory, which is the fastest way back. Copy what is to be kept for long.
+
+    It does not wait for the work that `meanwhile` gives the GPU.
+    """
+    host = host_buffer(tensor.shape, tensor.dtype, tensor.device).copy_(tensor, non_blocking=meanwhile is not None)
+    if meanwhile:
+        arrival = torch.cuda.current_stream(tensor.device).record_event() if tensor.is_cuda else None
+        meanwhile()
+        if arrival:
+            arrival.synchronize()
+    return host.numpy()
