@@ -112,7 +112,8 @@ class Scene:
         While `goes_on` says so of the sums of squares at the ends so far, a swap takes the place of the next move.
         """
         begin = self.centers_of(start)
-        centers, wcss, gaps, clusters, swaps = [begin.tolist()], [], [], [], []
+        centers, wcss, gaps, clusters = [begin.tolist()], [], [], []
+        swaps: list[dict[str, Any]] = []
         ends: list[float] = []
         labels = np.full(len(self.points), -1, np.int32)
         while True:

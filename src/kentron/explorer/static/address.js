@@ -38,7 +38,8 @@ async function copy(link) {
   }
 }
 
-function linkTo({ choice, run: { origin }, frame }) {
+function linkTo({ choice, run: { origin }, frame, method }) {
+  const isDrawn = METHODS.includes(origin.start);
   const fields = {
     data: choice.dataset,
     columns: choice.columns.map((column) => column + 1),
@@ -46,7 +47,8 @@ function linkTo({ choice, run: { origin }, frame }) {
     added: choice.added.join(";"),
     k: origin.k,
     start: origin.start === "placed" ? origin.centers.join(";") : origin.start,
-    seed: METHODS.includes(origin.start) ? origin.seed : "",
+    seed: isDrawn ? origin.seed : "",
+    next: isDrawn || method === "random" ? "" : method,
     swaps: frame.swaps.length || "",
     step: frame.position,
   };
@@ -67,11 +69,11 @@ function stateIn(hash, session) {
   const dataset = read("data", datasets[0], (key) => datasets.find((entry) => entry.key === key));
   const columns = read("columns", dataset.firstColumns, (text) => columnsIn(text, dataset));
   const points = (most) => (text) => pointsIn(text, columns.length, most, limits.coordinate);
-  const scale = read("units", opening.scale, (text) => (["raw", "z"].includes(text) ? text : undefined));
+  const scale = read("units", opening.scale, oneOf(["raw", "z"]));
   const choice = { dataset: dataset.key, columns, scale, added: read("added", [], points(limits.added)) };
   const k = read("k", session.firstK(dataset), whole(1, MOST_CENTERS));
   const seed = read("seed", 0, whole(0, 2 ** 32 - 1));
-  const usual = fields.has("seed") ? { start: "random", k, seed } : session.firstStart(dataset, columns, k);
+  const usual = fields.has("seed") ? { start: "random", k, seed } : session.firstStart(dataset, columns, k, "random");
   const origin = read("start", usual, (start) => {
     if (METHODS.includes(start)) return { start, k, seed };
     if (start === "best") return { start, k };
@@ -80,8 +82,11 @@ function stateIn(hash, session) {
     return centers && { start: "placed", k: centers.length, centers };
   });
   const swaps = read("swaps", 0, whole(0, limits.swaps));
-  return { choice, origin, swaps, position: read("step", 0, whole(-2 * MOST_CENTERS, Infinity)) };
+  const method = read("next", "random", oneOf(METHODS));
+  return { choice, origin, method, swaps, position: read("step", 0, whole(-2 * MOST_CENTERS, Infinity)) };
 }
+
+const oneOf = (words) => (text) => words.find((word) => word === text);
 
 const whole = (least, most) => (text) => (/^-?\d+$/.test(text) && text >= least && text <= most ? +text : undefined);
 

@@ -66,20 +66,21 @@ export class Session {
     return dataset === this.lesson.datasets[0] ? this.lesson.opening.origin.k : dataset.k;
   }
 
-  firstStart(dataset, columns, k) {
+  firstStart(dataset, columns, k, method = this.method) {
     const { datasets, opening } = this.lesson;
     const isOpening = dataset === datasets[0] && `${columns}` === `${dataset.firstColumns}` && k === opening.origin.k;
-    if (isOpening && (opening.origin.start !== "random" || this.method === "random")) return opening.origin;
-    return k === dataset.presetK ? { k, start: "preset" } : { k, start: this.method, seed: 0 };
+    if (isOpening && (opening.origin.start !== "random" || method === "random")) return opening.origin;
+    return k === dataset.presetK ? { k, start: "preset" } : { k, start: method, seed: 0 };
   }
 
   /** Go to the state that `read` gives. If it cannot be had, the page stays as it is, or opens as usual. */
   restore(read) {
     return this.#act(async () => {
       try {
-        const { choice, origin, swaps, position } = read();
+        const { choice, origin, method, swaps, position } = read();
         await this.#load(choice, origin, swaps);
         this.#k = origin.k;
+        if (!METHODS.includes(origin.start)) [this.method, this.#seed] = [method, -1];
         this.#goTo(Math.min(Math.max(position, this.run.first), this.run.endAfter(swaps)));
       } catch (error) {
         if (!this.run) await this.#open(this.lesson.datasets[0], this.lesson.opening.scale);
