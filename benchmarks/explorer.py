@@ -41,7 +41,7 @@ def simulated_points(count: int) -> np.ndarray:
 
 
 def measure(page: Page, columns: int) -> str:
-    page.get_by_text("Best known").wait_for(timeout=300_000)
+    page.get_by_text("Best known", exact=True).wait_for(timeout=300_000)
     steps = page.evaluate(TIMED_CLICKS, [".due:enabled", 30])
     rotation = f"{1000 / np.mean(page.evaluate(TIMED_TURNS)):.0f}" if columns == 3 else ""
     starts = page.evaluate(TIMED_CLICKS, ["#new-start", 5])

@@ -71,9 +71,9 @@ def _columns_note(dataset: Dataset, held: set[Columns]) -> str:
     possible = sum(math.comb(total, size) for size in range(1, MOST_SHOWN_COLUMNS + 1))
     if len(held) == possible:
         return ""
-    columns = f"{n_held} of the table's {total} columns, and " if n_held < total else ""
+    part = f"{n_held} of the table's {total} columns" if n_held < total else "all columns"
     return (
-        f"This file holds {columns}{counted(len(held), 'choice')} of columns; a greyed box leads to none of them. "
+        f"This file holds {part}, in {counted(len(held), 'combination')}. "
         "“kentron explore” offers all, and --columns picks those for a file."
     )
 

@@ -7,25 +7,36 @@ const MOST_EXTRA_DIGITS = 12;
 // A mean, or a change of units, leaves a center on a point off by about this share of a column's span.
 const ROUNDING = 1e-13;
 
-export function distancesTo(centers, point, spans) {
-  return centers.map((center) => {
-    let sum = 0;
-    for (let axis = 0; axis < point.length; axis++) {
-      const gap = point[axis] - center[axis];
-      if (Math.abs(gap) > ROUNDING * spans[axis]) sum += gap * gap;
-    }
-    return sum;
-  });
+function distanceTo(center, point, spans) {
+  let sum = 0;
+  for (let axis = 0; axis < point.length; axis++) {
+    const gap = point[axis] - center[axis];
+    if (Math.abs(gap) > ROUNDING * spans[axis]) sum += gap * gap;
+  }
+  return sum;
 }
+
+export const distancesTo = (centers, point, spans) => centers.map((center) => distanceTo(center, point, spans));
 
 /** The clusters whose centers are nearest. More than one is a tie. */
 export function nearestOf(distances) {
   const least = Math.min(...distances);
-  const nearest = [];
-  for (let cluster = 0; cluster < distances.length; cluster++) {
-    if (!isBelow(least, distances[cluster])) nearest.push(cluster);
+  return [...distances.keys()].filter((cluster) => !isBelow(least, distances[cluster]));
+}
+
+/** For each point that an assignment has left in a tie, whether it went to the lower number. */
+export function tiesIn({ points, spans }, { centers, labels }) {
+  const ties = [];
+  // Plain loops, as this runs over all points at each step.
+  for (let index = 0; index < points.length; index++) {
+    const own = distanceTo(centers[labels[index]], points[index], spans);
+    for (let cluster = 0; cluster < centers.length; cluster++) {
+      if (cluster === labels[index] || isBelow(own, distanceTo(centers[cluster], points[index], spans))) continue;
+      ties.push(labels[index] < cluster);
+      break;
+    }
   }
-  return nearest;
+  return ties;
 }
 
 /** The fewest extra digits with which a test passes. */

@@ -2,7 +2,7 @@
 
 import { MOST_SHAPES } from "./cloud.js";
 import { byId, changeDetector, html } from "./dom.js";
-import { distancesTo, nearestOf, tieNote, tieRule, written } from "./distances.js";
+import { distancesTo, tieNote, tieRule, tiesIn, written } from "./distances.js";
 import { coordinates, cost, count, list, percent } from "./format.js";
 
 const byTouch = matchMedia("(pointer: coarse)");
@@ -43,15 +43,10 @@ function luckOf(run, position) {
   return `Centre ${centers.length + 1} fell on a point whose odds were ${percent(odds[drawn])}.`;
 }
 
-function aboutTies({ points, spans }, { centers, labels }) {
-  let [ties, isKept] = [0, true];
-  points.forEach((point, index) => {
-    const nearest = nearestOf(distancesTo(centers, point, spans));
-    if (nearest.length > 1) [ties, isKept] = [ties + 1, isKept && labels[index] === nearest[0]];
-  });
-  return ties
-    ? ` ${count(ties, "point")} ${ties > 1 ? "are" : "is"} equally near to two or more. ${tieRule(isKept)}`
-    : "";
+function aboutTies(ties) {
+  if (!ties.length) return "";
+  const subject = `${count(ties.length, "point")} ${ties.length > 1 ? "are" : "is"}`;
+  return ` ${subject} equally near to two or more centres. ${tieRule(ties.every(Boolean))}`;
 }
 
 function story({ frame, run, scene, canSwap }) {
@@ -69,7 +64,7 @@ function story({ frame, run, scene, canSwap }) {
   const [cluster, is, keeps] =
     empty.length > 1 ? ["Clusters", "are", "keep their centres"] : ["Cluster", "is", "keeps its centre"];
   const emptyNote = empty.length ? ` ${cluster} ${list(empty)} ${is} empty and ${keeps}.` : "";
-  const ties = kind === "assign" ? aboutTies(scene, frame) : "";
+  const ties = kind === "assign" ? aboutTies(tiesIn(scene, frame)) : "";
   const ending = `${ties}${emptyNote} The sum of squares is ${cost(frame.wcss)}.`;
   if (!due) {
     const headline = run.origin.start === "best" ? `${startName(run.origin)}.` : `Converged in iteration ${iteration}.`;

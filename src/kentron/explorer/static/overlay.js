@@ -9,6 +9,7 @@ import { LETTERS } from "./odds.js";
 
 const MOST_FOOTPRINTS = 12;
 const MOST_TAGGED_ODDS = 30;
+const TAG_HEIGHT = 15;
 
 function numberedSquare(cluster, attributes) {
   const parts = [square([0, 0], 24, { rx: 3 }), label([0, 0], `${cluster + 1}`, "middle")];
@@ -72,14 +73,26 @@ export function ghosts({ projection, centerPlaces }, forecast) {
 }
 
 /** The points that k-means++ is asked about, by letter. Then their odds, and those of all points if they are few. */
-export function oddsTags({ places, candidates, odds, radius }) {
-  const tagged = odds?.length <= MOST_TAGGED_ODDS ? [...odds.keys()].filter((point) => odds[point] > 0) : candidates;
-  return tagged.flatMap((point) => {
-    const [cx, cy] = places.subarray(3 * point);
+export function oddsTags({ projection, places, candidates, odds, radius }) {
+  const others = odds?.length <= MOST_TAGGED_ODDS ? [...odds.keys()].filter((point) => odds[point] > 0) : [];
+  const taken = [];
+  return [...new Set([...candidates, ...others])].flatMap((point) => {
+    const [x, y] = places.subarray(3 * point);
     const letter = LETTERS[candidates.indexOf(point)];
-    const ring = letter ? [svg("circle", { class: "candidate", cx, cy, r: radius + 3 })] : [];
     const text = [letter, odds && percent(odds[point])].filter(Boolean).join(" ");
-    return [...ring, label([cx, cy - radius - 11], text, "middle", { class: letter ? "tag letter" : "tag" })];
+    const tag = { x, y: y - radius - 11, reach: text.length * (letter ? 4.6 : 3.8) + 2 };
+    const collides = () =>
+      taken.some((other) => Math.abs(other.x - x) < other.reach + tag.reach && Math.abs(other.y - tag.y) < TAG_HEIGHT);
+    // Above a number line there is room to rise. Among other points, a tag without room is left to the table.
+    if (!letter && !projection.lane && collides()) return [];
+    while (collides()) tag.y -= TAG_HEIGHT;
+    if (!letter && tag.y < TAG_HEIGHT) return [];
+    taken.push(tag);
+    return [
+      ...(letter ? [svg("circle", { class: "candidate", cx: x, cy: y, r: radius + 3 })] : []),
+      line([x, y - radius], [x, tag.y + 6], { class: "axis" }),
+      label([x, tag.y], text, "middle", { class: letter ? "tag letter" : "tag" }),
+    ];
   });
 }
 
