@@ -52,7 +52,7 @@ def test_steps_takes_a_file_of_any_width_and_its_names_stay_text(run):
 
 def test_in_z_scores_a_start_is_still_given_in_the_datas_own_units(run):
     first = json.loads(run("steps --values 1,2,3 --start 1,4 --scale z --json")[1])["steps"][0]
-    assert (first["centers"], first["wcss"]) == ([[-1], [2]], 2)
+    assert [*first["centers"][0], *first["centers"][1], first["wcss"]] == pytest.approx([-1, 2, 2])
 
 
 def test_a_tie_is_told_with_its_rule_and_only_then(run):

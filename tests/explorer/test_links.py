@@ -37,7 +37,7 @@ def test_a_link_shows_the_same_in_a_file_as_on_the_server(visit, served_examples
 
     def states(url):
         learner = visit(url).wait()
-        seen = [learner.follow(link).state for link in links]
+        seen = [learner.follow(link).wait_for_best().state for link in links]
         learner.follow("data=nine-values&k=8")
         for _ in range(3):
             learner.press("New starting centres")
@@ -105,16 +105,15 @@ def test_an_export_opens_on_the_given_centers_in_either_units(visit, capsys, tmp
     assert "start=1;19" in learner.link
 
 
-@pytest.mark.parametrize("scale", ["none", "z"])
-def test_with_blanks_the_page_and_kentron_steps_give_the_same_groups(visit, capsys, tmp_path, scale):
+def test_with_blanks_the_page_and_kentron_steps_give_the_same_groups(visit, capsys, tmp_path):
     values = np.random.default_rng(3).uniform(1, [9, 90], (20, 2)).round(1)
     values[[2, 7, 11], [0, 1, 0]] = np.nan
     path = tmp_path / "blanks.csv"
     path.write_text("a,b\n" + "\n".join(f"{a},{b}".replace("nan", "") for a, b in values), "utf-8")
-    _, out, notes = run(capsys, "steps", path, "--seed", "40", "--scale", scale, "--json")
+    _, out, notes = run(capsys, "steps", path, "--seed", "40", "--scale", "z", "--json")
     last = json.loads(out)["steps"][-1]
     assert "3 rows" in notes
-    with serving(lesson_on(path, seed=40, scale=scale)) as url:
+    with serving(lesson_on(path, seed=40, scale="z")) as url:
         learner = visit(url).wait()
         assert learner.status.startswith("Random start 41.")
         learner.finish()

@@ -37,6 +37,8 @@ class LocalServer:
         except (OSError, OverflowError) as error:
             cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else "no such port"
             raise InputError(f"Cannot listen on port {port}: {cause}. Name another with --port.") from error
+        # Connections inherit this. Without it, each answer's body waits 40 ms for its headers to be acknowledged.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"http://{_LOOPBACK}:{self._socket.getsockname()[1]}/"
 
     def run(self) -> None:
