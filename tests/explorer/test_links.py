@@ -3,7 +3,6 @@
 import json
 
 import numpy as np
-import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from playwright.sync_api import expect
 
