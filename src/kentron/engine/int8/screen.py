@@ -7,14 +7,13 @@ import numpy as np
 
 from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.drift import GROW, SHRINK, look_up
 from kentron.engine.exact import NO_LABEL, Shortlist, decide, new_shortlist
-from kentron.engine.frame import FAR, Frame
+from kentron.engine.frame import FAR, GROW, SHRINK, Frame, look_up
 from kentron.engine.int8.centers import ByteCenters, byte_centers, recode, scoring_work
 from kentron.engine.int8.quantizing import Codes, Quantizer, new_codes, new_quantizer, quantize
-from kentron.engine.int8.scores import UNSCORED, Scores, floors_of, leaders, new_scores, score_group, set_terms
+from kentron.engine.int8.scores import UNSCORED, Scores, floors_of, new_scores, score_group, set_terms, top_rows
 from kentron.engine.source import Source, rows_ahead
-from kentron.engine.sums import Ledger
+from kentron.engine.sums import Accumulator
 from kentron.engine.vectors.across import append, bits, count_bits, lowest
 from kentron.engine.vectors.lanes import counting, gather, greater, lesser, load, spread, sqrt, store, where
 from kentron.engine.vectors.layout import aligned, padded
@@ -22,8 +21,7 @@ from kentron.engine.vectors.layout import aligned, padded
 NARROW = 64
 """Up to this many columns, codes and bounds would outweigh the rows' other state, so few are kept."""
 _NOT_DUE = -2
-_ROW_WORK = 130
-_WORTH_GROUPING = 5_000_000  # The work of a pass.
+_ROW_WORK, _WORTH_GROUPING = 130, 5_000_000  # The work of a row, and of a pass: see `python -m benchmarks.speed`.
 
 
 class Bounds(NamedTuple):
@@ -84,7 +82,7 @@ class ByteScreen:
             new_shortlist(self._packed.order, n_columns),
         )
 
-    def assign(self, scratch: Scratch, ledger: Ledger, start: int, stop: int) -> tuple[int, int]:
+    def assign(self, scratch: Scratch, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
         due, scores, checks = _assign(self._source, self._frame, self._packed, self._bounds, scratch, start, stop)
         n_columns = self._source.n_columns
         work = scores * (n_columns / 4 + 9) / 16 + _ROW_WORK * due + checks * (n_columns + 100)
@@ -172,7 +170,7 @@ def _take_stock(
         row, due = block + slot, load(scratch.own_groups, slot, 16) != _NOT_DUE
         if not bits(due):
             continue
-        groups, places, ceilings, rivals = leaders(frame, packed, scores, slot)
+        groups, places, ceilings, rivals = top_rows(frame, packed, scores, slot)
         if not final:
             store(scratch.reaches, slot, lesser(sqrt(ceilings) * GROW, load(scratch.reaches, slot, 16)))
             continue
