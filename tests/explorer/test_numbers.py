@@ -61,6 +61,9 @@ def test_a_near_miss_gets_the_digits_that_tell_it_from_a_tie(visit, served_examp
     answer = learner.guess("nearest", "Centre 1")
     assert answer.startswith("Not quite. The squared distances are 4.0004 and 4.")
     assert "tie" not in answer
+    answer = learner.follow("data=nine-values&start=7.999999999999999;12").guess("nearest", "Centre 1")
+    assert answer.startswith("Yes.")
+    assert answer.endswith("breaks it, as it does here. So the point joins cluster 2.")
 
 
 def test_other_units_keep_dragged_centers_and_an_added_point_moves_no_other(visit, served_examples):
