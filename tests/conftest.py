@@ -20,12 +20,25 @@ def public_data():
     return folder
 
 
+def installed(program):
+    if (path := shutil.which(program)) is None:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"These tests need `{program}` on PATH. Install it, such as with `apt-get install {program}`.")
+    return path
+
+
 @pytest.fixture(scope="module")
 def browser():
     from playwright.sync_api import sync_playwright
 
-    if (chromium := shutil.which("chromium")) is None:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("These tests need `chromium` on PATH. Install it, such as with `apt-get install chromium`.")
+    chromium = installed("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    from tests.explorer.firefox import running
+
+    with running(installed("firefox-esr"), tmp_path_factory.mktemp("profile")) as firefox:
+        yield firefox
