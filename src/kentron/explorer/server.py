@@ -20,7 +20,7 @@ from starlette.routing import Route
 from kentron.errors import InputError
 from kentron.explorer.lesson import Lesson
 from kentron.explorer.page import served_page
-from kentron.explorer.requests import MOST_REQUEST_BYTES, Fields, read_choice, read_fields, read_start
+from kentron.explorer.requests import MOST_REQUEST_BYTES, Fields, read_choice, read_fields, read_start, read_swaps
 from kentron.explorer.scene import Scene
 
 _LOOPBACK = "127.0.0.1"
@@ -37,6 +37,8 @@ class LocalServer:
         except (OSError, OverflowError) as error:
             cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else "no such port"
             raise InputError(f"Cannot listen on port {port}: {cause}. Name another with --port.") from error
+        # Connections inherit this. Without it, each answer's body waits 40 ms for its headers to be acknowledged.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"http://{_LOOPBACK}:{self._socket.getsockname()[1]}/"
 
     def run(self) -> None:
@@ -81,11 +83,16 @@ def application(lesson: Lesson) -> Starlette:
             Route("/", show_page),
             question("/scene", lambda scene, _: scene.describe()),
             question("/best", lambda scene, _: scene.describe_best()),
-            question("/run", lambda scene, fields: scene.run(read_start(fields, scene))),
+            question("/run", _run),
         ],
         # Another site could otherwise point its own name at 127.0.0.1 and read the user's table.
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[_LOOPBACK, "localhost"])],
     )
+
+
+def _run(scene: Scene, fields: Fields) -> dict[str, list[Any]]:
+    swaps = read_swaps(fields)
+    return scene.run(read_start(fields, scene), goes_on=lambda ends: len(ends) <= swaps)
 
 
 async def _read_body(request: Request) -> bytes:

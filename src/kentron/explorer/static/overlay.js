@@ -1,11 +1,15 @@
 // What lies over the points: the numbered squares, their trails, a forecast and the picked point.
 
-import { label, line, polyline, square, svg } from "kentron/dom.js";
-import { number } from "kentron/format.js";
-import { between, squaredDistance } from "kentron/geometry.js";
-import { tinted } from "kentron/marks.js";
+import { distancesTo, written } from "./distances.js";
+import { label, line, polyline, square, svg } from "./dom.js";
+import { percent } from "./format.js";
+import { between, squaredDistance } from "./geometry.js";
+import { tinted } from "./marks.js";
+import { LETTERS } from "./odds.js";
 
 const MOST_FOOTPRINTS = 12;
+const MOST_TAGGED_ODDS = 30;
+const TAG_HEIGHT = 15;
 
 function numberedSquare(cluster, attributes) {
   const parts = [square([0, 0], 24, { rx: 3 }), label([0, 0], `${cluster + 1}`, "middle")];
@@ -68,14 +72,38 @@ export function ghosts({ projection, centerPlaces }, forecast) {
   });
 }
 
+/** The points that k-means++ is asked about, by letter. Then their odds, and those of all points if they are few. */
+export function oddsTags({ projection, places, candidates, odds, radius }) {
+  const others = odds?.length <= MOST_TAGGED_ODDS ? [...odds.keys()].filter((point) => odds[point] > 0) : [];
+  const taken = [];
+  return [...new Set([...candidates, ...others])].flatMap((point) => {
+    const [x, y] = places.subarray(3 * point);
+    const letter = LETTERS[candidates.indexOf(point)];
+    const text = [letter, odds && percent(odds[point])].filter(Boolean).join(" ");
+    const tag = { x, y: y - radius - 11, reach: text.length * (letter ? 4.6 : 3.8) + 2 };
+    const collides = () =>
+      taken.some((other) => Math.abs(other.x - x) < other.reach + tag.reach && Math.abs(other.y - tag.y) < TAG_HEIGHT);
+    // Above a number line there is room to rise. Among other points, a tag without room is left to the table.
+    if (!letter && !projection.lane && collides()) return [];
+    while (collides()) tag.y -= TAG_HEIGHT;
+    if (!letter && tag.y < TAG_HEIGHT) return [];
+    taken.push(tag);
+    return [
+      ...(letter ? [svg("circle", { class: "candidate", cx: x, cy: y, r: radius + 3 })] : []),
+      line([x, y - radius], [x, tag.y + 6], { class: "axis" }),
+      label([x, tag.y], text, "middle", { class: letter ? "tag letter" : "tag" }),
+    ];
+  });
+}
+
 /** A ring around the point, and a line to each center with the squared distance on it. */
-export function pickedPoint({ places, centers, centerPlaces, radius }, index, point) {
+export function pickedPoint({ places, centers, centerPlaces, radius }, index, { points, spans }) {
+  const texts = written(distancesTo(centers, points[index], spans));
   const place = [places[3 * index], places[3 * index + 1]];
   const lines = centerPlaces.map((to, cluster) => line(place, to, { class: "guide", ...tinted(cluster) }));
   const tags = centerPlaces.flatMap((to, cluster) => {
     const hasRoom = squaredDistance(place, to) > 60 ** 2;
-    const text = number(squaredDistance(point, centers[cluster]));
-    return hasRoom ? [label(between(place, to, 0.6), text, "middle", { class: "tag" })] : [];
+    return hasRoom ? [label(between(place, to, 0.6), texts[cluster], "middle", { class: "tag" })] : [];
   });
   return [...lines, ...tags, svg("circle", { class: "picked", cx: place[0], cy: place[1], r: radius + 6 })];
 }
