@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from kentron.errors import InputError
+from kentron.grouping.columns.bookkeeping import bookkeeping
 from kentron.grouping.columns.id_columns import header_words, label_kind
 from kentron.grouping.columns.lookup import find_column, find_columns, match_name, numbers_of, split_names
 from kentron.grouping.columns.sum_columns import SumColumn, sum_columns
@@ -54,6 +55,8 @@ def assign_roles(table: Table, options: PrepareOptions) -> Roles:
     others = {column: kind for column, kind in kinds.items() if kind != "number"}
     if not measured:
         raise InputError(_nothing_to_measure(table, others))
+    unmeasured = [] if listed else bookkeeping([column for column in measured if column not in added], table.columns)
+    measured = [column for column in measured if all(column not in found.columns for found in unmeasured)]
     sums = [] if listed else [found for found in sum_columns(measured) if found.column not in added]
     measured = [column for column in measured if all(column is not found.column for found in sums)]
 
@@ -64,6 +67,7 @@ def assign_roles(table: Table, options: PrepareOptions) -> Roles:
     notes += _category_notes(categories, is_guess=not listed)
     if not listed:
         notes += _left_out_notes({column: kind for column, kind in others.items() if column not in categories})
+    notes += [f"{found.reason}{_override(found.columns)}." for found in unmeasured]
     return Roles(tuple(measured), name, categories, (*notes, *map(_sum_note, sums)))
 
 
