@@ -12,7 +12,9 @@ from typer import Argument, Option
 File = Annotated[
     Path | None,
     Argument(
-        metavar="FILE", help="A table: CSV or other delimited text, xlsx, .npy, a Parquet file or folder; - is stdin."
+        metavar="FILE",
+        help="A table: CSV or other delimited text, xlsx, xls, ods, JSON, SPSS, Stata, SAS, .npy, "
+        "a Parquet file or folder; - is stdin.",
     ),
 ]
 Example = Annotated[str | None, Option(metavar="NAME", help="A built-in table in place of FILE: iris or wine.")]

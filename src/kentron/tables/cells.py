@@ -83,3 +83,11 @@ def as_strings(series: pl.Series) -> pl.Series:
     if series.dtype.is_nested() or series.dtype in (pl.Binary, pl.Object, pl.Duration):
         return pl.Series(series.name, [None if item is None else str(item) for item in series.to_list()], pl.String)
     return series.cast(pl.String)
+
+
+def narrowed(series: pl.Series) -> pl.Series:
+    """Floats that are all whole as integers, and NaN as null."""
+    if not series.dtype.is_float():
+        return series
+    series = series.fill_nan(None)
+    return series.cast(pl.Int64) if ((series % 1 == 0) & (series.abs() < 2**53)).all() else series

@@ -7,11 +7,16 @@ MAX_CELL_CHARACTERS = 100_000
 MAX_LINE_BYTES = 8_000_000
 MAX_GZIP_BYTES = 1_000_000_000
 MAX_WORKBOOK_BYTES = 500_000_000
+# These are read whole, and their parsers make a Python object of each cell.
+MAX_JSON_BYTES = 250_000_000
+MAX_STATS_BYTES = 1_000_000_000
+MAX_OBJECT_CELLS = 50_000_000
 # A sheet's empty cells, and those that pad a short line, take memory but no room in the file.
 MAX_SPANNED_CELLS = 30_000_000
 # A larger file is read in parts. Text counts by its size, and a typed table at 8 bytes a cell.
 MAX_WHOLE_BYTES = 250_000_000
 PART_BYTES = 24_000_000
+_LARGE_FORMATS = "Keep fewer rows or columns, or save it as Parquet or CSV, which may have any size."
 
 
 def check_width(source: str, n_columns: int) -> None:
@@ -35,6 +40,16 @@ def long_cell(source: str, line: int) -> InputError:
 
 def too_large_unpacked(source: str, limit: int, remedy: str) -> InputError:
     return InputError(f"{source} unpacks to more than the limit of {limit // 10**6:,} MB. {remedy}")
+
+
+def check_cells(source: str, n_cells: int) -> None:
+    if n_cells > MAX_OBJECT_CELLS:
+        raise InputError(f"{source} has more than the limit of {MAX_OBJECT_CELLS:,} cells. {_LARGE_FORMATS}")
+
+
+def check_size(source: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"{source} is over the limit of {limit // 10**6:,} MB for its format. {_LARGE_FORMATS}")
 
 
 def too_sparse(source: str, n_rows: int, n_columns: int) -> InputError:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import charset_normalizer
 
 from kentron.errors import InputError
+from kentron.tables.options import ReadOptions
 
 # The earlier one wins a tie. EUC-KR stands for Windows-949, whose extra syllables would fit most Japanese text.
 ENCODINGS = {
@@ -60,8 +61,14 @@ def encoding_of(source: str, raw: bytes) -> str:
     return min(fits)[-1]
 
 
+def encoding_notes(content: Decoded, options: ReadOptions) -> list[str]:
+    if options.encoding or content.encoding.startswith("utf"):
+        return []
+    return [f"Read the text as {ENCODINGS[content.encoding]} (--encoding E for another encoding)."]
+
+
 def _not_text(source: str) -> InputError:
     return InputError(
-        f"{source} is not a table in text, xlsx, Parquet or .npy form, or its text is in a rarer encoding. "
-        "Save it as one of those, or name its --encoding, such as cp1250."
+        f"{source} is not a table in a format that Kentron reads, or its text is in a rarer encoding. "
+        "Save it as CSV, xlsx or Parquet, or name its --encoding, such as cp1250."
     )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from kentron.errors import InputError
 from kentron.tables import limits
 from kentron.tables.cells import Body
-from kentron.tables.formats.decoding import ENCODINGS, Decoded, decoded, encoding_of
+from kentron.tables.formats.decoding import Decoded, decoded, encoding_notes, encoding_of
 from kentron.tables.formats.records import records
 from kentron.tables.formats.text_cells import DelimitedText
 from kentron.tables.layout import HEAD_ROWS, Layout, Record, find_layout, head_of
@@ -82,8 +82,7 @@ def dialect_of(source: str, content: Decoded, options: ReadOptions, expected: Se
     notes = list(layout.notes)
     if options.sep is None and not declared and separator != "," and width > 1:
         notes.insert(0, f"Split the rows at {_SEPARATOR_WORDS[separator]} (--sep C for another separator).")
-    if options.encoding is None and not content.encoding.startswith("utf"):
-        notes.insert(0, f"Read the text as {ENCODINGS[content.encoding]} (--encoding E for another encoding).")
+    notes = encoding_notes(content, options) + notes
     return Dialect(source, options, content.encoding, separator, layout, width, tuple(notes), content.needs_mark)
 
 

@@ -1,9 +1,9 @@
 """From a path or standard input to a header and cells. A file's content tells its format, whatever its name."""
 
-import codecs
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from collections.abc import Sequence
@@ -20,21 +20,23 @@ from kentron.tables.cells import Body, Cells
 from kentron.tables.forking import check_polars_runs
 from kentron.tables.formats.delimited import read_delimited
 from kentron.tables.formats.frames import read_object
+from kentron.tables.formats.json_tables import read_json
 from kentron.tables.formats.parquet import parquet_files, read_parquet
-from kentron.tables.formats.sheets import read_workbook
+from kentron.tables.formats.sheets import XLS, ZIP, read_workbook
+from kentron.tables.formats.stats_files import STATS_FORMATS, read_stats_file
 from kentron.tables.options import ReadOptions
 
 GZIP = b"\x1f\x8b"
+_SIGNATURE_BYTES = 200
 _FOREIGN = {
-    b"\xd0\xcf\x11\xe0": "an old Excel file, or one locked with a password",
     b"%PDF-": "a PDF document",
     b"<!doctype": "a web page",
     b"<html": "a web page",
     b"<?xml": "XML",
-    b'{"': "JSON",
-    b"[{": "JSON",
-    b"[[": "JSON",
+    b"**COMPRESSED**": "a SAS CPORT file",
+    b"\xc2\xea\x81\x63": "a SAS catalog of value labels",
 }
+_JSON = re.compile(rb'\{["}]|\[[\[{\]]|\[[-+.,0-9e]+(\]|$)')
 
 
 def read_file(path: str | os.PathLike[str], options: ReadOptions, expected: Sequence[str]) -> Body:
@@ -46,8 +48,12 @@ def read_file(path: str | os.PathLike[str], options: ReadOptions, expected: Sequ
     data = _bytes_of(path)
     if data.startswith(GZIP):
         data = _unzipped(source, data)
-    match format_of(source, data, options):
-        case "xlsx":
+    match kind := format_of(source, data, len(data), options):
+        case "json":
+            return read_json(source, data, options)
+        case _ if kind in STATS_FORMATS:
+            return read_stats_file(source, data, kind, options, Path(expanded(path)))
+        case "workbook":
             return read_workbook(source, data, options, expected)
         case "parquet":
             return read_parquet(source, data)
@@ -56,17 +62,30 @@ def read_file(path: str | os.PathLike[str], options: ReadOptions, expected: Sequ
     return read_delimited(source, data, options, expected)
 
 
-def format_of(source: str, data: bytes, options: ReadOptions) -> str:
-    """The format that a file's content, or its start, shows. Options that do not apply to it are refused."""
+def format_of(source: str, data: bytes, size: int, options: ReadOptions) -> str:
+    """The format that a file's content, or its start, shows. Options that do not apply to it are refused.
+
+    So is a file whose `size` is over the format's limit.
+    """
     if not data or data.isspace():
         raise InputError(f"{source} is empty. Give a table with a row for each item.")
-    if data.startswith(b"PK\x03\x04"):
+    if data.startswith((ZIP, XLS)):
         check_options(source, options, "sheet", "header_row")
-        return "xlsx"
+        return "workbook"
     if data.startswith((b"PAR1\x15", b"\x93NUMPY")) or data[:4] == data[-4:] == b"PAR1":
         check_options(source, options)
         return "parquet" if data.startswith(b"PAR1") else "npy"
-    start = b"".join(data[:100].removeprefix(codecs.BOM_UTF8).split())
+    for kind, stats_format in STATS_FORMATS.items():
+        if re.match(stats_format.start, data):
+            check_options(source, options, *([] if kind == "por" else ["encoding"]))
+            limits.check_size(source, size, limits.MAX_STATS_BYTES)
+            return kind
+    # Without spaces, a byte-order mark, and the zeros of UTF-16.
+    start = re.sub(rb"^\xef\xbb\xbf|^\xff\xfe|^\xfe\xff|[\s\0]", b"", data[:_SIGNATURE_BYTES])
+    if _JSON.match(start):
+        check_options(source, options, "encoding")
+        limits.check_size(source, size, limits.MAX_JSON_BYTES)
+        return "json"
     for signature, kind in _FOREIGN.items():
         if start.lower().startswith(signature.lower()):
             raise InputError(f"{source} is {kind}, which Kentron does not read. Save the table as CSV or plain xlsx.")

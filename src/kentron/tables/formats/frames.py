@@ -29,7 +29,7 @@ def read_object(source: str, table: Any) -> Body:
     if nw.dependencies.is_pandas_dataframe(table):
         return _from_pandas(source, table)
     if isinstance(table, Mapping):
-        return _from_columns(source, [str(name) for name in table], list(map(_column, table.values())))
+        return from_columns(source, [str(name) for name in table], list(map(_column, table.values())))
     if isinstance(table, Sequence) and table and all(isinstance(row, Mapping) for row in table):
         names = dict.fromkeys(name for row in table for name in row)
         return read_object(source, {name: [row.get(name) for row in table] for name in names})
@@ -38,7 +38,7 @@ def read_object(source: str, table: Any) -> Body:
         if not isinstance(table, pl.DataFrame):
             check_polars_runs()
             accept_offset_zones(str(getattr(table, "schema", "")))
-        return _from_columns(source, frame.columns, frame.to_polars().get_columns())
+        return from_columns(source, frame.columns, frame.to_polars().get_columns())
     return _from_array(source, table)
 
 
@@ -50,7 +50,7 @@ def _from_pandas(source: str, frame: Any) -> Body:
     levels = [] if counts_rows else [index.get_level_values(level) for level in range(index.nlevels)]
     columns = [*levels, *(column for _, column in frame.items())]
     header = [_pandas_name(column.name) for column in columns]
-    return _from_columns(source, header, [_pandas_values(column) for column in columns], len(levels))
+    return from_columns(source, header, [_pandas_values(column) for column in columns], len(levels))
 
 
 def _pandas_name(label: object) -> str:
@@ -73,7 +73,7 @@ def _from_array(source: str, table: Any) -> Body:
     else:
         array = table if np.ma.isMaskedArray(table) else np.asarray(table)
     if array.ndim == 1 and array.dtype.names:
-        return _from_columns(source, array.dtype.names, [array[name] for name in array.dtype.names])
+        return from_columns(source, array.dtype.names, [array[name] for name in array.dtype.names])
     if array.ndim == 0:
         raise InputError(f"A {type(table).__name__} is not a table. Give a path, a DataFrame or an array.")
     if array.ndim > 2:
@@ -86,7 +86,7 @@ def _from_array(source: str, table: Any) -> Body:
         raise InputError(f"The rows of {source} differ in length. Fill the gaps with None.")
     array = array[:, None] if array.ndim == 1 else array
     limits.check_width(source, array.shape[1])
-    return _from_columns(source, [""] * array.shape[1], list(array.T))
+    return from_columns(source, [""] * array.shape[1], list(array.T))
 
 
 def _is_more_than_numbers(row: object) -> bool:
@@ -101,7 +101,7 @@ def _column(values: Any) -> np.ndarray | pl.Series:
     return np.asarray(values) if hasattr(values, "__array__") else np.array(values, object)
 
 
-def _from_columns(
+def from_columns(
     source: str, header: Sequence[str], columns: Sequence[np.ndarray | pl.Series], n_index_columns: int = 0
 ) -> Body:
     limits.check_width(source, len(columns))

@@ -1,10 +1,12 @@
-"""Excel workbooks: bytes to the header and cells of one sheet."""
+"""Workbooks in xlsx, xls and ods form: bytes to the header and cells of one sheet."""
 
+import struct
 import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 from xml.etree.ElementTree import ParseError
 
@@ -15,12 +17,15 @@ import polars as pl
 from kentron.arrays import Counts
 from kentron.errors import InputError
 from kentron.tables.cells import Body, Cells, positional_names
-from kentron.tables.formats.workbook_archive import checked_archive, sheet_view
+from kentron.tables.formats.isolation import read_apart
+from kentron.tables.formats.workbook_archive import checked_archive
+from kentron.tables.formats.xls import xls_view
 from kentron.tables.layout import Record, find_layout, head_of
 from kentron.tables.options import ReadOptions
 from kentron.tables.typing.spellings import ANY_NUMBER
 from kentron.text import quoted
 
+ZIP, XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _DAMAGE = (
     fastexcel.FastExcelError,
     zipfile.BadZipFile,
@@ -30,22 +35,30 @@ _DAMAGE = (
     OSError,
     RuntimeError,
     LookupError,
+    struct.error,
 )
 # The parser writes a time or a duration as a moment at the start of the sheet's calendar.
 _SPAN_OF_TIME = r"^(?:1899-12-31|190[04]-[0-9-]{5}) [0-9:.]+$"
 
 
 def read_workbook(source: str, data: bytes, options: ReadOptions, expected: Sequence[str]) -> Body:
+    read = partial(_body, source, data, options, tuple(expected))
+    return read() if data.startswith(ZIP) else read_apart(read, _damaged(source))
+
+
+def _damaged(source: str) -> InputError:
+    return InputError(f"{source} is damaged, locked with a password, or no workbook. Save it again as xlsx or CSV.")
+
+
+def _body(source: str, data: bytes, options: ReadOptions, expected: Sequence[str]) -> Body:
     try:
-        archive = checked_archive(source, data)
-        book = fastexcel.read_excel(archive.data)
+        archive = checked_archive(source, data) if data.startswith(ZIP) else None
+        book = fastexcel.read_excel(archive.data if archive else data)
         name = _choose_sheet(source, book, options.sheet, expected)
         cells, first_column = sheet_cells(book, name)
-        view = sheet_view(data, name)
+        view = archive.view_of(name) if archive else xls_view(data, book.sheet_names.index(name))
     except _DAMAGE as error:
-        raise InputError(
-            f"{source} is damaged, locked with a password, or no workbook. Save it again as xlsx or CSV."
-        ) from error
+        raise _damaged(source) from error
     height, width = cells.frame.shape
     several = len(book.sheet_names) > 1
     place = f"{source}, sheet {quoted(name)}" if several else source
@@ -55,7 +68,7 @@ def read_workbook(source: str, data: bytes, options: ReadOptions, expected: Sequ
     if several and options.sheet is None:
         others = quoted([other for other in book.sheet_names if other != name])
         notes = (f"Read the sheet {quoted(name)}, and not {others} (--sheet NAME for another).", *notes)
-    if archive.has_uncomputed_formulas:
+    if archive and archive.has_uncomputed_formulas:
         notes = (*notes, "Formulas with no saved value are blanks (open and save the workbook to compute them).")
     merged = ((column - first_column, first, last) for column, first, last in view.merged_down)
     return Body(

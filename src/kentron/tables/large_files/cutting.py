@@ -44,7 +44,7 @@ def cut_file(path: Path, options: ReadOptions, expected: Sequence[str], passes: 
         start = file.read(_START_BYTES) + file.readline(limits.MAX_LINE_BYTES)
     if start.startswith(_UNCUT):
         return None
-    kind = format_of(path.name, start, options)
+    kind = format_of(path.name, start, path.stat().st_size, options)
     if kind == "parquet":
         return _cut_parquet(path, least)
     if kind == "npy":

@@ -75,7 +75,7 @@ def open_table(source: Any, options: ReadOptions, passes: Passes, expected: Sequ
     if passes.needs_parts:
         raise InputError(
             f"{'--scheduler' if passes.scheduler else '--load parts'} does not apply to {table.source}, which can only "
-            "be read whole. Give a .npy file, Parquet, or text that is neither packed nor UTF-16."
+            "be read whole. Give a .npy file, Parquet, or delimited text that is neither packed nor UTF-16."
         )
     return table
 

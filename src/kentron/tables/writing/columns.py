@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from kentron.tables.cells import Cells
+from kentron.tables.cells import Cells, narrowed
 from kentron.tables.reading import unique_names
 from kentron.tables.table import Column, Table
 from kentron.tables.typing.numbers import parse_numbers, units_of
@@ -51,7 +51,7 @@ def _numbers(cells: Cells, series: pl.Series, column: Column | None) -> pl.Serie
 
 
 def spread(values: ArrayLike | pl.Series, table: Table, cells: Cells) -> pl.Series:
-    """ColumnProblems a value for each of the table's rows among all the source's rows."""
+    """Place a value for each of the table's rows among all the source's rows."""
     items: Any = values.tolist() if isinstance(values, np.ndarray) and values.dtype == object else values
     series = narrowed(pl.Series("", items, strict=False))
     if len(series) != table.n_rows:
@@ -61,10 +61,3 @@ def spread(values: ArrayLike | pl.Series, table: Table, cells: Cells) -> pl.Seri
     picks = np.full(len(cells.lines), len(series))
     picks[np.searchsorted(cells.lines, table.lines)] = np.arange(len(series))
     return series.extend_constant(None, 1).gather(picks)
-
-
-def narrowed(series: pl.Series) -> pl.Series:
-    if not series.dtype.is_float():
-        return series
-    series = series.fill_nan(None)
-    return series.cast(pl.Int64) if ((series % 1 == 0) & (series.abs() < 2**53)).all() else series

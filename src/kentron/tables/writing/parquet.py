@@ -8,11 +8,11 @@ from typing import BinaryIO
 import polars as pl
 
 from kentron.tables import limits
-from kentron.tables.cells import as_strings
+from kentron.tables.cells import as_strings, narrowed
 from kentron.tables.reading import unique_names
 from kentron.tables.table import Table
 from kentron.tables.typing.spellings import BLANK_NUMBER, tidy
-from kentron.tables.writing.columns import Added, OutputColumn, narrowed, output_columns
+from kentron.tables.writing.columns import Added, OutputColumn, output_columns
 
 
 def write_parquet(titles: list[str], table: Table, added_to: Callable[[Table], Added], path: Path) -> None:
