@@ -22,6 +22,8 @@ ENCODINGS = {
 }
 # The library's own limit on its score for nonsense. Valid UTF-8 is exempt, since a column of £12 exceeds it.
 _MOST_CHAOS = 0.2
+# Text has few control characters in its first bytes.
+_START_BYTES, _CONTROLS_ALLOWED, _BYTES_PER_CONTROL = 4000, 2, 20
 
 
 class Decoded(NamedTuple):
@@ -40,7 +42,8 @@ def decoded(source: str, raw: bytes, encoding: str) -> Decoded:
         raise InputError(f'--encoding {encoding!r} is not known. Give one such as "utf-8" or "cp1251".') from error
     except ValueError as error:
         raise InputError(f"{source} is not {encoding} text. Name its encoding with --encoding.") from error
-    if len(re.findall(rb"[\x00-\x08\x0e-\x19]", data[:4000])) > 2 + len(data[:4000]) // 20:
+    start = data[:_START_BYTES]
+    if len(re.findall(rb"[\x00-\x08\x0e-\x19]", start)) > _CONTROLS_ALLOWED + len(start) // _BYTES_PER_CONTROL:
         raise _not_text(source)
     data = data.removeprefix(codecs.BOM_UTF8)
     if b"\r" in data and re.search(rb"\r(?!\n)", data):

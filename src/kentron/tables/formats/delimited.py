@@ -12,14 +12,15 @@ from kentron.errors import InputError
 from kentron.tables import limits
 from kentron.tables.cells import Body
 from kentron.tables.formats.decoding import Decoded, decoded, encoding_notes, encoding_of
-from kentron.tables.formats.records import records
-from kentron.tables.formats.text_cells import DelimitedText
+from kentron.tables.formats.text_cells import DelimitedText, records
 from kentron.tables.layout import HEAD_ROWS, Layout, Record, find_layout, head_of
 from kentron.tables.layout.shape import are_years
 from kentron.tables.options import ReadOptions
 from kentron.tables.typing.spellings import is_blank, is_number, tidy_cell
 
 TYPED_FROM_BYTES = 200_000
+# The separator is judged on this much of a file's start, or on more where that holds too few lines.
+_START_BYTES, _FEWEST_START_LINES, _WIDE_START_BYTES, _CELLS_JUDGED = 20_000, 15, 1_000_000, 30
 _SEPARATOR_WORDS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", " ": "spaces"}
 # Excel's own way to name the separator, as a file's first line.
 _DECLARATION = re.compile(rb'"?sep=([^\r\n"\x80-\xff])"?[,;\t]*(?=\r?\n)')
@@ -121,9 +122,9 @@ class _Split(NamedTuple):
 
 def find_separator(source: str, data: bytes) -> str:
     """The separator that gives the most rows of one width with numbers in them. A tie goes to the rarer character."""
-    start = data[: data.find(b"\n", 20_000) + 1 or None]
-    if start.count(b"\n") < 15:
-        start = data[:1_000_000].decode("utf-8", "ignore").encode()
+    start = data[: data.find(b"\n", _START_BYTES) + 1 or None]
+    if start.count(b"\n") < _FEWEST_START_LINES:
+        start = data[:_WIDE_START_BYTES].decode("utf-8", "ignore").encode()
     heads = {mark: _lenient_head(source, start, mark) for mark in "\t;|, " if mark.encode() in start}
     splits = {mark: _judge(head) for mark, head in heads.items()}
     by_spaces = splits.pop(" ", None)
@@ -153,7 +154,7 @@ def _lenient_head(source: str, start: bytes, separator: str) -> list[Record]:
 
 def _judge(head: list[Record]) -> _Split:
     widths = [len(record.cells) for record in head]
-    numbers = [sum(map(is_number, map(tidy_cell, record.cells[:30]))) for record in head]
+    numbers = [sum(map(is_number, map(tidy_cell, record.cells[:_CELLS_JUDGED]))) for record in head]
     data = [at for at, width in enumerate(widths) if width > 1 and numbers[at]]
     if not data:
         return _Split(0, 0, 0)
@@ -161,7 +162,9 @@ def _judge(head: list[Record]) -> _Split:
     even = [at for at in data if widths[at] == width]
     header_line = head[data[0] - 1].line if data[0] > 0 and widths[data[0] - 1] == widths[data[0]] else inf
     has_header = data[0] > 0 and widths[data[0] - 1] == width
-    return _Split(len(even) + has_header, sum(numbers[at] for at in even), min(width, 30) * len(even), header_line)
+    return _Split(
+        len(even) + has_header, sum(numbers[at] for at in even), min(width, _CELLS_JUDGED) * len(even), header_line
+    )
 
 
 def _spaces_win(spaces: _Split, rival: _Split, head: list[Record]) -> bool:

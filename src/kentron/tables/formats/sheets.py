@@ -37,6 +37,8 @@ _DAMAGE = (
     LookupError,
     struct.error,
 )
+# A sheet is judged by the numbers in its first rows, and needs a fair share of those that the best sheet has.
+_ROWS_JUDGED, _FAIR_SHARE = 50, 0.25
 # The parser writes a time or a duration as a moment at the start of the sheet's calendar.
 _SPAN_OF_TIME = r"^(?:1899-12-31|190[04]-[0-9-]{5}) [0-9:.]+$"
 
@@ -97,13 +99,13 @@ def _choose_sheet(source: str, book: fastexcel.ExcelReader, wanted: str | int | 
         return names[0]
     merits = {name: _merit(book, name, expected) for name in names}
     best = max(merits.values())
-    return next(name for name, merit in merits.items() if merit[:2] == best[:2] and 4 * merit[2] >= best[2])
+    return next(name for name, merit in merits.items() if merit[:2] == best[:2] and merit[2] >= _FAIR_SHARE * best[2])
 
 
 def _merit(book: fastexcel.ExcelReader, name: str, expected: Sequence[str]) -> tuple[bool, bool, int]:
     """Whether a sheet shows numbers, whether it has the expected names, and the numbers in its first rows."""
     try:
-        sheet = book.load_sheet(name, header_row=None, dtypes="string", n_rows=50)
+        sheet = book.load_sheet(name, header_row=None, dtypes="string", n_rows=_ROWS_JUDGED)
     except fastexcel.FastExcelError:
         return False, False, 0
     if not sheet.width:

@@ -1,5 +1,7 @@
-"""The cells of delimited text whose layout is known: by Polars where it can, and else a record at a time."""
+"""The cells of delimited text: by Polars where it can, and else a record at a time."""
 
+import csv
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,12 +11,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from kentron.errors import InputError
 from kentron.tables import limits
 from kentron.tables.cells import Cells, positional_names
-from kentron.tables.formats.records import pads_quotes, records
 from kentron.tables.layout import Layout, Record, head_of
 from kentron.tables.typing.numbers import shown_mark
 from kentron.tables.typing.spellings import is_blank, tidy_cell
+
+_TAIL_BYTES, _TAIL_LINES = 20_000, 100
 
 
 @dataclass(frozen=True)
@@ -61,9 +65,10 @@ class DelimitedText:
 
     def typed(self, decimal: str | None) -> Cells | None:
         """Let Polars parse the columns that hold plain numbers in the first and last rows, if they do throughout."""
-        tail = self.data[-20_000:].decode("utf-8", "ignore").splitlines()[1:] if b'"' not in self.data[-20_000:] else []
+        end = self.data[-_TAIL_BYTES:]
+        tail = end.decode("utf-8", "ignore").splitlines()[1:] if b'"' not in end else []
         head = head_of(self._records(), self.layout.first_data_line)
-        sample = [record.cells for record in head] + [line.split(self.separator) for line in tail[-100:]]
+        sample = [record.cells for record in head] + [line.split(self.separator) for line in tail[-_TAIL_LINES:]]
         types: dict[str, pl.DataType] = {}
         blanks = {}
         for position, name in enumerate(positional_names(self.width)):
@@ -89,7 +94,7 @@ class DelimitedText:
         if n_lines * self.width > limits.MAX_SPANNED_CELLS + len(self.data) - n_lines:
             raise limits.too_sparse(self.source, n_lines, self.width)
         unpaired_quote = b'"' in self.data and self.data.count(b'"') % 2
-        if self.separator == " " or unpaired_quote or pads_quotes(self.data, self.separator):
+        if self.separator == " " or unpaired_quote or _pads_quotes(self.data, self.separator):
             return None
         schema = {name: types.get(name, pl.String()) for name in positional_names(self.width)}
         try:
@@ -125,6 +130,50 @@ class DelimitedText:
             return record.cells + padding
         named = max((at + 1 for at, name in enumerate(self.layout.header) if name.strip()), default=self.width)
         return None if padding or any(map(tidy_cell, record.cells[named:])) else record.cells[: self.width]
+
+
+def records(source: str, data: bytes, separator: str, lines_before: int = 0) -> Iterator[Record]:
+    """The records of UTF-8 text. A space as separator stands for any run of spaces and tabs."""
+    taken: list[str] = []
+
+    def lines() -> Iterator[str]:
+        stream = io.BytesIO(data)
+        while raw := stream.readline(limits.MAX_LINE_BYTES):
+            if len(raw) == limits.MAX_LINE_BYTES:
+                raise InputError(
+                    f"{source} has a line over the limit of {limits.MAX_LINE_BYTES:,} bytes. Give each item its own."
+                )
+            line = raw.decode("utf-8")
+            # NumPy writes its header as a comment.
+            taken.append(line.replace("\t", " ").removeprefix("# ").strip() + "\n" if separator == " " else line)
+            yield taken[-1]
+
+    reader = csv.reader(
+        lines(), delimiter=separator, skipinitialspace=separator == " " or _pads_quotes(data, separator)
+    )
+    line = lines_before + 1
+    try:
+        for cells in reader:
+            if cells and (len(taken) > 1 or cells[-1].endswith("\n")):
+                _check_quotes(source, line, taken, separator)
+            yield Record(line, lines_before + reader.line_num, cells)
+            line = lines_before + reader.line_num + 1
+            taken.clear()
+    except csv.Error as error:
+        raise limits.long_cell(source, line) from error
+
+
+def _pads_quotes(data: bytes, separator: str) -> bool:
+    """Whether spaces stand between a separator and a quotation mark, which Polars would take as part of the cell."""
+    return f'{separator} "'.encode() in data if b'"' in data else False
+
+
+def _check_quotes(source: str, line: int, lines: list[str], separator: str) -> None:
+    """A quotation mark that is never closed would swallow the rows after it."""
+    try:
+        list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error as error:
+        raise InputError(f"{source}, row {line}: a quotation mark is never closed. Close or remove it.") from error
 
 
 def count_bytes(data: bytes, character: str) -> int:

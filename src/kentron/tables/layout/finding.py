@@ -12,6 +12,8 @@ from kentron.tables.typing.spellings import REMARK_WITH_NUMBER, tidy_cell
 from kentron.text import rows_named
 
 _PAGE = r"(?i)\b(?:page|seite|página|pagina) [0-9]|\bcontinued\b|\bcont'?d\b"
+# Set by the tables of tests/tables; there is no benchmark behind them.
+_ROWS_AROUND, _FEWEST_TABLE_ROWS, _FEWEST_TABLE_PAIRS, _MOST_UNIT_ROWS = 3, 3, 12, 2
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,10 @@ def _first_table(rows: list[Row], start: int) -> list[Row]:
     has_names = False
     data: list[Row] = []
     for at, row in enumerate(rows[start:], start):
-        if not row.is_comment() and opens_table(row, data[-3:], rows[at + 1 : at + 4]):
+        if not row.is_comment() and opens_table(row, data[-_ROWS_AROUND:], rows[at + 1 : at + 1 + _ROWS_AROUND]):
             # A few pairs such as "Rate,50" are more likely an instrument's settings.
-            if len(data) >= (3 if data and (len(data[0].filled) > 2 or len(data[0].numbers) > 1) else 12):
+            is_wider = data and (len(data[0].filled) > 2 or len(data[0].numbers) > 1)
+            if len(data) >= (_FEWEST_TABLE_ROWS if is_wider else _FEWEST_TABLE_PAIRS):
                 return rows[:at]
             has_names, data = True, []
         elif has_names and row.numbers:
@@ -88,7 +91,7 @@ def _guessed(rows: list[Row], at: int, shape: Shape) -> Layout:
 def _below(rows: list[Row], at: int, header: list[str], shape: Shape, notes: list[str]) -> Layout:
     """The layout under a known header, which rows of units or descriptions may follow."""
     end = at + 1
-    while end < min(len(rows) - 1, at + 3) and shape.describes(rows[end], rows[at]):
+    while end < min(len(rows) - 1, at + 1 + _MOST_UNIT_ROWS) and shape.describes(rows[end], rows[at]):
         end += 1
     if end > at + 1:
         skipped = rows_named([row.record.line for row in rows[at + 1 : end]])

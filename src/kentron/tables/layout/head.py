@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kentron.tables.typing.spellings import is_blank, is_number, tidy_cell
 
 HEAD_ROWS = 120
-_HEAD_CELLS = 20_000
+_HEAD_CELLS, _FEWEST_HEAD_ROWS = 20_000, 15
 # Empty lines cost time too, and a small packed file can hold hundreds of millions.
 _HEAD_LINES = 100_000
 
@@ -29,7 +29,7 @@ def head_of(all_records: Iterable[Record], from_line: int = 0) -> list[Record]:
         if record.line >= from_line and any(record.cells):
             head.append(record)
             n_cells += len(record.cells)
-            if len(head) == HEAD_ROWS or (n_cells > _HEAD_CELLS and len(head) >= 15):
+            if len(head) == HEAD_ROWS or (n_cells > _HEAD_CELLS and len(head) >= _FEWEST_HEAD_ROWS):
                 break
     return head
 

@@ -23,9 +23,11 @@ from kentron.tables.typing.spellings import (
 )
 from kentron.text import rows_named
 
+# Set by the tables of tests/tables; there is no benchmark behind them.
 _FOOTER_ROWS = 100
 _ROWS_AROUND = 4
-_MOST_CELLS_LOOKED_AT = 2_000
+_MOST_CELLS_LOOKED_AT, _FEWEST_ROWS_LOOKED_AT, _CELLS_GLANCED_AT = 2_000, 10, 20
+_FEWEST_REMARK_WORDS, _MOST_EXTRA_NAME_WORDS = 4, 2
 
 
 def item_rows(body: Body, layout: Layout) -> tuple[Counts, list[str]]:
@@ -70,7 +72,7 @@ def _second_table(body: Body, layout: Layout, rows: Counts, suspects: Counts) ->
     with_numbers = np.flatnonzero(~is_suspect)
     row_at = cache(lambda at: _row(body, int(rows[at])))
     # The rows are looked at one by one, which a table with many gaps or blanks could not afford.
-    most = _MOST_CELLS_LOOKED_AT // body.cells.frame.width + 10
+    most = _MOST_CELLS_LOOKED_AT // body.cells.frame.width + _FEWEST_ROWS_LOOKED_AT
     worded = is_suspect & (misfits | (_n_filled(body.cells.frame, rows, is_suspect) > 1))
     near_words = np.convolve(worded, np.ones(_ROWS_AROUND))[_ROWS_AROUND - 1 :] > 0
     starts = (after_gap & is_suspect, near_words & is_suspect, after_gap)
@@ -154,7 +156,7 @@ def _looks_numeric(column: pl.Series) -> bool:
     if column.dtype != pl.String:
         return True
     cells = column.drop_nulls()
-    return any(is_number(tidy_cell(cell)) for cell in cells.gather_every(len(cells) // 20 + 1))
+    return any(is_number(tidy_cell(cell)) for cell in cells.gather_every(len(cells) // _CELLS_GLANCED_AT + 1))
 
 
 def _without_numbers(numeric: list[pl.Series], n_rows: int) -> Counts:
@@ -180,7 +182,7 @@ def _is_like_names(cell: str, column: pl.Series, above: Counts, numeric: set[str
     names = [tidy_cell(name) for name in column.gather(above[-_FOOTER_ROWS:]).drop_nulls()]
     if re.match(REMARK, cell) and sum(bool(re.match(REMARK, name)) for name in names) < 2:
         return False
-    return bool(names) and len(cell.split()) <= max(len(name.split()) for name in names) + 2
+    return bool(names) and len(cell.split()) <= max(len(name.split()) for name in names) + _MOST_EXTRA_NAME_WORDS
 
 
 def _footer_length(frame: pl.DataFrame, rows: Counts, numeric: set[str]) -> int:
@@ -196,7 +198,7 @@ def _footer_length(frame: pl.DataFrame, rows: Counts, numeric: set[str]) -> int:
         may_be_value = frame.width == 1 and " " not in first
         after_gap = rows[at] > rows[at - 1] + 1
         misplaced = frame.width > 1 and frame.columns[0] in numeric and first == row[0] and not is_blank(first)
-        alone = len(cells) == 1 and (len(first.split()) >= 4 or misplaced)
+        alone = len(cells) == 1 and (len(first.split()) >= _FEWEST_REMARK_WORDS or misplaced)
         if len(cells) == 1 and not after_gap and _is_like_names(first, frame[:, row.index(first)], rows[:at], numeric):
             continue
         if first.startswith("```") or (not may_be_value and (re.match(REMARK, first) or after_gap or alone)):

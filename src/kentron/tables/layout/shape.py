@@ -13,6 +13,10 @@ _ITEM_HEADING = (
     r"(?i)(?:\w+[ _])?(?:name|id|label|code|item|sample|country|state|region|city|land|product|customer|student|store"
     r"|company|subject|patient|category|species|gene|date|month|year)"
 )
+# Set by the tables of tests/tables; there is no benchmark behind them.
+_ROWS_PER_USED_CELL, _ROWS_ENDING_HEADER, _WORDY_RATIO, _ROWS_COMPARED, _ROWS_WITH_DECIMALS = 10, 3, 3, 10, 3
+_FEWEST_EVEN_NAMES, _FEWEST_COUNTED_FROM, _LARGEST_COLUMN_NUMBER = 6, {0.0: 4, 1.0: 5}, 10
+_FIRST_YEAR, _LAST_YEAR, _LONGEST_YEAR_STEP = 1700, 2100, 25
 
 
 class Shape:
@@ -24,7 +28,9 @@ class Shape:
         filled = Counter(position for row in self.data for position in row.filled)
         numbers = Counter(position for row in self.data for position in row.numbers)
         words = Counter(position for row in self.data for position in row.words)
-        self.used = {position for position, count in filled.items() if 10 * count > len(self.data)} or set(filled)
+        self.used = {
+            position for position, count in filled.items() if _ROWS_PER_USED_CELL * count > len(self.data)
+        } or set(filled)
         self.numeric = {position for position, count in numbers.items() if count >= words[position]}
 
     def is_wide(self, row: Row) -> bool:
@@ -49,7 +55,7 @@ class Shape:
                 data_rows += 1
                 # Pairs such as "Rate,50" may be an instrument's settings above a wider table.
                 full_rows += len(row.filled) > 2 or len(self.used) <= 2 or 3 * at > 2 * len(self.rows)
-                if data_rows >= 3 and full_rows:
+                if data_rows >= _ROWS_ENDING_HEADER and full_rows:
                     break
         return best
 
@@ -91,7 +97,7 @@ class Shape:
             return gain >= 0 or above.is_comment()
         if above.repeats() or self.numeric & self.used - above.filled:
             return True
-        wordy = len("".join(row.cells)) > 3 * len("".join(above.cells))
+        wordy = len("".join(row.cells)) > _WORDY_RATIO * len("".join(above.cells))
         return gain >= 0 and convincing and not (wordy or row.repeats() or self._holds_units(row))
 
     def _holds_names(self, row: Row) -> bool:
@@ -124,7 +130,8 @@ def opens_table(row: Row, above: Sequence[Row], below: Sequence[Row]) -> bool:
 def is_series_of_names(row: Row, data: list[Row], numeric: set[int]) -> bool:
     """Whether a row's numbers are names, unlike those of the rows of `data` below it."""
     series = _series(row)
-    others = [other for other in data if other.record.line > row.record.line and other.cells != row.cells][:10]
+    others = [other for other in data if other.record.line > row.record.line and other.cells != row.cells]
+    others = others[:_ROWS_COMPARED]
     if not series or not others:
         return False
     heading = row.cells[min(row.filled)]
@@ -136,7 +143,7 @@ def is_series_of_names(row: Row, data: list[Row], numeric: set[int]) -> bool:
         return len(series) >= 2
     if not _is_even(series) or (len(others[0].numbers) > 2 and _is_even(_series(others[0]))):
         return False
-    return len(series) >= 6 or _counts_columns(row, series, others)
+    return len(series) >= _FEWEST_EVEN_NAMES or _counts_columns(row, series, others)
 
 
 def _counts_columns(row: Row, series: list[float], others: list[Row]) -> bool:
@@ -144,11 +151,17 @@ def _counts_columns(row: Row, series: list[float], others: list[Row]) -> bool:
     if series[:2] not in ([0, 1], [1, 2]):
         return False
     empty_corner = not row.cells[0] and all(other.cells[0] for other in others)
-    if empty_corner or len(series) >= (4 if series[0] == 0 else 5):
+    if empty_corner or len(series) >= _FEWEST_COUNTED_FROM[series[0]]:
         return True
-    unlike = [value % 1 != 0 or abs(value) > 10 for other in others for value in _values(other, row.numbers)]
+    unlike = [
+        value % 1 != 0 or abs(value) > _LARGEST_COLUMN_NUMBER
+        for other in others
+        for value in _values(other, row.numbers)
+    ]
     if len(series) == 2:
-        return series[0] == 0 and all(value % 1 for other in others[:3] for value in _values(other, row.numbers))
+        return series[0] == 0 and all(
+            value % 1 for other in others[:_ROWS_WITH_DECIMALS] for value in _values(other, row.numbers)
+        )
     return 2 * sum(unlike) >= len(unlike) if series[0] else any(unlike)
 
 
@@ -173,8 +186,8 @@ def are_years(cells: Sequence[str]) -> bool:
 
 
 def _are_years(values: list[float]) -> bool:
-    close = all(abs(after - before) <= 25 for before, after in pairwise(values))
-    return bool(values) and close and all(1700 <= value <= 2100 and value % 1 == 0 for value in values)
+    close = all(abs(after - before) <= _LONGEST_YEAR_STEP for before, after in pairwise(values))
+    return bool(values) and close and all(_FIRST_YEAR <= value <= _LAST_YEAR and value % 1 == 0 for value in values)
 
 
 def _is_even(series: list[float]) -> bool:

@@ -34,6 +34,10 @@ _LABEL = (
 _ALSO_NAMES = ("total", "sum", "soma", "suma", "somme", "overall")
 # In standard deviations. A share of the value itself would let any year pass for the mean year.
 _NEAR_THE_MEAN = 0.03
+# Set by the tables of tests/tables; there is no benchmark behind them.
+_SUM_TOLERANCE, _BLOCK_SUM_TOLERANCE, _STATISTIC_TOLERANCE = 0.001, 0.002, 0.005
+_FEWEST_SUMMED, _PAST_CHANCE = 5, 3
+_NEAR_THE_SUM, _NEAR_THE_LARGEST, _FAR_ABOVE_ITEMS = 0.75, 0.9, 10
 
 Flags = NDArray[np.bool_]
 
@@ -56,8 +60,8 @@ def total_rows(columns: Sequence[Column], body: Body) -> Counts:
 def sums_up_others(own: Floats, labels: Sequence[str], sums: Floats, counts: Floats) -> bool:
     """Whether a row is the sum of the other rows, or says that it is their mean and is. For a file read in parts."""
     is_label = any(pl.Series(labels, dtype=pl.String).str.contains(_LABEL))
-    is_sum = _agree(own, sums, 0.001) & (counts >= 5)
-    is_mean = _agree(own, sums / np.maximum(counts, 1), 0.005) & (counts >= 5)
+    is_sum = _agree(own, sums, _SUM_TOLERANCE) & (counts >= _FEWEST_SUMMED)
+    is_mean = _agree(own, sums / np.maximum(counts, 1), _STATISTIC_TOLERANCE) & (counts >= _FEWEST_SUMMED)
     is_plain_mean = is_mean.all() and any(re.fullmatch(rf"(?i){_MEAN}\W*", label) for label in labels)
     return _are_enough(is_sum | (is_mean & is_label), own) or (is_label and is_sum.any()) or bool(is_plain_mean)
 
@@ -122,10 +126,10 @@ class _Labelled:
         # Many an item is average in one column, so that confirms only a plain label.
         confirmed = n_agreeing >= np.where(self.says_total | is_plain, 1, 2)
         # No item is a large sum in three columns by chance, whatever the rows with like labels are.
-        found = (agreeing & (self.own > self.largest)).sum(axis=1) >= 3
+        found = (agreeing & (self.own > self.largest)).sum(axis=1) >= _PAST_CHANCE
         for same in _alike(self.families):
             sure = same[confirmed[same]]
-            is_evidence = telling[sure].any() or self.says_total[sure].sum() >= 3
+            is_evidence = telling[sure].any() or self.says_total[sure].sum() >= _PAST_CHANCE
             if is_evidence and 2 * len(sure) > len(same):
                 found[same if is_plain[same[0]] else sure] = True
                 found[same[[0, -1]]] |= self.body.is_part
@@ -139,13 +143,15 @@ class _Labelled:
     def standing_out(self, columns: Sequence[Column]) -> list[int]:
         """The rows that do not add up, as after an edit or a filter, but that cannot be items."""
         is_plain = self.are(_PLAIN_TOTAL)
-        like_sums = (self.own > self.largest) & (self.own >= 0.75 * np.nansum(self.items, axis=0))
+        like_sums = (self.own > self.largest) & (self.own >= _NEAR_THE_SUM * np.nansum(self.items, axis=0))
         share = like_sums.sum(axis=1) / self.n_given
         found = is_plain & np.where(self.closing, share >= 0.5, self.is_unique & (share > 0.5))
         found |= self.says_total & self.closing & (share > 0.5)
         if self.body.is_part:
             # Its block may be longer than the part.
-            found |= self.says_total & (2 * (self.own > 10 * np.abs(self.largest)).sum(axis=1) >= self.n_given)
+            found |= self.says_total & (
+                2 * (self.own > _FAR_ABOVE_ITEMS * np.abs(self.largest)).sum(axis=1) >= self.n_given
+            )
         summary = self.closing & self.are(f"{_PLAIN_TOTAL}|{_STATISTIC}")
         if summary.any():
             found |= summary & ((is_plain & ~np.isin(self.labels, _ALSO_NAMES)) | self._lack_a_cell(columns))
@@ -170,13 +176,15 @@ class _Labelled:
         agreeing = np.zeros(self.own.shape, bool)
         for first, last in ((edges[:-2], self.rows), (self.rows, edges[2:]), (edges[:1], edges[-1:])):
             total, count = sums[last] - sums[first], counts[last] - counts[first]
-            is_sum = _agree(self.own, total, np.where(count > 1, 0.002, 1e-12)) & may_be_sum[:, None]
+            is_sum = _agree(self.own, total, np.where(count > 1, _BLOCK_SUM_TOLERANCE, 1e-12)) & may_be_sum[:, None]
             mean = total / np.maximum(count, 1)
             is_rounded = (self.own % 1 > 0) & ((self.own == mean.round(1)) | (self.own == mean.round(2)))
             is_mean = ((np.abs(self.own - mean) <= _NEAR_THE_MEAN * spread) | is_rounded) & (self.own != 0)
             either = is_sum | (is_mean & (count >= 2) & may_be_mean[:, None])
             # Rates and shares do not add up, so a few columns that do are enough.
-            agreeing |= is_sum & (is_large | (is_sum.sum(axis=1) >= np.minimum(self.n_given / 2, 3))[:, None])
+            agreeing |= is_sum & (
+                is_large | (is_sum.sum(axis=1) >= np.minimum(self.n_given / 2, _PAST_CHANCE))[:, None]
+            )
             enough = np.maximum(2 * self.n_given / 3, np.where(may_be_sum, 2, 1))
             agreeing |= either & (either.sum(axis=1) >= enough)[:, None]
         return agreeing
@@ -198,7 +206,9 @@ class _Labelled:
         """Whether a row holds the items' least, greatest, mean or median value in most of its columns."""
         ordered = [column[~np.isnan(column)] for column in self.items.T]
         known = np.array([[c.min(), c.max(), c.mean(), np.median(c)] if len(c) else [np.nan] * 4 for c in ordered])
-        return np.any([2 * _agree(self.own, each, 0.005).sum(axis=1) > self.n_given for each in known.T], axis=0)
+        return np.any(
+            [2 * _agree(self.own, each, _STATISTIC_TOLERANCE).sum(axis=1) > self.n_given for each in known.T], axis=0
+        )
 
 
 def _family(label: str) -> str:
@@ -229,14 +239,14 @@ def _unlabelled_total(numbers: Sequence[Floats]) -> set[int]:
         largest = np.fmax.reduce(column)
         # Each of two equal giants is also the sum of all other rows, near enough.
         if (
-            _agree(largest, sums[-1] - largest, 0.001)
-            and (column > 0).sum() >= 5
-            and (column > 0.9 * largest).sum() == 1
+            _agree(largest, sums[-1] - largest, _SUM_TOLERANCE)
+            and (column > 0).sum() >= _FEWEST_SUMMED
+            and (column > _NEAR_THE_LARGEST * largest).sum() == 1
         ):
             candidates.add(int(np.nanargmax(column)))
     for row in candidates:
         own = np.array([column[row] for column in numbers])
-        if _are_enough(_agree(own, np.array(sums) - own, 0.001), own):
+        if _are_enough(_agree(own, np.array(sums) - own, _SUM_TOLERANCE), own):
             return {row}
     return set()
 

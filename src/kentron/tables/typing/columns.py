@@ -18,7 +18,9 @@ from kentron.text import drop_advice, quoted
 
 _NO_TEXT = pl.Series(dtype=pl.String)
 _MISSING_CODES = (-999, -9999, -99999, -999.9, -9999.9, -999.25, -999.99)
-_SAMPLE = 60
+# Set by the tables of tests/tables; there is no benchmark behind them.
+_SAMPLE, _FEWEST_SAMPLED, _STRAYS_KEPT = 60, 5, 10
+_CELLS_PER_NOTED_NUMBER, _FEWEST_CODES, _NUMBERS_PER_CODE, _DATE_SHARE, _CODE_DISTANCE = 5, 10, 10, 0.8, 10
 # Meant as numbers, though none can be read: "4,1,," after a bad re-save, or "$1.2M".
 _MANGLED = rf"^-?{DIGITS}[,;]+$|^(?:[$€£]{DIGITS}|[0-9]+\.[0-9]+) ?(?:[kKMB]|bn)$"
 
@@ -120,7 +122,7 @@ class _Typist:
         parses = DecimalParses.of(filled if stored is None else _without(filled, stored.is_not_null()))
         n_numbers = parses.n_numbers + (0 if stored is None else stored.count())
         if not required and not holds_numbers(filled, n_numbers):
-            if 5 * n_numbers >= filled.count():
+            if _CELLS_PER_NOTED_NUMBER * n_numbers >= filled.count():
                 self.notes["Read {} as text, because numbers and words are mixed throughout."].append(name)
             return self._text(name, text)
         if spelled := set(text.filter(filled.is_null()).drop_nulls().unique()) - {""}:
@@ -180,7 +182,7 @@ class _Typist:
         """The quick way for a column of bare numbers that can be read in only one way."""
         if series.cast(pl.Int64, strict=False).null_count() == series.null_count():
             return self._numbers(name, bare_numbers(series, ".").to_numpy(), series, None)
-        mark = shown_mark(series.head(60))
+        mark = shown_mark(series.head(_SAMPLE))
         if mark is None or self.rules.decimal not in (None, mark):
             return None
         values = bare_numbers(series, mark).to_numpy()
@@ -201,7 +203,7 @@ class _Typist:
         if len(text):
             check_polars_runs()
         rows = np.arange(0) if filled is None else np.flatnonzero(filled & np.isnan(values))
-        strays = tuple(Stray(int(self.cells.lines[row]), text[int(row)]) for row in rows[:10])
+        strays = tuple(Stray(int(self.cells.lines[row]), text[int(row)]) for row in rows[:_STRAYS_KEPT])
         problem = self._place(name).stray(rows[0], strays[0].value, len(rows)) if strays else None
         zeros = len(text) > 0 and text.str.contains("^0[0-9]+$").any()
         values = self._without_missing_code(name, values) if self.rules.missing_codes else values
@@ -209,7 +211,7 @@ class _Typist:
 
     def _without_missing_code(self, name: str, values: Floats) -> Floats:
         code = np.fmin.reduce(values)
-        if code not in _MISSING_CODES or np.any((values > code) & (values < code / 10)):
+        if code not in _MISSING_CODES or np.any((values > code) & (values < code / _CODE_DISTANCE)):
             return values
         reason = "since no other value is near it (--keep-999 keeps it)"
         self.notes[f"In {{}}, read {code:g} as a code for a blank, {reason}."].append(name)
@@ -244,7 +246,7 @@ def may_hold_numbers(text: pl.Series) -> bool:
     """A glance that spares the columns of names a reading as numbers."""
     sample = [cell for cell in _sample(text) if not is_blank(cell)]
     with_digits = (cell for cell in sample if re.search(r"\d", cell))
-    return len(sample) < 5 or any(is_number(cell) or re.match(_MANGLED, cell) for cell in with_digits)
+    return len(sample) < _FEWEST_SAMPLED or any(is_number(cell) or re.match(_MANGLED, cell) for cell in with_digits)
 
 
 def holds_numbers(filled: pl.Series, n_numbers: int) -> bool:
@@ -253,7 +255,7 @@ def holds_numbers(filled: pl.Series, n_numbers: int) -> bool:
     if n_others == 0:
         return True
     # Tickets such as 17599 and "PC 17599" are codes, though most of them read as numbers.
-    if n_others >= 10 and 10 * n_others > n_numbers:
+    if n_others >= _FEWEST_CODES and _NUMBERS_PER_CODE * n_others > n_numbers:
         codes = filled.filter(filled.str.contains("^[A-Za-z].*[0-9]"))
         if 2 * codes.n_unique() > n_others and not filled.str.contains(r"^-?[0-9]*[.,][0-9]+$").any():
             return False
@@ -264,7 +266,7 @@ def holds_numbers(filled: pl.Series, n_numbers: int) -> bool:
 def holds_dates(text: pl.Series) -> bool:
     sample = _sample(text)
     n_dates = sum(bool(re.search("[0-9]", cell) and re.match(DATE, cell)) for cell in sample)
-    return bool(sample) and 5 * n_dates >= 4 * len(sample)
+    return bool(sample) and n_dates / len(sample) >= _DATE_SHARE
 
 
 def blanks_in_text(text: pl.Series) -> pl.Series:
