@@ -46,6 +46,7 @@ REFUSED = {
     "JSON with a short row": (b"\xef\xbb\xbf[\n [1, 2], [3]]", "row 2 has 1 value"),
     "JSON with a short column": (b'{"a": [1, 2], "b": [3]}', "differ in length"),
     "JSON with no rows": (b"[]", "no rows"),
+    "a model": (b'{"format": "kentron-model"}', "is a Kentron model"),
     "deep JSON": (b"[" * 100_000, "nested too deeply"),
     "endless empty lines": (b"a\n1\n" + b"\n" * 31_000_000, "limit of 30,000,000 cells"),
     "old Excel": (b"\xd0\xcf\x11\xe0\xa1\xb1", "damaged, locked with a password"),

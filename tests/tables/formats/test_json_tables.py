@@ -22,6 +22,7 @@ FORMS = {
     "wrapped": json.dumps({"status": "ok", "result": {"count": 3, "items": RECORDS}, "links": [{"next": None}]}),
     "sections": json.dumps({"data": {"n": 3, "items": RECORDS}, "meta": {"n": 3, "more": {"a": [], "b": [1]}}}),
     "wrapped columns": json.dumps({"data": COLUMNS}),
+    "fenced": f"```json\n// cakes\n{json.dumps(RECORDS)}\n```\n",
     "UTF-16": json.dumps(RECORDS, ensure_ascii=False).encode("utf-16"),
 }
 
@@ -60,6 +61,10 @@ def test_a_geojson_point_gives_its_longitude_and_latitude(read):
 def test_an_ordered_category_keeps_its_order(read):
     frame = pd.DataFrame({"size": pd.Categorical(["S", "L"], ["S", "M", "L"], ordered=True)})
     assert read(frame.to_json(orient="table")).body.cells.frame.dtypes == [pl.Enum(["S", "M", "L"])]
+
+
+def test_a_header_in_brackets_is_no_json(read):
+    assert contents(read("[1],[2]\n3,4\n", header_row=1)) == {"[1]": [3], "[2]": [4]}
 
 
 def test_one_record_is_one_row(read):

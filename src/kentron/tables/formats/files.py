@@ -1,5 +1,6 @@
 """From a path or standard input to a header and cells. A file's content tells its format, whatever its name."""
 
+import codecs
 import gzip
 import io
 import os
@@ -20,23 +21,21 @@ from kentron.tables.cells import Body, Cells
 from kentron.tables.forking import check_polars_runs
 from kentron.tables.formats.delimited import read_delimited
 from kentron.tables.formats.frames import read_object
-from kentron.tables.formats.json_tables import read_json
+from kentron.tables.formats.json_tables import read_json, starts_as_json
 from kentron.tables.formats.parquet import parquet_files, read_parquet
 from kentron.tables.formats.sheets import XLS, ZIP, read_workbook
 from kentron.tables.formats.stats_files import STATS_FORMATS, read_stats_file
 from kentron.tables.options import ReadOptions
 
 GZIP = b"\x1f\x8b"
-_SIGNATURE_BYTES = 200
 _FOREIGN = {
     b"%PDF-": "a PDF document",
     b"<!doctype": "a web page",
     b"<html": "a web page",
     b"<?xml": "XML",
     b"**COMPRESSED**": "a SAS CPORT file",
-    b"\xc2\xea\x81\x63": "a SAS catalog of value labels",
+    bytes(12) + b"\xc2\xea\x81\x63": "a SAS catalog of value labels",
 }
-_JSON = re.compile(rb'\{["}]|\[[\[{\]]|\[[-+.,0-9e]+(\]|$)')
 
 
 def read_file(path: str | os.PathLike[str], options: ReadOptions, expected: Sequence[str]) -> Body:
@@ -80,12 +79,11 @@ def format_of(source: str, data: bytes, size: int, options: ReadOptions) -> str:
             check_options(source, options, *([] if kind == "por" else ["encoding"]))
             limits.check_size(source, size, limits.MAX_STATS_BYTES)
             return kind
-    # Without spaces, a byte-order mark, and the zeros of UTF-16.
-    start = re.sub(rb"^\xef\xbb\xbf|^\xff\xfe|^\xfe\xff|[\s\0]", b"", data[:_SIGNATURE_BYTES])
-    if _JSON.match(start):
+    if starts_as_json(data):
         check_options(source, options, "encoding")
         limits.check_size(source, size, limits.MAX_JSON_BYTES)
         return "json"
+    start = b"".join(data[:100].removeprefix(codecs.BOM_UTF8).split())
     for signature, kind in _FOREIGN.items():
         if start.lower().startswith(signature.lower()):
             raise InputError(f"{source} is {kind}, which Kentron does not read. Save the table as CSV or plain xlsx.")

@@ -18,7 +18,10 @@ from kentron.tables.formats.frames import from_columns
 from kentron.tables.options import ReadOptions
 from kentron.text import counted, quoted
 
-_NEXT_VALUE = re.compile(r"\S")
+# What may stand around a value: spaces, comments, and the fences of text that was copied from Markdown.
+_FILLER = re.compile(r"(?:\s|(?:#|//|```).*)*+")
+_START = re.compile(r'\{["}]|\[[\[{]|\[[-+.,0-9e]*\]?$')
+_START_BYTES, _START_CHARACTERS = 4000, 200
 _INT64_CHARACTERS = len(str(-(2**63)))
 _HEADER_KEYS = ("columns", "header", "headers", "fields", "names", "feature_names")
 
@@ -30,6 +33,16 @@ class _Found(NamedTuple):
     columns: list[Sequence[Any]]
     row_names: Sequence[Any] = ()
     notes: tuple[str, ...] = ()
+
+
+def starts_as_json(data: bytes) -> bool:
+    # Without its zeros and its byte-order mark, UTF-16 starts as ASCII does.
+    text = data[:_START_BYTES].replace(b"\0", b"").decode("latin-1").lstrip("\xef\xbb\xbf\xff\xfe")
+    return bool(_START.match("".join(text[_past_filler(text, 0) :].split())[:_START_CHARACTERS]))
+
+
+def _past_filler(text: str, at: int) -> int:
+    return filler.end() if (filler := _FILLER.match(text, at)) else at
 
 
 def read_json(source: str, raw: bytes, options: ReadOptions) -> Body:
@@ -58,8 +71,8 @@ def read_json(source: str, raw: bytes, options: ReadOptions) -> Body:
 def _documents(text: str) -> Iterator[Any]:
     """One value, or one after another as in JSON Lines. Unlike Polars' parser, this one keeps each cell's own type."""
     decoder, end = json.JSONDecoder(strict=False, parse_int=_integer), 0
-    while start := _NEXT_VALUE.search(text, end):
-        document, end = decoder.raw_decode(text, start.start())
+    while (start := _past_filler(text, end)) < len(text):
+        document, end = decoder.raw_decode(text, start)
         yield document
 
 
@@ -75,6 +88,8 @@ def _table_in(source: str, value: Any) -> _Found | None:
         return _rows(source, value) if _are(list, value) else _Found([""], [value])
     if not isinstance(value, dict) or not value:
         return None
+    if value.get("format") == "kentron-model":
+        raise InputError(f"{source} is a Kentron model, and no table. Name a file with a row for each item.")
     return _with_header(source, value) or _by_name(source, value) or _wrapped(source, value)
 
 

@@ -153,7 +153,7 @@ def _catalog(path: Path, metadata: Any) -> tuple[dict[str, Labels], list[str]]:
         return {}, []
     with _damage_named(catalog.name, "SAS"):
         formats = pyreadstat.read_sas7bcat(str(catalog), output_format="dict")[1].value_labels
-    used = {name: (form or "").rstrip("0123456789.") for name, form in metadata.variable_to_label.items()}
+    used = {name: (form or "").rstrip("0123456789.") for name, form in metadata.original_variable_types.items()}
     labels = {name: formats[form] for name, form in used.items() if form in formats}
     return labels, [f"Took the value labels from {catalog.name}."] if labels else []
 
