@@ -13,8 +13,8 @@ from kentron.grouping.options import SearchOptions
 from kentron.grouping.prepared import Prepared
 from kentron.grouping.scale.transform import Preparation
 from kentron.rows import BlockRows, LocalBlocks, Rows, as_rows
-from kentron.rows.blockwise.blocks import Blocks, slices_of
-from kentron.rows.cosine import CosineRows
+from kentron.rows.objectives.cosine import COSINE
+from kentron.rows.storage.blocks import Blocks, slices_of
 from kentron.tables import Table
 from kentron.tables.large_files.parts import Parts
 
@@ -74,7 +74,7 @@ def _mapped_rows(prepared: Prepared, parts: Parts, values: Floats, weights: Floa
 
 def _block_rows(preparation: Preparation, blocks: Blocks) -> Rows:
     rows = BlockRows(blocks, keep_labels=False)
-    return CosineRows(rows) if preparation.metric == "cosine" else rows
+    return COSINE.over(rows) if preparation.metric == "cosine" else rows
 
 
 def _packed(preparation: Preparation, part: Table) -> Floats:

@@ -1,6 +1,8 @@
-"""Checks of the values, weights and centers that a caller passes, whole or a block at a time."""
+"""What a caller passes: knowing each library's arrays at sight, and checking values, weights and centers."""
 
 import math
+import mmap
+import sys
 from datetime import date, time, timedelta
 from typing import Any
 
@@ -10,13 +12,57 @@ from numpy.typing import ArrayLike, NDArray
 from kentron.arrays import Floats, Labels
 from kentron.engine.source import READABLE
 from kentron.errors import InputError
-from kentron.rows.faults import RowError
-from kentron.rows.gpu.arrays import on_host
 
 NO_WEIGHT = "Every sample weight is zero. At least one weight must be above zero."
 NO_NEAREST = "The centers hold NaN or infinity, so no row has a nearest one. Centers must be finite."
 _MOST_ROWS = 2**31 - 2**16  # Kernels count rows in 32 bits.
 _TIMES = (np.datetime64, np.timedelta64, date, time, timedelta)
+
+
+def _is_a(value: Any, module: str, name: str) -> bool:
+    """Whoever has such an array has imported its module."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def is_sparse(values: Any) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and sparse.issparse(values)
+
+
+def is_dask(values: Any) -> bool:
+    return type(values).__module__.startswith("dask.")
+
+
+def is_mapped(values: Any) -> bool:
+    """Whether this is a `numpy.memmap` over a file. A copy of one has the same class, and lies in memory."""
+    if not isinstance(values, np.memmap):
+        return False
+    while isinstance(values, np.ndarray):
+        values = values.base
+    return isinstance(values, mmap.mmap)
+
+
+def is_tensor(value: Any) -> bool:
+    return _is_a(value, "torch", "Tensor")
+
+
+def is_on_gpu(value: Any) -> bool:
+    return value.is_cuda if is_tensor(value) else _is_a(value, "cupy", "ndarray")
+
+
+def refuse_sparse_tensor(value: Any) -> None:
+    if is_tensor(value) and value.layout != sys.modules["torch"].strided:
+        raise InputError("A sparse tensor cannot be read. Pass X.to_dense(), or one of SciPy's sparse matrices.")
+
+
+def on_host(value: Any) -> Any:
+    """A tensor or a CuPy array as a NumPy array, and anything else as it is."""
+    if not is_tensor(value):
+        return value.get() if is_on_gpu(value) else value
+    refuse_sparse_tensor(value)
+    if value.is_floating_point() and value.dtype.itemsize < 4 and str(value.dtype) != "torch.float16":
+        value = value.float()  # NumPy has no such type.
+    return value.numpy(force=True)
 
 
 def plain_array(given: Any, name: str, unmasking: str = "Fill them in.") -> NDArray[Any]:
@@ -112,3 +158,35 @@ def weights_in_range(weights: Any) -> tuple[Any, int]:
     exponent = min(math.frexp(largest)[1], math.frexp(array.min(where=array > 0, initial=np.inf))[1] + 800)
     exponent = max(exponent, 0) if largest > 1 else exponent
     return np.ldexp(array, -exponent), exponent
+
+
+class RowError(InputError):
+    """Its sentence holds the row's number apart, so that a row found in a block can be named within the whole."""
+
+    def __init__(self, before: str, row: int, after: str) -> None:
+        super().__init__(before, row, after)
+        self.before, self.row, self.after = before, int(row), after
+
+    def __str__(self) -> str:
+        return f"{self.before} {self.row}{self.after}"
+
+    def counted_from(self, first_row: int) -> "RowError":
+        return RowError(self.before, first_row + self.row, self.after)
+
+
+def without_direction(row: int, zeros: bool) -> RowError:
+    fault = "is all zeros" if zeros else "is too large or small to measure"
+    return RowError("Row", row, f" (counting from 0) {fault}, so it has no direction for cosine distance. Drop it.")
+
+
+def unusable_cell(row: int, column: int, value: float, may_ignore: bool) -> RowError:
+    if not math.isnan(value):
+        fault = f"{value}. Replace infinity, or drop the row."
+    elif may_ignore:
+        fault = (
+            "NaN. Fill it in, drop the row, or use KMeans(missing='ignore') to cluster each row on the columns that"
+            " it has."
+        )
+    else:
+        fault = "NaN. Fill it in, or drop the row."
+    return RowError("Row", row, f", column {column} (counting from 0) is {fault}")

@@ -11,23 +11,20 @@ from numba import types
 
 from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.drift import look_up
-from kentron.engine.float32.bounds import BLOCK, Bounds, Due, list_due_rows, new_due, record
 from kentron.engine.float32.centers import BAND, FloatCenters
-from kentron.engine.float32.framing import FramedReader
-from kentron.engine.float32.scores import Leaders, Tile, judge_squares, keep_square, new_tile, no_leaders, settle_row
-from kentron.engine.float32.screen import FloatScreen
-from kentron.engine.float32.tiles import AHEAD
-from kentron.engine.frame import Frame
+from kentron.engine.float32.scores import Tile, TopRows, judge_squares, keep_square, new_tile, no_leaders, settle_row
+from kentron.engine.float32.screen import BLOCK, Bounds, Due, FloatScreen, list_due_rows, new_due, record
+from kentron.engine.float32.tiles import AHEAD, FramedReader
+from kentron.engine.frame import Frame, look_up
 from kentron.engine.source import Source, prefetch_cell
-from kentron.engine.sums import Ledger
+from kentron.engine.sums import Accumulator
 from kentron.engine.vectors.across import first_bit, total_of_each
 from kentron.engine.vectors.cpu import TILE
 from kentron.engine.vectors.emitter import INT64, Emitter, Vector, instruction
 from kentron.engine.vectors.lanes import Lanes, counting, element, fma, load, repeated, spread, store, where
 from kentron.engine.vectors.layout import aligned, padded
 
-_BYTES_AHEAD = 10_000
+_BYTES_AHEAD, _MOST_CENTERS = 10_000, 12  # `python -m benchmarks.speed` shows the effect of these.
 _TOGETHER = TILE // 16  # Rows that fill the registers.
 
 
@@ -44,7 +41,7 @@ def can_measure_rows(k: int, source: Source) -> bool:
 
 def worth_measuring_rows(k: int, source: Source) -> bool:
     """Adding up the lanes costs each four centers as much as some columns do, and more with narrow vectors."""
-    return k <= 12 and source.n_columns >= 16 * (2 if _TOGETHER > 1 else 3) ** (padded(k, 4) // 4)
+    return k <= _MOST_CENTERS and source.n_columns >= 16 * (2 if _TOGETHER > 1 else 3) ** (padded(k, 4) // 4)
 
 
 class RowScreen(FloatScreen):
@@ -67,9 +64,9 @@ class RowScreen(FloatScreen):
         lanes, squares = aligned((padded(self._k, 4), 256), np.float32), aligned((self._k, TILE), np.float32)
         return Scratch(new_due(self._source), new_tile(self._k, self._source.n_columns), lanes, squares)
 
-    def _screen(self, scratch: Scratch, ledger: Ledger, start: int, stop: int) -> tuple[int, int]:
+    def _screen(self, scratch: Scratch, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
         return _assign(
-            self._source, self._frame, self._packed, self._negated, self._bounds, scratch, ledger, start, stop
+            self._source, self._frame, self._packed, self._negated, self._bounds, scratch, accumulator, start, stop
         )
 
 
@@ -81,7 +78,7 @@ def _assign(
     negated: Singles,
     bounds: Bounds,
     scratch: Scratch,
-    ledger: Ledger,
+    accumulator: Accumulator,
     start: int,
     stop: int,
 ) -> tuple[int, int]:
@@ -93,25 +90,25 @@ def _assign(
         for first in range(0, count, TILE):
             filled = min(TILE, count - first)
             _measure_tile(source, frame, negated, scratch, first, filled)
-            leaders = no_leaders()
+            top_rows = no_leaders()
             for center in range(len(packed.exact)):
-                leaders = keep_square(packed, leaders, load(scratch.squares, center * TILE, TILE), center)
-            _bound_lengths(packed, tile, leaders)
-            doubtful = judge_squares(frame, tile, leaders, filled)
+                top_rows = keep_square(packed, top_rows, load(scratch.squares, center * TILE, TILE), center)
+            _bound_lengths(packed, tile, top_rows)
+            doubtful = judge_squares(frame, tile, top_rows, filled)
             while doubtful:
                 lane = first_bit(doubtful)
                 doubtful &= doubtful - 1
                 store(tile.floors, 0, no_floors)
                 settle_row(source, frame, packed, tile, due.rows[first + lane], lane, np.inf)
-            moved += record(source, packed, bounds, due, tile, ledger, first, filled)
+            moved += record(source, packed, bounds, due, tile, accumulator, first, filled)
     return screened, moved
 
 
 @inlined
-def _bound_lengths(packed: FloatCenters, tile: Tile, leaders: Leaders) -> None:
+def _bound_lengths(packed: FloatCenters, tile: Tile, top_rows: TopRows) -> None:
     """|x|^2 is at most 2 |c|^2 + 2 |x - c|^2, and twice that covers all rounding."""
-    store(tile.winners, 0, leaders[2])
-    store(tile.lengths, 0, leaders[0])
+    store(tile.winners, 0, top_rows[2])
+    store(tile.lengths, 0, top_rows[0])
     for lane in range(0, TILE, 16):
         norms = look_up(packed.norms, load(tile.winners, lane, 16))
         store(tile.lengths, lane, (norms + load(tile.lengths, lane, 16)) * 4)

@@ -15,7 +15,7 @@ from kentron.errors import InputError
 from kentron.tables.cells import Cells
 
 if TYPE_CHECKING:
-    from kentron.rows.blockwise.blocks import Blocks
+    from kentron.rows.storage.blocks import Blocks
     from kentron.search import Progress
     from kentron.tables.table import Table
 
@@ -78,7 +78,7 @@ class Passes:
         if self.scheduler is None:
             yield self._local(stage, loaders)
             return
-        from kentron.rows.blockwise.dask_blocks import on_cluster
+        from kentron.rows.storage.dask_blocks import on_cluster
 
         try:
             with on_cluster(self.scheduler, loaders, self.reporter(stage), keep) as blocks:
