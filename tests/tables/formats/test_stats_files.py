@@ -1,7 +1,9 @@
 import os
+import shutil
 import struct
 from datetime import date, datetime
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -68,6 +70,14 @@ def test_a_survey_is_grouped_written_and_predicted(tmp_path):
     assert any('"age"' in note and "--keep-999" in note for note in grouping.notes)
     assert kentron.load("model.json").predict("t.sav").tolist() == [1, 1, 1, 2, 2]
     assert kentron.cluster("t.sav", 2, columns="age", keep_999=True).groups.tolist() == [1, 1, 1, 2, 1]
+
+
+def test_sas_takes_its_labels_from_the_catalog_beside_it(tmp_path):
+    pyreadstat.write_xport(pd.DataFrame({"r": [2, 1]}), "t.xpt", variable_format={"r": "REGION8."})
+    assert contents(read_table("t.xpt")) == {"r": [2, 1]}
+    # Written by ReadStat, with one format.
+    shutil.copy(Path(__file__).with_name("formats.sas7bcat"), tmp_path)
+    assert contents(read_table("t.xpt")) == {"r": ["South", "North"]}
 
 
 def test_stata_tags_are_blanks_and_its_short_floats_and_months_are_as_shown():

@@ -72,7 +72,9 @@ def read_stats_file(source: str, data: bytes, kind: str, options: ReadOptions, p
             ' pip install ".[stats]" in the Kentron checkout.'
         )
     # These two formats do not count their rows, so only their endings show that they are cut short.
-    if (kind == "xport" and len(data) % _TRANSPORT_RECORD_BYTES) or (kind == "por" and b"Z" not in data[-4:]):
+    if (kind == "xport" and len(data) % _TRANSPORT_RECORD_BYTES) or (
+        kind == "por" and not data.rstrip(b"\r\n\x1a ").endswith(b"Z")
+    ):
         raise _damaged(source, program)
     # The bytes may have come from a pipe or a gzip file, and pyreadstat takes only a path before version 1.3.
     with TemporaryDirectory() as folder:
@@ -153,9 +155,15 @@ def _catalog(path: Path, metadata: Any) -> tuple[dict[str, Labels], list[str]]:
         return {}, []
     with _damage_named(catalog.name, "SAS"):
         formats = pyreadstat.read_sas7bcat(str(catalog), output_format="dict")[1].value_labels
-    used = {name: (form or "").rstrip("0123456789.") for name, form in metadata.original_variable_types.items()}
+    formats = {_format_name(form): labels for form, labels in formats.items()}
+    used = {name: _format_name(form or "") for name, form in metadata.original_variable_types.items()}
     labels = {name: formats[form] for name, form in used.items() if form in formats}
     return labels, [f"Took the value labels from {catalog.name}."] if labels else []
+
+
+def _format_name(display: str) -> str:
+    """Without its width, as in REGION8."""
+    return display.upper().rstrip("0123456789.")
 
 
 def _series(cells: Any, stored_as: str) -> pl.Series:
