@@ -32,7 +32,7 @@ class StatsFormat(NamedTuple):
 # By the name of pyreadstat's reader.
 STATS_FORMATS = {
     "sav": StatsFormat("SPSS", rb"\$FL[23]"),
-    "por": StatsFormat("SPSS", rb"(?s).{456,480}SPSSPORT"),
+    "por": StatsFormat("SPSS", rb"(?s).{40}ASCII SPSS PORT FILE|.{456,480}SPSSPORT"),
     "dta": StatsFormat("Stata", rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\0"),
     "sas7bdat": StatsFormat("SAS", rb"\0{12}\xc2\xea\x81\x60"),
     "xport": StatsFormat("SAS", rb"HEADER RECORD\*{7}LIB"),
