@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from kentron.errors import InputError
+from kentron.grouping.columns.bookkeeping import bookkeeping
 from kentron.grouping.columns.id_columns import header_words, label_kind
 from kentron.grouping.columns.lookup import find_column, find_columns, match_name, numbers_of, split_names
 from kentron.grouping.columns.sum_columns import SumColumn, sum_columns
@@ -73,6 +74,10 @@ def assign_roles(table: Table, options: PrepareOptions) -> Roles:
     for column in measured:
         if column not in nominal and not written.get(column):
             numbers_of(table, column, "Take the column out of --columns.")
+    guessed_numbers = [column for column in measured if column.kind == "number" and column not in added]
+    unmeasured = [] if listed else bookkeeping(guessed_numbers, table.columns)
+    records = {column for found in unmeasured for column in found.columns}
+    measured = [column for column in measured if column not in records]
     plain = [column for column in measured if column.kind == "number"]
     sums = [] if listed or not plain else [found for found in sum_columns(plain) if found.column not in added]
     measured = [column for column in measured if all(column is not found.column for found in sums)]
@@ -92,10 +97,11 @@ def assign_roles(table: Table, options: PrepareOptions) -> Roles:
     notes += _category_notes(categories, is_guess=not listed, can_form=reads_text)
     if not listed:
         notes += _left_out_notes({c: kind for c, kind in others.items() if c not in (*categories, *nominal)})
-    used = set(measured)
+    used = {*measured, *records}
     describing = [c for c, kind in kinds.items() if kind == c.kind == "number" and not c.problem and c not in used]
     if vectors and not listed and describing:
         notes.append(f"Beside a vector, the other columns only describe the groups{_override(describing)}.")
+    notes += [f"{found.reason}{_override(found.columns)}." for found in unmeasured]
     notes += map(_sum_note, sums)
     return Roles(tuple(measured), tuple(nominal), (*listed, *added), name, categories, tuple(describing), tuple(notes))
 
