@@ -31,6 +31,8 @@ def in_scratch_folder(tmp_path, monkeypatch):
         (["cluster", *IRIS, "--out"], "packed.csv", gzip.compress(CSV)),
         (["cluster", *IRIS, "--out"], "book.csv", workbook(Data=[["x"], [1]])),
         (["cluster", *IRIS, "--out"], "locked.xlsx", b"\xd0\xcf\x11\xe0" + bytes(99)),
+        (["cluster", *IRIS, "--out"], "calc.xlsx", b"PK\x03\x04" + bytes(26) + b"mimetypeapplication/vnd.oasis"),
+        (["cluster", *IRIS, "--out"], "survey.csv", b"ASCII SPSS PORT FILE\r\n0000"),
         (["elbow", *IRIS, "--plot"], "table.png", CSV),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

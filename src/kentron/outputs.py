@@ -34,6 +34,8 @@ _KINDS = (
     PAGE,
     MODEL,
     Kind("JSON", (), rb'\s*(?:\{\s*"|\[\s*[\[{])'),
+    Kind("an OpenDocument file", (), rb"(?s)PK\x03\x04.{26}mimetypeapplication/vnd\.oasis"),
+    Kind("an SPSS file", (), rb"(?s).{0,200}SPSS PORT FILE"),
     Kind("a workbook", (".xlsx",), rb"PK\x03\x04"),
     Kind("Parquet", (".parquet",), rb"PAR1[\x15\0]"),
     Kind("a PNG picture", (".png",), rb"\x89PNG"),

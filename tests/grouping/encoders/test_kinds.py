@@ -53,6 +53,12 @@ def test_categories_form_groups_from_half_of_the_columns_or_when_asked():
     assert f"bus {share:.0%}" in grouping.summary()
 
 
+def test_who_was_measured_forms_no_groups():
+    table = NUMBERS[["a"]].assign(Subject=[f"M{row % 20}" for row in range(len(NUMBERS))])
+    table["Student"] = np.where(TRUTH, "yes", "no")
+    assert kentron.cluster(table, 2).columns == ["a", "Student"]
+
+
 def test_an_unseen_category_is_a_blank_with_a_note():
     grouping = kentron.cluster(TABLES["category"], 2)
     rows = pd.DataFrame([["tram", *["BUS"] * 5], [None, *["bus"] * 5]], columns=grouping.columns)

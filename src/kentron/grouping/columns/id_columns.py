@@ -28,6 +28,7 @@ _SUBJECT = re.compile(r"subj(ect)?|participant|respondent|patient")
 _JOINED_ID = re.compile(r"(.* )?(\w+(?<![abcklmpruv])|p|c|\w+[^aeiou][clmpr]|geo)(?<!res)id")
 # These words also name measurements ("visits number", "NO"), so they count only where the values look like IDs.
 _PERHAPS_ID = re.compile(rf"(.* )?({_NUMBER})|(row )?(index|idx)|key|unnamed \d+|(tele)?phone|{THINGS}")
+_INDIVIDUAL = re.compile(r"client|customer|employee|participant|patient|person|player|respondent|student|subject|user")
 _CODE = re.compile(r"(.* )?(\w*code|coded|cd|zip|plz|fips|código|codigo)|(code|cod|código|codigo) \w+")
 _CATEGORY = re.compile(
     r"(.* )?(branch|brand|category|channel|city|class|cluster|country|county|cultivar|department|dept|district|"
@@ -66,6 +67,11 @@ def header_words(name: str) -> str:
     """The words of a header, in lower case with single spaces: "CustomerID" gives "customer id"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])
     return " ".join(re.findall(r"[^\W_]+|#", spaced.lower()))
+
+
+def names_individuals(column: Column) -> bool:
+    """Whether the header is one such as "Subject", whose values tell rows apart and say nothing of them."""
+    return column.named and bool(_INDIVIDUAL.fullmatch(header_words(column.name)))
 
 
 def label_kind(column: Column, is_first: bool, places: Counts | None = None) -> LabelKind | None:

@@ -8,7 +8,7 @@ import polars as pl
 
 from kentron.errors import InputError
 from kentron.grouping.columns.bookkeeping import bookkeeping
-from kentron.grouping.columns.id_columns import header_words, label_kind
+from kentron.grouping.columns.id_columns import header_words, label_kind, names_individuals
 from kentron.grouping.columns.lookup import find_column, find_columns, match_name, numbers_of, split_names
 from kentron.grouping.columns.sum_columns import SumColumn, sum_columns
 from kentron.grouping.encoders import VectorEncoder, written_measure
@@ -17,6 +17,7 @@ from kentron.tables import Column, Table
 from kentron.tables.forking import check_polars_runs
 from kentron.text import flag, quoted
 
+_MOST_KINDS_OF_PEOPLE = 8  # Under a header such as "Student", fewer values are more likely yes and no, or types.
 _MOST_CATEGORY_LEVELS = 30
 _LONGEST_LABEL = 60
 _NAME_SHARE, _MOST_LEVELS_PER_ROW = 0.9, 0.7
@@ -87,7 +88,7 @@ def assign_roles(table: Table, options: PrepareOptions) -> Roles:
     others = {column: kind for column, kind in others.items() if column is not name}
     categories = tuple(column for column, kind in others.items() if _is_category(column, kind))
     notes = [] if named or name is None else [f'"{name.name}" names the rows (--name picks another column).']
-    forming = [column for column in categories if others[column] != "id"]
+    forming = [column for column in categories if others[column] != "id" and not _is_who(column)]
     if reads_text and forming and not (listed or vectors) and len(forming) >= len(_varying(measured)):
         notes.append(_forming_note(forming, measured))
         measured, nominal = sorted(measured + forming, key=table.columns.index), nominal + forming
@@ -104,6 +105,10 @@ def assign_roles(table: Table, options: PrepareOptions) -> Roles:
     notes += [f"{found.reason}{_override(found.columns)}." for found in unmeasured]
     notes += map(_sum_note, sums)
     return Roles(tuple(measured), tuple(nominal), (*listed, *added), name, categories, tuple(describing), tuple(notes))
+
+
+def _is_who(column: Column) -> bool:
+    return names_individuals(column) and _cells(column).n_unique() > _MOST_KINDS_OF_PEOPLE
 
 
 def _varying(columns: list[Column]) -> list[Column]:
