@@ -13,7 +13,7 @@ test: .venv/installed-dev
 # It has a cache of its own, and leaves out the GPU and the slow reruns for other x86 CPUs.
 test-lowest:
 	$(PYTHON) -m venv --clear .venv-lowest
-	sed -nE 's/^[^#]*"([a-z-]+)(\[.*\])?>=([0-9.]+).*/\1==\3/p' pyproject.toml > .venv-lowest/lowest.txt
+	sed -nE 's/^[^#]*"([a-z0-9-]+)(\[.*\])?>=([0-9.]+).*/\1==\3/p' pyproject.toml > .venv-lowest/lowest.txt
 	.venv-lowest/bin/python -m pip install --quiet --constraint .venv-lowest/lowest.txt --editable ".[dev]"
 	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/cache .venv-lowest/bin/pytest -n 2 --dist loadfile -k "not on_another_cpu" \
 		--ignore tests/gpu
