@@ -24,7 +24,7 @@ from kentron.search.swaps.random_swap import swap_search
 
 _RANDOM_STARTS = 10  # As in scikit-learn.
 _COLUMN_SAMPLE = 2**18
-_WORTH_A_GPU = 50_000_000  # Rows x centers x (columns + 16). Below it, `benchmarks.gpu` has the CPU's search as fast.
+_WORTH_A_GPU = 50_000_000  # Rows x centers x (columns + 16). Below it, the CPU's search takes milliseconds.
 # `python -m benchmarks.quality` shows what these cost and gain.
 _STARTS_BESIDE_SWAPS = 10
 _LEEWAY = 1.03  # A fit may cost this many times the search's claim.
