@@ -18,7 +18,7 @@ from distributed import Client, LocalCluster, wait
 from benchmarks.datasets import Shape
 from benchmarks.speed import cost
 from kentron import KMeans
-from kentron.engine.threads import available_threads
+from kentron.engine.thread_limits import available_threads
 from kentron.rows import as_rows
 from kentron.rows.storage.block_rows import BlockScaling, block_sums, outcome_of
 

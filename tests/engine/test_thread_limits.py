@@ -7,7 +7,7 @@ import sys
 import pytest
 
 EIGHT_CPUS = "import os; os.cpu_count = lambda: 8; os.sched_getaffinity = lambda process: range(8)\n"
-SHOW = "from kentron.engine.threads import available_threads; print(available_threads())"
+SHOW = "from kentron.engine.thread_limits import available_threads; print(available_threads())"
 # The native libraries size their pools by the real CPUs, so they are asked for eight as well.
 POOLS = "import sklearn; from threadpoolctl import threadpool_limits; threadpool_limits(8)\n"
 QUOTA = """
@@ -21,7 +21,8 @@ builtins.open = lambda path, *more, **named: (
 CLOSED_CLIENT = """
 from distributed import Client
 with Client(n_workers=1, dashboard_address=None, host="127.0.0.1") as client:
-    print(client.submit(lambda: __import__("kentron.engine.threads").engine.threads.available_threads()).result())
+    limits = "kentron.engine.thread_limits"
+    print(client.submit(lambda: __import__(limits).engine.thread_limits.available_threads()).result())
 """
 
 

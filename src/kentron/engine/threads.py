@@ -8,8 +8,6 @@ from contextlib import suppress
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
-from kentron.engine.thread_limits import available_threads as available_threads
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 

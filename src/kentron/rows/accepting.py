@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kentron.arrays import Floats
-from kentron.engine.threads import available_threads
+from kentron.engine.thread_limits import available_threads
 from kentron.errors import InputError
 from kentron.rows.checks import NO_WEIGHT, check_shape, checked_weights, is_dask, is_mapped, is_sparse, readable
 from kentron.rows.compatibility import Trait, Traits, combines, refuse_conflicts

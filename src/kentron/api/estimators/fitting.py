@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted
 from kentron.api.estimators.checking import checked_input
 from kentron.api.estimators.parameters import check_parameters, dense, init_for, seed_of, warn_of_idle_starts
 from kentron.arrays import Counts, Floats, Labels
-from kentron.engine.threads import available_threads
+from kentron.engine.thread_limits import available_threads
 from kentron.errors import InputError
 from kentron.rows import Rows, as_rows
 from kentron.rows.accepting import objective_of, traits_of

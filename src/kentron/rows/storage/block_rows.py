@@ -21,7 +21,7 @@ from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.measures import cluster_costs
 from kentron.engine.passes import sums_of
 from kentron.engine.sums import Sums, fewest_moves, merge_sums
-from kentron.engine.threads import available_threads
+from kentron.engine.thread_limits import available_threads
 from kentron.engine.vectors.layout import pad_columns
 from kentron.errors import InputError
 from kentron.rows.checks import NO_WEIGHT, RowError, checked_weights, plain_array, readable

@@ -8,7 +8,8 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kentron.engine.threads import available_threads, map_on_threads
+from kentron.engine.thread_limits import available_threads
+from kentron.engine.threads import map_on_threads
 from kentron.rows.checks import one_for_each_row, plain_weights
 
 # A block outweighs the handling of its sums, and is small enough to convert: see `python -m benchmarks.memory_map`.

@@ -98,7 +98,7 @@ class Passes:
 
     def _local(self, stage: str, loaders: Sequence[Callable[[], Any]]) -> "Blocks":
         # Reading a small table needs no Numba.
-        from kentron.engine.threads import available_threads
+        from kentron.engine.thread_limits import available_threads
         from kentron.rows import LocalBlocks
 
         return LocalBlocks(loaders, min(available_threads(), _MOST_AT_ONCE), self.reporter(stage))
