@@ -11,17 +11,22 @@ from kentron.engine.frame import frame_around, plain_frame, recentered
 from kentron.engine.int8 import screen as byte_screen
 from kentron.engine.int8.quantizing import HAS_BYTE_PRODUCT
 from kentron.engine.int8.screen import ByteScreen
+from kentron.engine.pruning.screen import PruningScreen
 from kentron.rows import as_rows
 from tests import naive
 
+SCREENS = [FloatScreen, RowScreen, PruningScreen, ByteScreen][: 3 + HAS_BYTE_PRODUCT]
 
-@pytest.fixture(params=[FloatScreen, RowScreen, ByteScreen][: 2 + HAS_BYTE_PRODUCT], autouse=True, scope="module")
+
+@pytest.fixture(params=SCREENS, autouse=True, scope="module")
 def screen(request):
     """Every test runs on each screen, whatever the size of its rows, where the screen can take them."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(passes, "prefers_bytes", lambda *args, **options: request.param is ByteScreen)
         patch.setattr(passes, "prefers_rows", lambda *args: request.param is RowScreen)
-        patch.setattr(passes.Labeller, "_loses_to_floats", lambda *args: False)
+        patch.setattr(passes, "may_prune", lambda *args: request.param is PruningScreen)
+        patch.setattr(PruningScreen, "tried_work", lambda *args: 0)
+        patch.setattr(passes, "loses_to_floats", lambda *args: False)
         patch.setattr(byte_screen, "_WORTH_GROUPING", 1)
         yield request.param
 
@@ -143,7 +148,8 @@ def test_a_far_outlier_sends_few_other_rows_to_the_check(screen):
     partition = as_rows(rows).partition(10, threads=1)
     partition.assign(rows[:10])
     first = partition._labeller._work
-    partition.assign(rows[:10])
+    for _ in range(2):
+        partition.assign(rows[:10])
     assert isinstance(partition._labeller._screen, screen)
     assert partition._labeller._work < first / 10
 

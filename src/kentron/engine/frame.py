@@ -12,9 +12,10 @@ import numpy as np
 
 from kentron.arrays import Floats, Singles
 from kentron.engine.compiling import inlined
+from kentron.engine.source import Source, prefetch_cell, read_lanes, read_singles
 from kentron.engine.vectors.across import total
 from kentron.engine.vectors.cpu import has
-from kentron.engine.vectors.lanes import Lanes, fma, gather, load, permute, spread, where
+from kentron.engine.vectors.lanes import Lanes, as_singles, fma, gather, load, permute, spread, store, where
 from kentron.engine.vectors.layout import LANES, padded
 
 _WIDEST_EXPONENT = 400  # Beyond these scales a squared float64 distance could not be carried into the frame.
@@ -71,6 +72,22 @@ def _frame_at(origin: Floats, scale: float, rounding: float) -> Frame:
 
 def _as_singles(values: Floats) -> Singles:
     return np.minimum(np.maximum(values, -1e38), 1e38).astype(np.float32)
+
+
+@inlined
+def store_framed(source: Source, frame: Frame, row: int, later: int, values: Singles, start: int) -> None:
+    """Write a row in the frame, rounded once to float32, and at most zeros after it. The row `later` is due soon."""
+    if source.item_size < 8 and source.plain_columns >= 16 and len(frame.single_origin):
+        for first in range(0, source.n_columns, 16):
+            column = min(first, source.n_columns - 16)
+            prefetch_cell(source, later, column + 15)
+            singles = read_singles(source, row, column) - load(frame.single_origin, column, 16)
+            store(values, start + column, singles * frame.scale)
+    else:
+        for column in range(0, source.n_columns, LANES):
+            prefetch_cell(source, later, column)
+            shifted = read_lanes(source, row, column) - load(frame.origin, column, LANES)
+            store(values, start + column, as_singles(shifted * frame.scale))
 
 
 @inlined

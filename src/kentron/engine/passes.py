@@ -1,8 +1,9 @@
 """Passes over the rows: choosing a screen, and sharing screening and summing out among threads."""
 
+import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from kentron.engine.float32.screen import FloatScreen
 from kentron.engine.frame import Frame
 from kentron.engine.int8.quantizing import HAS_BYTE_PRODUCT, MOST_COLUMNS
 from kentron.engine.int8.screen import NARROW, ByteScreen, byte_work
+from kentron.engine.pruning.screen import PruningScreen, can_prune, preparing_work
 from kentron.engine.source import Source
 from kentron.engine.sums import NO_ACCUMULATOR, ONE_PART, Accumulator, Sums, empty_sums, enter_changes
 from kentron.engine.threads import over_ranges
@@ -20,9 +22,13 @@ from kentron.engine.vectors.cpu import TILE
 from kentron.engine.vectors.layout import aligned, padded
 
 # `python -m benchmarks.speed` shows the effect of these.
-_TRIAL_ROWS, _BYTES_LEEWAY = 96, 1.2  # The int8 screen stays while its work is within this factor of float32's.
+_TRIAL_ROWS, _LEEWAY = 96, 1.2  # Another screen stays while its work is within this factor of float32's.
 _CHECKING = 120  # The work, for each row, that eight bits leave to float64.
 _WORTH_COMPILING = 2_000_000  # The work of a pass, below which a second screen is not worth the wait.
+_WORTH_PRUNING = 50_000_000  # The same for the pruning screen, for all passes together.
+_LIKELY_PASSES = 5
+_LEFT_BY_GROUP_BOUNDS = 0.3  # The int8 screen's later passes against its first, on rows that pruning suits.
+_TRIAL_SHARE = 0.1  # Of the work that is likely, the most that a trial of pruning may waste.
 _ENOUGH_PARTS = 2  # For each thread and two more, so that the threads end at about the same time.
 
 
@@ -40,6 +46,9 @@ class Screen(Protocol):
 
     def assign(self, scratch: Any, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
         """Label a range of rows. Returns the work that it took and, if it reads rows, how many moved."""
+
+
+Kind = TypeVar("Kind", bound=Screen)
 
 
 def no_labels(n_rows: int, threads: int = 1) -> Labels:
@@ -64,8 +73,10 @@ class Labeller:
         self._screen: Screen | None = None
         self._work, self._moved = 0.0, source.n_rows
 
-    def label(self, centers: Floats) -> Labels:
-        """Label all rows, with the centers padded."""
+    def label(self, centers: Floats, likely: Labels | None = None) -> Labels:
+        """Label all rows, with the centers padded. `likely` labels may speed up a single pass, and change no result."""
+        if likely is not None and self._one_pass:
+            self.labels[: len(likely)] = likely
         self._pass(self._aimed_at(centers), NO_ACCUMULATOR, TILE)
         return self.labels[: self._source.n_rows]
 
@@ -97,29 +108,44 @@ class Labeller:
         return outcome
 
     def _aimed_at(self, centers: Floats) -> Screen:
-        source = self._source
-        if self._screen is None and prefers_bytes(source, len(centers), self._one_pass):
-            screen = self._use(ByteScreen, centers)
-            # Where one column dwarfs the others, eight bits rule out too little.
-            tried = min(_TRIAL_ROWS, source.n_rows)
-            work, _ = self._assign(screen, NO_ACCUMULATOR, 0, tried)
-            self.labels[:tried] = NO_LABEL
-            if not self._loses_to_floats(work / tried, len(centers)):
-                return screen
-        elif self._screen is not None and not self._loses_to_floats(self._work / source.n_rows, len(centers)):
-            self._screen.aim(centers, self._work)
-            return self._screen
-        return self._use(float_screen(source, len(centers)), centers)
+        if self._screen is None:
+            return self._use(self._cheapest(centers))
+        source, k = self._source, len(centers)
+        if isinstance(self._screen, ByteScreen | PruningScreen) and loses_to_floats(
+            self._work / source.n_rows, k, source
+        ):
+            return self._use(self._new(float_screen(source, k), centers))
+        self._screen.aim(centers, self._work)
+        return self._screen
 
-    def _use(self, kind: Callable[..., Screen], centers: Floats) -> Screen:
+    def _cheapest(self, centers: Floats) -> Screen:
+        """What pruning and eight bits can rule out depends on the data, so each is tried on a few rows."""
+        source, k, pruning, pruned = self._source, len(centers), None, math.inf
+        share = 1.0 if self._one_pass else _LEFT_BY_GROUP_BOUNDS
+        if may_prune(source, k, self._one_pass):
+            pruning = self._new(PruningScreen, centers)
+            pruned = pruning.tried_work(float_work(k, source))
+        if prefers_bytes(source, k, self._one_pass) and share * _work_in_bytes(source, k, self._one_pass) < pruned:
+            screen, tried = self._new(ByteScreen, centers), min(_TRIAL_ROWS, source.n_rows)
+            work = screen.assign(screen.scratch(), NO_ACCUMULATOR, 0, tried)[0] / tried
+            self.labels[:tried] = NO_LABEL
+            if share * work < pruned and not loses_to_floats(work, k, source):
+                return screen
+        return pruning if pruning and pruned < math.inf else self._new(float_screen(source, k), centers)
+
+    def _new(self, kind: Callable[..., Kind], centers: Floats) -> Kind:
         screen = kind(self._source, self._frame, centers, self.labels, self._one_pass, self._threads)
-        self._screen, self._work = screen, screen.work_per_row * self._source.n_rows
-        self._idle_scratches: list[Any] = []
-        screen.aim(centers, self._work)
+        screen.aim(centers, screen.work_per_row * self._source.n_rows)
         return screen
 
-    def _loses_to_floats(self, work_per_row: float, k: int) -> bool:
-        return isinstance(self._screen, ByteScreen) and work_per_row > _BYTES_LEEWAY * float_work(k, self._source)
+    def _use(self, screen: Screen) -> Screen:
+        self._screen, self._work = screen, screen.work_per_row * self._source.n_rows
+        self._idle_scratches: list[Any] = []
+        return screen
+
+
+def loses_to_floats(work_per_row: float, k: int, source: Source) -> bool:
+    return work_per_row > _LEEWAY * float_work(k, source)
 
 
 def float_screen(source: Source, k: int) -> type[FloatScreen]:
@@ -137,10 +163,22 @@ def float_work(k: int, source: Source) -> float:
 def prefers_bytes(source: Source, k: int, one_pass: bool) -> bool:
     if not HAS_BYTE_PRODUCT or source.blanks or source.n_columns > MOST_COLUMNS:
         return False
-    coding = 3 * source.n_columns if one_pass or source.n_columns <= NARROW else 0
     floats = float_work(k, source)
-    in_bytes = byte_work(k, source.n_columns) + coding + _CHECKING + source.n_columns / 2
-    return in_bytes < floats and floats * source.n_rows > _WORTH_COMPILING
+    return _work_in_bytes(source, k, one_pass) < floats and floats * source.n_rows > _WORTH_COMPILING
+
+
+def _work_in_bytes(source: Source, k: int, one_pass: bool) -> float:
+    coding = 3 * source.n_columns if one_pass or source.n_columns <= NARROW else 0
+    return byte_work(k, source.n_columns) + coding + _CHECKING + source.n_columns / 2
+
+
+def may_prune(source: Source, k: int, one_pass: bool) -> bool:
+    """Whether pruning could win, and the job is long enough to find out."""
+    unpruned = _work_in_bytes(source, k, one_pass) if prefers_bytes(source, k, one_pass) else float_work(k, source)
+    likely = unpruned * source.n_rows * (1 if one_pass else _LIKELY_PASSES)
+    if likely < _WORTH_PRUNING or not can_prune(source):
+        return False
+    return PruningScreen.work(k, source) < unpruned and preparing_work(k, source.n_columns) < _TRIAL_SHARE * likely
 
 
 def enter_moves(

@@ -99,6 +99,16 @@ def read_lanes(call: Emitter) -> Any:
     return reader.either(plain, lambda: reader.widened(run, ir.DoubleType(), tuple(ELEMENTS)), any_lanes)
 
 
+@instruction(Vector(types.float32, 2 * LANES))
+def read_singles(call: Emitter) -> Any:
+    """read_singles(source, row, column): 16 cells that lie side by side, of a type that float32 holds, as they are."""
+    reader = Reader(call)
+    start, column = reader.start_of(call.scalar(1, types.int64)), call.scalar(2, types.int64)
+    return reader.widened(
+        lambda element: reader.at(ir.VectorType(element, 2 * LANES), start, column), ir.FloatType(), tuple(ELEMENTS)[1:]
+    )
+
+
 @inlined
 def rows_ahead(source: Source) -> int:
     """How many rows ahead to ask, so that they arrive in time."""

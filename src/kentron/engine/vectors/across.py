@@ -71,6 +71,13 @@ def _bits(call: Emitter, mask: Any) -> Any:
     return call.builder.zext(call.builder.bitcast(mask, ir.IntType(mask.type.count)), INT64)
 
 
+@instruction(lambda number, count: Vector(types.boolean, count.literal_value))
+def as_mask(call: Emitter) -> Any:
+    """as_mask(number, count): the reverse of `bits`."""
+    number = call.builder.trunc(call.scalar(0, types.int64), ir.IntType(call.result.count))
+    return call.builder.bitcast(number, call.context.get_value_type(call.result))
+
+
 @instruction(types.int64)
 def count_bits(call: Emitter) -> Any:
     return call.builder.ctpop(call.values[0])

@@ -110,14 +110,16 @@ class DenseRows(Rows):
         over_ranges(task, self.n_rows, 4 * copy.size, self.threads, 256)
         return self._part(slice(None), copy)
 
-    def nearest(self, centers: Floats) -> Labels:
+    def nearest(self, centers: Floats, likely: Labels | None = None) -> Labels:
+        """`likely` is a guess at the labels. A good one saves time, and none changes the result."""
         centers = self.pad_columns(centers)
+        likely = None if likely is None else checked_labels(likely, self.n_rows, len(centers))
         if self.n_rows <= _FEW_ROWS:
             labels = nearest_unscreened(self.source, centers)
         else:
             tiny = self.n_rows * len(centers) * (self.n_columns + 16) < _TINY_JOB
             frame = plain_frame(self.n_columns) if tiny else self.frame
-            labels = Labeller(self.source, frame, self.threads, one_pass=True).label(centers)
+            labels = Labeller(self.source, frame, self.threads, one_pass=True).label(centers, likely)
         if labels.min() == NO_LABEL:
             self._refuse_unusable_values()
             raise InputError(NO_NEAREST)
