@@ -42,13 +42,18 @@ def plain_frame(n_columns: int) -> Frame:
 def frame_around(sample: Floats) -> Frame:
     """A frame from medians, which outliers do not move."""
     n_rows, n_columns = sample.shape
-    sample = np.where(np.abs(sample) < 2.0**1000, sample, 0.0)
-    origin = np.zeros(padded(n_columns, 2 * LANES))
-    origin[:n_columns] = np.sort(np.ascontiguousarray(sample.T))[:, n_rows // 2]
-    reaches = np.sort(np.abs(sample - origin[:n_columns]).max(axis=1))
+    sample = np.where(np.abs(sample) >= 2.0**1000, 0.0, sample)
+    origin, columns = np.zeros(padded(n_columns, 2 * LANES)), np.sort(np.ascontiguousarray(sample.T))
+    origin[:n_columns] = _medians_of_present(columns) if np.isnan(columns[:, -1]).any() else columns[:, n_rows // 2]
+    reaches = np.sort(np.fmax.reduce(np.abs(sample - origin[:n_columns]), axis=1, initial=0.0))
     exponent = math.frexp(reaches[3 * (n_rows - 1) // 4] or reaches[-1])[1]
     scale = 2.0 ** -max(-_WIDEST_EXPONENT, min(exponent, _WIDEST_EXPONENT))
     return _frame_at(origin, scale, (2.5 * n_columns + 20) * 2.0**-24)
+
+
+def _medians_of_present(columns: Floats) -> Floats:
+    """Each column is sorted, and so has its blanks at the end."""
+    return np.nan_to_num(columns[np.arange(len(columns)), (columns == columns).sum(axis=1) // 2])
 
 
 def recentered(frame: Frame, sample: Floats, mean: Floats) -> Frame:

@@ -44,7 +44,7 @@ _CONFLICTS = [
     ([Trait.MINI_BATCH_FIT], [Trait.DASK], ": it draws random rows, which Dask cannot serve fast. Use KMeans."),
     # No caller can ask for these two. The search's plan goes another way instead.
     ([Trait.ONE_COLUMN], _OBJECTIVES, "."),
-    ([Trait.SWAPS_ALONE], [Trait.BLANKS, Trait.SIZES], "."),
+    ([Trait.SWAPS_ALONE], [Trait.SIZES], "."),
 ]
 
 

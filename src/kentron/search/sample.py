@@ -86,6 +86,20 @@ class Sample:
 
 
 @dataclass(frozen=True)
+class _SampleWithBlanks(Sample):
+    """A row's blanks are filled in where it serves as a center, and passed over where it is measured."""
+
+    drawn: DenseRows
+
+    def centers_of(self, labels: Labels, seeds: Floats) -> Floats:
+        return self.drawn.means_of(labels, seeds)
+
+    def with_gaps_closed(self, seeds: Counts) -> Self:
+        closed = super().with_gaps_closed(seeds)
+        return replace(closed, copy=closed.copy.with_blanks(np.isnan(self.drawn.values)))
+
+
+@dataclass(frozen=True)
 class _SketchedSample(Sample):
     """For wide sparse rows: a dense sketch of a sample. What the search finds there is settled on all rows."""
 
@@ -142,7 +156,13 @@ def sample_of(rows: Rows, k: int, size: int, rng: np.random.Generator) -> Sample
     too_wide = cells > _MOST_DENSE_CELLS or (rows.n_rows > size and rows.n_columns > _MOST_AXES)
     if isinstance(plain, SparseRows) and too_wide:
         return _sketched(plain, rows.objective, k, rng)
-    return Sample(rows.objective, *_dense_and_copy(rows, drawn_rows(rows, k, size, rng)))
+    drawn = drawn_rows(rows, k, size, rng)
+    dense, copy = _dense_and_copy(rows, drawn)
+    if Trait.BLANKS not in rows.traits:
+        return Sample(rows.objective, dense, copy)
+    values = drawn.values if drawn.weights.all() else drawn.values[drawn.weights > 0]
+    with_blanks = DenseRows(values, dense.weights, blanks=True, threads=1)
+    return _SampleWithBlanks(rows.objective, dense, copy.with_blanks(np.isnan(values)), with_blanks)
 
 
 def drawn_rows(rows: Rows, k: int, size: int, rng: np.random.Generator) -> WeightedRows:

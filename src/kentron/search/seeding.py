@@ -84,13 +84,18 @@ def float64_seeds(rows: DenseRows | SparseRows, k: int, rng: np.random.Generator
     for center in range(k):
         running = np.cumsum(odds if odds.any() else weights)
         drawn = np.searchsorted(running, (1 - rng.random(_tries(k) if center else 1)) * running[-1])
-        outcomes = rows.squared_distances(rows.take(drawn).values)
+        outcomes = rows.squared_distances(_as_centers(rows, drawn))
         np.minimum(outcomes, nearest[:, np.newaxis], out=outcomes)
         outcomes[weights == 0] = 0  # Such a row may lie infinitely far away.
         best = np.einsum("i,ij->j", weights, outcomes).argmin()
         chosen[center], nearest = drawn[best], outcomes[:, best].copy()
         odds = nearest * weights
     return chosen
+
+
+def _as_centers(rows: DenseRows | SparseRows, numbers: Counts) -> Floats:
+    values = rows.take(numbers).values
+    return np.where(blank, rows.spread.mean, values) if (blank := np.isnan(values)).any() else values
 
 
 def _tries(k: int) -> int:
@@ -114,7 +119,7 @@ def _try_all(tiled: TiledRows, state: _Seeding, part: int, start: int, stop: int
     for first in range(start, stop, WIDTH):
         nearest = load(state.nearest, first, WIDTH)
         for candidate in range(0, tries, 4):
-            a, b, c, d = to_four(tiled.tiles, first, tiled.n_columns, state.candidates, candidate)
+            a, b, c, d = to_four(tiled.tiles, first, tiled.n_columns, state.candidates, candidate, tiled.blanks)
             _try(tiled, state, part, first, candidate, a, nearest)
             _try(tiled, state, part, first, candidate + 1, b, nearest)
             _try(tiled, state, part, first, candidate + 2, c, nearest)
@@ -166,7 +171,7 @@ def _seed(tiled: TiledRows, state: _Seeding, start: int, stop: int) -> None:
             row = draw_row(tiled, state.nearest, state.running, element(state.chances, center * tries + candidate))
             state.drawn[candidate] = row
             for column in range(0, width, LANES):
-                store(state.candidates, candidate * width + column, load(tiled.rows, row * width + column, LANES))
+                store(state.candidates, candidate * width + column, load(tiled.filled, row * width + column, LANES))
         if not center:
             for first in range(0, tiled.n_rows, WIDTH):
                 store(state.nearest, first, spread(np.float32(math.inf), WIDTH))

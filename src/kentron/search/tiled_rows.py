@@ -4,14 +4,16 @@ The search only proposes centers. Their cost in float64 has to confirm what it b
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numpy.typing import NDArray
 
 from kentron.arrays import Floats, Labels, Singles
+from kentron.engine.blanks import where_present
 from kentron.engine.compiling import helper, inlined, kernel
 from kentron.engine.frame import Frame
 from kentron.engine.source import Source, read_lanes, source_of
@@ -36,6 +38,8 @@ class TiledRows(NamedTuple):
     rows: Singles  # Padded to whole vectors.
     tiles: Singles  # By tile, column and lane.
     weights: Singles  # With a mean of 1.
+    filled: Singles  # The rows as they serve for centers. With blanks these are filled in, and NaN in the other two.
+    blanks: bool | None = None  # None for complete rows, as engine/blanks.py needs.
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,13 @@ class Float32Copy:
         least_sharp = float(np.einsum("i,i->", squares, tiled.weights * _BLURRED + 1000 * _LIGHTEST))
         return cls(tiled, frame, least_sharp, closing)
 
+    def with_blanks(self, blank: NDArray[np.bool_]) -> "Float32Copy":
+        """The same copy, in which these cells no longer count."""
+        rows = aligned(self.tiled.rows.shape, np.float32)
+        rows[:] = self.tiled.rows
+        np.copyto(rows[: len(blank), : blank.shape[1]], np.nan, where=blank)
+        return replace(self, tiled=self.tiled._replace(rows=rows, tiles=_as_tiles(rows, blank.shape[1]), blanks=True))
+
     def centers_like_rows(self, centers: Floats) -> Singles:
         return _framed(self.closing.applied_to(centers) if self.closing else centers, self.frame, len(centers))
 
@@ -65,11 +76,15 @@ def _tiled(values: Floats, weights: Floats, frame: Frame) -> TiledRows:
     n_rows, n_columns = values.shape
     room = padded(n_rows, WIDTH)
     rows = _framed(values, frame, room)
-    tiles = aligned(room * n_columns, np.float32)
-    tiles.reshape(-1, n_columns, WIDTH)[:] = rows[:, :n_columns].reshape(-1, WIDTH, n_columns).transpose(0, 2, 1)
     shares = np.zeros(room, np.float32)
     shares[:n_rows] = np.maximum(weights / (weights.sum() / n_rows), _LIGHTEST)
-    return TiledRows(n_rows, n_columns, rows, tiles, shares)
+    return TiledRows(n_rows, n_columns, rows, _as_tiles(rows, n_columns), shares, rows)
+
+
+def _as_tiles(rows: Singles, n_columns: int) -> Singles:
+    tiles = aligned(len(rows) * n_columns, np.float32)
+    tiles.reshape(-1, n_columns, WIDTH)[:] = rows[:, :n_columns].reshape(-1, WIDTH, n_columns).transpose(0, 2, 1)
+    return tiles
 
 
 def _framed(values: Floats, frame: Frame, room: int) -> Singles:
@@ -87,23 +102,24 @@ def _fill_framed(source: Source, frame: Frame, rows: Singles) -> None:
 
 
 @inlined
-def add_square(squares: Lanes, values: Lanes, center: float) -> Lanes:
-    gaps = values - center
+def add_square(squares: Lanes, values: Lanes, center: float, blanks: bool | None = None) -> Lanes:
+    gaps = where_present(blanks, values, values - center)
     return fma(gaps, gaps, squares)
 
 
 @inlined
 def to_four(
-    tiles: Singles, first: int, n_columns: int, centers: Singles, center: int
+    tiles: Singles, first: int, n_columns: int, centers: Singles, center: int, blanks: bool | None = None
 ) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """The squared distances from the tile of the rows from `first` on to four centers in a row."""
     a = b = c = d = spread(np.float32(0), WIDTH)
     width = centers.shape[1]
     for column in range(n_columns):
         values, at = load(tiles, first * n_columns + column * WIDTH, WIDTH), center * width + column
-        a, b = add_square(a, values, element(centers, at)), add_square(b, values, element(centers, at + width))
-        c = add_square(c, values, element(centers, at + 2 * width))
-        d = add_square(d, values, element(centers, at + 3 * width))
+        a = add_square(a, values, element(centers, at), blanks)
+        b = add_square(b, values, element(centers, at + width), blanks)
+        c = add_square(c, values, element(centers, at + 2 * width), blanks)
+        d = add_square(d, values, element(centers, at + 3 * width), blanks)
     return a, b, c, d
 
 

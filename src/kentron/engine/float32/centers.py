@@ -32,14 +32,16 @@ class FloatCenters(NamedTuple):
     drifts: Singles
     radii: Singles  # Empty until `spare_far_drift` takes over the losses.
     losses: Singles  # How much of its slack a row of each cluster has lost since the last pass.
+    blanks: bool | None = None  # None for complete rows, as engine/blanks.py needs.
+    least_length: float = 0.0  # Infinity leaves every row with blanks to float64.
 
 
-def float_centers(centers: Floats, n_columns: int) -> FloatCenters:
+def float_centers(centers: Floats, n_columns: int, blanks: bool = False) -> FloatCenters:
     """Room for the centers, which `pack` fills in."""
     width = padded(len(centers), BAND)
     factors, norms = np.zeros(width * n_columns, np.float32), np.full(width, np.inf, np.float32)
     drifts, losses = np.zeros((2, width), np.float32)
-    return FloatCenters(centers, factors, norms, np.zeros(1), drifts, drifts[:0], losses)
+    return FloatCenters(centers, factors, norms, np.zeros(1), drifts, drifts[:0], losses, blanks or None)
 
 
 @kernel

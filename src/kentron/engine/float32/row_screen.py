@@ -10,6 +10,7 @@ from llvmlite import ir
 from numba import types
 
 from kentron.arrays import Floats, Labels, Singles
+from kentron.engine.blanks import where_present
 from kentron.engine.compiling import inlined, kernel
 from kentron.engine.float32.centers import BAND, FloatCenters
 from kentron.engine.float32.scores import Tile, TopRows, judge_squares, keep_square, new_tile, no_leaders, settle_row
@@ -89,7 +90,7 @@ def _assign(
         screened += count
         for first in range(0, count, TILE):
             filled = min(TILE, count - first)
-            _measure_tile(source, frame, negated, scratch, first, filled)
+            _measure_tile(source, frame, negated, scratch, first, filled, packed.blanks)
             top_rows = no_leaders()
             for center in range(len(packed.exact)):
                 top_rows = keep_square(packed, top_rows, load(scratch.squares, center * TILE, TILE), center)
@@ -111,17 +112,21 @@ def _bound_lengths(packed: FloatCenters, tile: Tile, top_rows: TopRows) -> None:
     store(tile.lengths, 0, top_rows[0])
     for lane in range(0, TILE, 16):
         norms = look_up(packed.norms, load(tile.winners, lane, 16))
-        store(tile.lengths, lane, (norms + load(tile.lengths, lane, 16)) * 4)
+        store(tile.lengths, lane, fma(norms + load(tile.lengths, lane, 16), 4, packed.least_length))
 
 
 @inlined
-def _measure_tile(source: Source, frame: Frame, negated: Singles, scratch: Scratch, first: int, filled: int) -> None:
+def _measure_tile(
+    source: Source, frame: Frame, negated: Singles, scratch: Scratch, first: int, filled: int, blanks: Any
+) -> None:
     lanes = scratch.lanes
     ahead = min(max(_BYTES_AHEAD // (source.n_columns * source.item_size), _TOGETHER), AHEAD - _TOGETHER)
     for strip in range(0, filled, 16):
         for row in range(0, min(16, filled - strip), _TOGETHER):
             for center in range(0, len(negated), 4):
-                sums = _measure_rows(source, frame, negated, center, scratch.due.rows, first + strip + row, ahead)
+                sums = _measure_rows(
+                    source, frame, negated, center, scratch.due.rows, first + strip + row, ahead, blanks
+                )
                 at = center * 256 + row * 16
                 store(lanes, at, sums[0])
                 store(lanes, at + 256, sums[1])
@@ -133,7 +138,7 @@ def _measure_tile(source: Source, frame: Frame, negated: Singles, scratch: Scrat
 
 @inlined
 def _measure_rows(
-    source: Source, frame: Frame, negated: Singles, center: int, rows: Labels, at: int, ahead: int
+    source: Source, frame: Frame, negated: Singles, center: int, rows: Labels, at: int, ahead: int, blanks: Any
 ) -> Lanes:
     """Lane by lane, some listed rows' squared distances to four centers."""
     width, later = negated.shape[1], at + ahead
@@ -149,8 +154,10 @@ def _measure_rows(
         if column < first:  # The last run reaches back, and passes over the columns that it has had.
             values = where(counting(0, TILE) & 15 >= first - column, values, 0)
         place = center * width + first
-        a, b = _add_square(a, values, negated, place), _add_square(b, values, negated, place + width)
-        c, d = _add_square(c, values, negated, place + 2 * width), _add_square(d, values, negated, place + 3 * width)
+        a = _add_square(a, values, negated, place, blanks)
+        b = _add_square(b, values, negated, place + width, blanks)
+        c = _add_square(c, values, negated, place + 2 * width, blanks)
+        d = _add_square(d, values, negated, place + 3 * width, blanks)
     return a, b, c, d
 
 
@@ -161,8 +168,8 @@ def _ask_for_cells(source: Source, rows: Labels, at: int, column: int) -> None:
 
 
 @inlined
-def _add_square(sums: Lanes, values: Lanes, negated: Singles, place: int) -> Lanes:
-    gaps = values + repeated(load(negated, place, 16), TILE)
+def _add_square(sums: Lanes, values: Lanes, negated: Singles, place: int, blanks: Any) -> Lanes:
+    gaps = where_present(blanks, values, values + repeated(load(negated, place, 16), TILE))
     return fma(gaps, gaps, sums)
 
 

@@ -1,12 +1,15 @@
 """The float32 screen, which scores tiles of rows that lie across the lanes."""
 
+import math
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels, Singles
+from kentron.engine.blanks import by_blanks
 from kentron.engine.compiling import inlined, kernel
+from kentron.engine.float32.blanks import check_with_blanks, screen_with_blanks
 from kentron.engine.float32.centers import (
     FloatCenters,
     float_centers,
@@ -17,7 +20,7 @@ from kentron.engine.float32.centers import (
 )
 from kentron.engine.float32.scores import Tile, check_row, new_tile, screen_by_differences, screen_tile
 from kentron.engine.float32.tiles import AHEAD, fill_last_tile, load_tile
-from kentron.engine.frame import SHRINK, Frame, look_up
+from kentron.engine.frame import FAR, SHRINK, Frame, look_up
 from kentron.engine.source import Source
 from kentron.engine.sums import Accumulator, move_row
 from kentron.engine.threads import over_ranges
@@ -29,6 +32,10 @@ from kentron.engine.vectors.layout import aligned
 # `python -m benchmarks.speed` shows the effect of these.
 BLOCK, _PASSES_BETWEEN_RADII = 4096, 4
 _BOUNDS_FAIL = 0.6  # Where a pass still takes this share of the work without bounds, neighborhoods are tried.
+
+_screen_tile = by_blanks("blanks", screen_tile, screen_with_blanks)
+_screen_again = by_blanks("blanks", screen_by_differences, screen_with_blanks)
+_check_row = by_blanks("blanks", check_row, check_with_blanks)
 
 
 class Bounds(NamedTuple):
@@ -130,6 +137,11 @@ class Scratch(NamedTuple):
     tile: Tile
 
 
+def _can_screen_blanks(packed: FloatCenters, frame: Frame) -> bool:
+    """A far center may be near a row that lacks its far column, and an origin that overflows makes NaN of values."""
+    return bool(packed.longest[0] < math.sqrt(FAR / 2) and float(np.abs(frame.origin).max()) * frame.scale < math.inf)
+
+
 class FloatScreen:
     reads_rows = True
 
@@ -138,7 +150,7 @@ class FloatScreen:
     ) -> None:
         self._source, self._frame, self._k, self._threads = source, frame, len(centers), threads
         self._bounds = new_bounds(labels, one_pass)
-        self._packed, self._passes = float_centers(centers, source.n_columns), 0
+        self._packed, self._passes = float_centers(centers, source.n_columns, bool(source.blanks)), 0
         self.work_per_row = self.work(self._k, source)
 
     @staticmethod
@@ -149,6 +161,8 @@ class FloatScreen:
     def aim(self, centers: Floats, last_work: float) -> None:
         source, before, packed = self._source, self._packed.exact, self._packed._replace(exact=centers)
         pack(packed, before, self._frame, source.n_columns)
+        if packed.blanks:
+            packed = packed._replace(least_length=0.0 if _can_screen_blanks(packed, self._frame) else math.inf)
         bounds_fail = self._passes >= 2 and last_work > _BOUNDS_FAIL * self.work_per_row * source.n_rows
         if bounds_fail and not len(packed.radii) and worth_neighborhoods(source, self._k):
             packed = packed._replace(radii=np.zeros_like(packed.losses))
@@ -193,12 +207,12 @@ def _assign(
         for first in range(0, count, TILE):
             load_tile(source, frame, due.rows, first, count, scratch.addresses, tile.values)
             filled = min(TILE, count - first)
-            doubtful = screen_tile(packed, frame, tile, source.n_columns, filled)
-            if count_bits(doubtful) >= many:
-                doubtful = screen_by_differences(packed, frame, tile, source.n_columns, filled)
+            doubtful = _screen_tile(packed, frame, tile, source.n_columns, filled)
+            if count_bits(doubtful) >= many and not source.blanks:
+                doubtful = _screen_again(packed, frame, tile, source.n_columns, filled)
             while doubtful:
                 lane = first_bit(doubtful)
                 doubtful &= doubtful - 1
-                check_row(source, frame, packed, tile, due.rows[first + lane], lane)
+                _check_row(source, frame, packed, tile, due.rows[first + lane], lane)
             moved += record(source, packed, bounds, due, tile, accumulator, first, filled)
     return screened, moved

@@ -16,6 +16,11 @@ class Blanks(Objective):
         """Rows that turn out to have no blank are plain."""
         return ObjectiveRows(plain, self) if isinstance(plain, DenseRows) and plain.source.blanks else plain
 
+    def as_centers(self, centers: Floats) -> Floats:
+        """A row that serves as a center takes the other centers' mean where it is blank."""
+        blank = np.isnan(centers)
+        return np.where(blank, np.nansum(centers, axis=0) / np.maximum((~blank).sum(axis=0), 1), centers)
+
     def searched_values(self, values: Floats, rows: Rows) -> Floats:
         return np.where(np.isnan(values), rows.spread.mean, values)
 

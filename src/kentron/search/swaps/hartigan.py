@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels, Singles
+from kentron.engine.blanks import by_blanks
 from kentron.engine.compiling import helper, inlined, kernel
 from kentron.engine.frame import look_up
 from kentron.engine.team import NO_TASK, as_team, dismiss, has_helpers, join, new_team, next_task, open_round, team_size
@@ -32,6 +33,7 @@ from kentron.engine.vectors.lanes import (
     where,
 )
 from kentron.engine.vectors.layout import LANES, aligned, padded
+from kentron.search.swaps import blanks
 from kentron.search.tiled_rows import WIDTH, Float32Copy, TiledRows, gather_tile, tile_odds, to_four
 
 SCAN_PART = 256  # The due rows that a member of a team scans at a time: see `python -m benchmarks.threads`.
@@ -55,6 +57,7 @@ class Clusters(NamedTuple):
     counts: Counts
     explained: Floats  # |sum|^2 / mass. The cost is a constant, less the total of these.
     centers: Singles
+    cells: Floats | None  # With blanks: each column's mass and its row count, a vector of each in turn.
 
 
 class Workspace(NamedTuple):
@@ -79,9 +82,8 @@ def new_clusters(tiled: TiledRows, k: int) -> Clusters:
     own, rival = by_row[:2].view(np.int32)
     near, far, slack = by_row[2:]
     centers = np.zeros((padded(k, 4), width), np.float32)
-    return Clusters(
-        own, rival, near, far, slack, aligned((k, width)), np.zeros(k), np.zeros(k, np.int64), np.zeros(k), centers
-    )
+    sums, cells = aligned((k, width)), aligned((k, 2 * width)) if tiled.blanks else None
+    return Clusters(own, rival, near, far, slack, sums, np.zeros(k), np.zeros(k, np.int64), np.zeros(k), centers, cells)
 
 
 def new_workspace(tiled: TiledRows, k: int) -> Workspace:
@@ -106,7 +108,7 @@ def _own_scratch(width: int) -> tuple[Singles, Singles, Labels]:
 
 
 @inlined
-def shift_row(tiled: TiledRows, clusters: Clusters, space: Workspace, row: int, cluster: int, sign: int) -> None:
+def _shift_row(tiled: TiledRows, clusters: Clusters, space: Workspace, row: int, cluster: int, sign: int) -> None:
     """Add a row to a cluster's sums, or with a sign of -1 take it out."""
     weight, width = sign * np.float64(element(tiled.weights, row)), tiled.rows.shape[1]
     for column in range(0, width, LANES):
@@ -118,7 +120,7 @@ def shift_row(tiled: TiledRows, clusters: Clusters, space: Workspace, row: int, 
 
 
 @helper
-def move_centers(clusters: Clusters, space: Workspace) -> None:
+def _move_centers(clusters: Clusters, space: Workspace) -> None:
     """Put the touched clusters' centers at their means, and note how far each went."""
     width = clusters.sums.shape[1]
     for cluster in range(len(clusters.masses)):
@@ -139,6 +141,10 @@ def move_centers(clusters: Clusters, space: Workspace) -> None:
         clusters.masses[cluster], clusters.explained[cluster] = mass, total(explained) * mass
         space.drifts[cluster], space.touched[cluster] = math.sqrt(total(squares)), 0
         space.work[0] += 40 + width
+
+
+shift_row = by_blanks("blanks", _shift_row, blanks.shift_row)
+move_centers = by_blanks("cells", _move_centers, blanks.move_centers)
 
 
 class Descent:
@@ -240,7 +246,7 @@ def _scan_part(
         state = spread(np.float32(0), WIDTH), spread(np.float32(1e37), WIDTH), own
         for cluster in range(0, k, 4):
             tiles = tiled.tiles if whole else space.tile
-            a, b, c, d = to_four(tiles, start if whole else 0, tiled.n_columns, clusters.centers, cluster)
+            a, b, c, d = to_four(tiles, start if whole else 0, tiled.n_columns, clusters.centers, cluster, tiled.blanks)
             state = _keep_rival(state, own, cluster, a, _discounts(space, cluster, weights, by_weight))
             state = _keep_rival(state, own, cluster + 1, b, _discounts(space, cluster + 1, weights, by_weight))
             state = _keep_rival(state, own, cluster + 2, c, _discounts(space, cluster + 2, weights, by_weight))
@@ -268,12 +274,12 @@ def _scan_part(
 
 
 @inlined
-def _try_move(tiled: TiledRows, clusters: Clusters, space: Workspace, row: int) -> float:
-    """Move a row to its rival if that pays, by float64 on the present sums. Returns the gain."""
+def _best_move(tiled: TiledRows, clusters: Clusters, space: Workspace, row: int) -> tuple[int, float]:
+    """The row's rival, and what a unit of its weight gains by moving there, by float64 on the present sums."""
     own, rival, width = element(clusters.own, row), element(clusters.rival, row), tiled.rows.shape[1]
     weight, home, away = element(tiled.weights, row), element(clusters.masses, own), element(clusters.masses, rival)
     if element(clusters.counts, own) < 2 or home <= weight or own == rival:
-        return 0.0
+        return rival, 0.0
     leaving = joining = length = spread(0.0, LANES)
     for column in range(0, width, LANES):
         values = as_doubles(load(tiled.rows, row * width + column, LANES))
@@ -282,13 +288,10 @@ def _try_move(tiled: TiledRows, clusters: Clusters, space: Workspace, row: int) 
         leaving, joining, length = fma(out, out, leaving), fma(into, into, joining), fma(values, values, length)
     # The margins are far above rounding, so that near-duplicate rows cannot be passed around for ever.
     joining_factor = 1 / (away * (away + weight)) if element(clusters.counts, rival) else 0.0
-    gain = total(leaving * ((1 - 1e-10) / (home * (home - weight))) - joining * joining_factor - length * 1e-20)
-    if not gain > 0:
-        return 0.0
-    shift_row(tiled, clusters, space, row, own, -1)
-    shift_row(tiled, clusters, space, row, rival, 1)
-    clusters.own[row], clusters.rival[row] = rival, own
-    return gain * weight
+    return rival, total(leaving * ((1 - 1e-10) / (home * (home - weight))) - joining * joining_factor - length * 1e-20)
+
+
+best_move = by_blanks("blanks", _best_move, blanks.best_move)
 
 
 @helper
@@ -307,7 +310,13 @@ def sweep(tiled: TiledRows, clusters: Clusters, space: Workspace, by_weight: boo
         space.masses[cluster], space.discounts[cluster] = mass, mass / (mass + np.float32(1))
     gain, movers = 0.0, _scan(tiled, clusters, space, count, by_weight)
     for position in range(movers):
-        gain += _try_move(tiled, clusters, space, element(space.movers, position))
+        row = element(space.movers, position)
+        own, (rival, saving) = element(clusters.own, row), best_move(tiled, clusters, space, row)
+        if saving > 0:
+            shift_row(tiled, clusters, space, row, own, -1)
+            shift_row(tiled, clusters, space, row, rival, 1)
+            clusters.own[row], clusters.rival[row] = rival, own
+            gain += saving * element(tiled.weights, row)
     space.work[0] += (
         tiled.n_rows * (1 if len(space.drifts) == 16 else 4)
         + movers * (60 + 2 * tiled.rows.shape[1])

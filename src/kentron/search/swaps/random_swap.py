@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.arrays import Counts, Floats, Singles
+from kentron.engine.blanks import by_blanks
 from kentron.engine.compiling import helper, inlined, kernel
 from kentron.engine.team import fetch_and_add, peek
 from kentron.engine.threads import in_turns, map_on_threads
@@ -228,7 +229,7 @@ def _cheapest_of_three(
         new = zeros
         for column in range(tiled.n_columns):
             values = load(tiled.tiles, first * tiled.n_columns + column * WIDTH, WIDTH)
-            new = add_square(new, values, element(tiled.rows, row * width + column))
+            new = add_square(new, values, element(tiled.filled, row * width + column), tiled.blanks)
         store(distances, first, new)
         own, weights = load(best.own, first, WIDTH), load(tiled.weights, first, WIDTH)
         loss = (lesser(load(best.far, first, WIDTH), new) - lesser(load(best.near, first, WIDTH), new)) * weights
@@ -240,13 +241,23 @@ def _cheapest_of_three(
 
 
 @helper
-def _copy_clusters(source: Clusters, target: Clusters) -> None:
+def _copy_sums(source: Clusters, target: Clusters) -> None:
     for at in range(0, source.sums.size, LANES):
         store(target.sums, at, load(source.sums, at, LANES))
         store(target.centers, at, load(source.centers, at, LANES))
     for cluster in range(np.uint64(len(source.masses))):
         target.masses[cluster], target.counts[cluster] = source.masses[cluster], source.counts[cluster]
         target.explained[cluster] = source.explained[cluster]
+
+
+@helper
+def _copy_sums_and_cells(source: Clusters, target: Clusters) -> None:
+    _copy_sums(source, target)
+    for at in range(0, 2 * source.sums.size, LANES):
+        store(target.cells, at, load(source.cells, at, LANES))
+
+
+_copy_clusters = by_blanks("cells", _copy_sums, _copy_sums_and_cells)
 
 
 @inlined
