@@ -1,9 +1,12 @@
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from numpy.testing import assert_array_equal
 
 from kentron.engine import passes
+from kentron.engine.codebook import Codebook
 from kentron.engine.float32 import screen as float_screen
 from kentron.engine.float32.row_screen import RowScreen
 from kentron.engine.float32.screen import FloatScreen
@@ -167,6 +170,37 @@ def test_sparing_rows_the_drift_of_far_centers_changes_no_label(monkeypatch, scr
         if turn % 3 < 2:  # A far center lands among the others.
             centers[rng.integers(40)] = rows[rng.integers(len(rows))]
     assert screen is ByteScreen or len(partition._labeller._screen._packed.radii)
+
+
+def test_a_single_pass_that_keeps_the_scores_of_one_group_at_a_time(monkeypatch, screen):
+    monkeypatch.setattr(byte_screen, "_RUN", 32)
+    monkeypatch.setattr(byte_screen, "_LONGEST_TABLE", 32)
+
+    @settings(max_examples=100 if screen is ByteScreen else 1)
+    @given(naive.hard_cases(most_centers=200))
+    def check(case):
+        rows, centers = case
+        assert_array_equal(as_rows(rows).nearest(centers), naive.nearest(rows, centers))
+
+    check()
+
+
+def test_a_codebook_serves_blocks_of_any_length_type_and_scale(screen):
+    rng = np.random.default_rng(0)
+    codebook = Codebook(rng.normal(size=(70, 20)))
+    for n_rows, dtype, scale in (90, "f8", 1), (700, "f4", 1), (50, "f8", 1e12), (300, "f2", 1e-3), (3, "f8", 1):
+        rows = (rng.normal(size=(n_rows, 20)) * scale).astype(dtype)
+        assert_array_equal(as_rows(rows).nearest(codebook), naive.nearest(rows, codebook.centers))
+    assert len(pickle.dumps(codebook)) < 1.1 * codebook.centers.nbytes
+
+
+def test_progress_counts_up_to_all_rows():
+    rows, calls = np.random.default_rng(0).normal(size=(30_000, 20)), []
+    labels, cost = as_rows(rows, threads=2).labelled(rows[:100], lambda *call: calls.append(call))
+    assert len(calls) > 1
+    assert calls == sorted(calls)
+    assert calls[-1] == (30_000, 30_000)
+    assert cost.within_ss.sum() == pytest.approx(naive.cost(rows, rows[:100], labels))
 
 
 def test_many_rows_on_two_threads():

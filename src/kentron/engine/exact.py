@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.arrays import Floats, Labels, Singles
-from kentron.engine.compiling import inlined, kernel
+from kentron.engine.compiling import helper, inlined, kernel
 from kentron.engine.frame import FAR, TINY
 from kentron.engine.source import Source, prefetch_cell, read_lanes
 from kentron.engine.vectors.across import total
@@ -97,6 +97,14 @@ def decide(
         unit = 1.0 / RESCUE if least < UNDERFLOWS else RESCUE
 
 
+@helper
+def settle(source: Source, row: int, centers: Floats, shortlist: Shortlist, floors: Singles, count: int) -> int:
+    """The place of the nearest center on the shortlist, with all of them measured. `floors` is scratch."""
+    for position in range(count):
+        floors[shortlist.places[position]] = 0
+    return decide(source, row, row, centers, 1.0, shortlist, floors, count)[0]
+
+
 def nearest_unscreened(source: Source, centers: Floats) -> Labels:
     """The labels of a few rows, by measuring against every center. The centers are padded."""
     labels, order = np.empty(source.n_rows, np.int32), np.arange(len(centers), dtype=np.int32)
@@ -108,5 +116,5 @@ def nearest_unscreened(source: Source, centers: Floats) -> Labels:
 def _decide_all(source: Source, centers: Floats, shortlist: Shortlist, floors: Singles, labels: Labels) -> None:
     for row in range(len(labels)):
         for center in range(len(centers)):
-            shortlist.places[center], floors[center] = center, 0
-        labels[row] = decide(source, row, row, centers, 1.0, shortlist, floors, len(centers))[0]
+            shortlist.places[center] = center
+        labels[row] = settle(source, row, centers, shortlist, floors, len(centers))

@@ -1,6 +1,7 @@
 """Passes over the rows: choosing a screen, and sharing screening and summing out among threads."""
 
 import math
+import threading
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Protocol, TypeVar
@@ -49,6 +50,8 @@ class Screen(Protocol):
 
 
 Kind = TypeVar("Kind", bound=Screen)
+Progress = Callable[[int, int], None]
+"""Called with the rows that are done, and the number of rows. Any thread may call it."""
 
 
 def no_labels(n_rows: int, threads: int = 1) -> Labels:
@@ -73,12 +76,36 @@ class Labeller:
         self._screen: Screen | None = None
         self._work, self._moved = 0.0, source.n_rows
 
-    def label(self, centers: Floats, likely: Labels | None = None) -> Labels:
-        """Label all rows, with the centers padded. `likely` labels may speed up a single pass, and change no result."""
-        if likely is not None and self._one_pass:
-            self.labels[: len(likely)] = likely
-        self._pass(self._aimed_at(centers), NO_ACCUMULATOR, TILE)
-        return self.labels[: self._source.n_rows]
+    @property
+    def work_per_row(self) -> float:
+        """In the last pass."""
+        return self._work / self._source.n_rows
+
+    def take_after(self, other: "Labeller") -> bool:
+        """Share the screen of another single pass with the same centers, if it took time to make. Returns whether."""
+        if not isinstance(other._screen, ByteScreen | PruningScreen) or self._source.blanks:
+            return False
+        self._use(other._screen.for_rows(self._source, self.labels))
+        return True
+
+    def label(self, centers: Floats, likely: Labels | None = None, progress: Progress | None = None) -> Labels:
+        """Label all rows once, with the centers padded. `likely` labels may save time, and change no result."""
+        n_rows, done, lock = self._source.n_rows, 0, threading.Lock()
+        if likely is not None:
+            self.labels[:n_rows] = likely
+        screen = self._screen or self._use(self._cheapest(centers))
+
+        def task(start: int, stop: int) -> tuple[int, int]:
+            nonlocal done
+            outcome = self._assign(screen, NO_ACCUMULATOR, start, stop)
+            if progress:
+                with lock:
+                    done += stop - start
+                    progress(done, n_rows)
+            return outcome
+
+        self._share_out(task, TILE)
+        return self.labels[:n_rows]
 
     def relabel(self, centers: Floats, accumulator: Accumulator) -> int:
         """Label all rows, and enter those that move in the accumulator. Returns their number."""
@@ -92,7 +119,9 @@ class Labeller:
         return self._moved
 
     def _pass(self, screen: Screen, accumulator: Accumulator, step: int) -> int:
-        task = partial(self._assign, screen, accumulator)
+        return self._share_out(partial(self._assign, screen, accumulator), step)
+
+    def _share_out(self, task: Callable[[int, int], tuple[int, int]], step: int) -> int:
         work, moved = zip(*over_ranges(task, self._source.n_rows, self._work, self._threads, step), strict=True)
         self._work = sum(work)
         return sum(moved)
@@ -111,9 +140,7 @@ class Labeller:
         if self._screen is None:
             return self._use(self._cheapest(centers))
         source, k = self._source, len(centers)
-        if isinstance(self._screen, ByteScreen | PruningScreen) and loses_to_floats(
-            self._work / source.n_rows, k, source
-        ):
+        if isinstance(self._screen, ByteScreen | PruningScreen) and loses_to_floats(self.work_per_row, k, source):
             return self._use(self._new(float_screen(source, k), centers))
         self._screen.aim(centers, self._work)
         return self._screen

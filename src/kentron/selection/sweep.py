@@ -98,6 +98,6 @@ class Sweep:
         return self._point(np.vstack([last.centers, np.where(np.isnan(row), last.centers[labels[farthest]], row)]))
 
     def _point(self, centers: Floats) -> SweptFit:
-        cost, weights = dense(self._all).cost_of(centers), self._all_weights
+        cost, weights = dense(self._all).labelled(centers)[1], self._all_weights
         sizes = cost.sizes if weights is None else np.bincount(self._all.nearest(centers), weights, len(centers))
         return SweptFit(centers, sizes, self._all.objective.cost(float(cost.within_ss.sum())))

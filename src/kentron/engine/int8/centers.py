@@ -60,13 +60,14 @@ def _folded_work(k: int, n_columns: int) -> float:
     return -(-(k % PANEL) * FOLD // PANEL) * PANEL * (padded(n_columns, 16) / 4 / FOLD + 9) / 16
 
 
-def byte_centers(centers: Floats, frame: Frame, n_columns: int, most_groups: int) -> ByteCenters:
+def byte_centers(centers: Floats, frame: Frame, n_columns: int, group_size: int, by_neighbors: bool) -> ByteCenters:
     """Group the centers and make room for their codes, which `recode` fills in."""
-    k = len(centers)
-    group_size = min(padded(-(-k // most_groups), PANEL), _LARGEST_GROUP)
-    with np.errstate(over="ignore"):
-        framed = np.clip((centers - frame.origin[: centers.shape[1]]) * frame.scale, -(2.0**40), 2.0**40)
-    order = _neighbors_together(framed.astype(np.float32), np.arange(k, dtype=np.int32), group_size)
+    k, group_size = len(centers), min(padded(group_size, PANEL), _LARGEST_GROUP)
+    order = np.arange(k, dtype=np.int32)
+    if by_neighbors and k > group_size:
+        with np.errstate(over="ignore"):
+            framed = np.clip((centers - frame.origin[: centers.shape[1]]) * frame.scale, -(2.0**40), 2.0**40)
+        order = _neighbors_together(framed.astype(np.float32), order, group_size)
     groups = np.empty(k, np.int32)
     groups[order] = np.arange(k) // group_size
     places = padded(k, PANEL)

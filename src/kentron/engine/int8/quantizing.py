@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 
 from kentron.arrays import Labels, Singles
 from kentron.engine.compiling import helper, inlined
-from kentron.engine.frame import Frame
-from kentron.engine.source import Source, prefetch_cell, read_lanes
+from kentron.engine.frame import Frame, store_framed
+from kentron.engine.source import Source, prefetch_cell
 from kentron.engine.vectors.across import highest_of_each, total_of_each
 from kentron.engine.vectors.cpu import has
 from kentron.engine.vectors.emitter import INT32, Emitter, Vector, instruction
 from kentron.engine.vectors.lanes import (
-    as_singles,
     element,
     fma,
     greater,
@@ -142,9 +141,7 @@ def quantize(
         batch = min(16, count - first)
         for lane in range(batch):
             row = offset + element(rows, first + lane)
-            for column in range(0, source.n_columns, LANES):
-                framed = (read_lanes(source, row, column) - load(frame.origin, column, LANES)) * frame.scale
-                store(values, lane * width + column, as_singles(framed))
+            store_framed(source, frame, row, row, values, lane * width)
         for lane in range(batch):
             peak, norm = zeros + 2.0**-60, zeros
             for place in range(lane * width, (lane + 1) * width, 16):

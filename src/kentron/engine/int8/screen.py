@@ -1,27 +1,40 @@
 """The int8 screen, for wide rows or many centers, with a bound for each group of centers (as in Yinyang k-means)."""
 
 import math
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
 from kentron.arrays import Floats, Labels, Singles
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.exact import NO_LABEL, Shortlist, decide, new_shortlist
+from kentron.engine.exact import NO_LABEL, Shortlist, decide, new_shortlist, settle
 from kentron.engine.frame import FAR, GROW, SHRINK, Frame, look_up
 from kentron.engine.int8.centers import ByteCenters, byte_centers, recode, scoring_work
 from kentron.engine.int8.quantizing import Codes, Quantizer, new_codes, new_quantizer, quantize
-from kentron.engine.int8.scores import UNSCORED, Scores, floors_of, new_scores, score_group, set_terms, top_rows
+from kentron.engine.int8.scores import (
+    MOST_SLOTS,
+    UNSCORED,
+    Scores,
+    floors_of,
+    new_scores,
+    score_group,
+    set_terms,
+    top_rows,
+)
 from kentron.engine.source import Source, rows_ahead
 from kentron.engine.sums import Accumulator
-from kentron.engine.vectors.across import append, bits, count_bits, lowest
-from kentron.engine.vectors.lanes import counting, gather, greater, lesser, load, spread, sqrt, store, where
+from kentron.engine.vectors.across import append, bits, count_bits, first_bit, lowest
+from kentron.engine.vectors.lanes import counting, gather, greater, lesser, load, spread, sqrt, store, store_one, where
 from kentron.engine.vectors.layout import aligned, padded
 
 NARROW = 64
 """Up to this many columns, codes and bounds would outweigh the rows' other state, so few are kept."""
 _NOT_DUE = -2
+_OWN, _OTHERS, _AGAIN = range(3)
 _ROW_WORK, _WORTH_GROUPING = 130, 5_000_000  # The work of a row, and of a pass: see `python -m benchmarks.speed`.
+_RUN = 512  # Centers to a group in a single pass. Their codes stay in the cache while all slots are scored.
+_LONGEST_TABLE = 8192  # Beyond this many centers, scoring a few groups again costs less than keeping all scores.
 
 
 class Bounds(NamedTuple):
@@ -43,6 +56,7 @@ class Scratch(NamedTuple):
     places: Labels
     reaches: Singles  # An upper bound: on the distance while groups are chosen, and then on its square.
     shortlist: Shortlist
+    floors: Singles
 
 
 def byte_work(k: int, n_columns: int) -> float:
@@ -62,24 +76,34 @@ class ByteScreen:
         most_groups = (
             1 if tracked * self.work_per_row < _WORTH_GROUPING else min(source.n_columns // 6, 48) if wide else 3
         )
-        self._packed = byte_centers(centers, frame, source.n_columns, most_groups)
+        group_size = min(len(centers), _RUN) if one_pass else -(-len(centers) // most_groups)
+        self._packed = byte_centers(centers, frame, source.n_columns, group_size, by_neighbors=not one_pass)
+        self._forgets = one_pass and len(centers) > _LONGEST_TABLE
         lowers = aligned((len(self._packed.group_drifts), tracked), np.float32)
         self._bounds = Bounds(labels, aligned(tracked, np.float32), lowers, new_codes(tracked * wide, source.n_columns))
+
+    def for_rows(self, source: Source, labels: Labels) -> "ByteScreen":
+        """This screen of a single pass, for other rows."""
+        twin = copy(self)
+        twin._source, twin._bounds = source, self._bounds._replace(labels=labels)
+        return twin
 
     def aim(self, centers: Floats, last_work: float) -> None:
         self._packed = recode(self._packed, centers, self._frame, self._source.n_columns, self._threads)
 
     def scratch(self) -> Scratch:
         n_columns = self._source.n_columns
-        slots = padded(min(max(96, 100_000 // len(self._packed.norms)), 384, self._source.n_rows), 16)
+        places = _RUN if self._forgets else len(self._packed.norms)
+        slots = padded(min(max(96, 100_000 // places), MOST_SLOTS, self._source.n_rows), 16)
         return Scratch(
             new_quantizer(n_columns, for_rows=True),
             new_codes(slots, n_columns),
-            new_scores(self._packed, slots),
+            new_scores(self._packed, slots, self._forgets),
             aligned(slots, np.int32),
             aligned(slots, np.int32),
             aligned(slots, np.float32),
             new_shortlist(self._packed.order, n_columns),
+            np.empty(len(self._packed.order), np.float32),
         )
 
     def assign(self, scratch: Scratch, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
@@ -105,13 +129,19 @@ def _assign(
         for slot in range(0, size, 16):
             set_terms(frame, codes, first_code + slot, scratch.scores, slot)
         # A row's own group comes first: its scores tighten the upper bound, which then rules out more groups.
-        for turn in range(2):
+        # The last turn is for a table that forgets: it scores the groups again that doubtful rows have to check.
+        doubtful = 0
+        for turn in range(_OWN if len(bounds.uppers) else _OTHERS, _AGAIN + scratch.scores.forgets):
             for group in range(len(packed.group_drifts)):
-                count = _list_slots(bounds, scratch, block, size, group, turn == 0)
+                count = _list_slots(packed, bounds, scratch, block, size, group, turn)
                 scored += count * score_group(
-                    packed, codes, first_code, scratch.scores, group, count, kept and turn == 0
+                    packed, codes, first_code, scratch.scores, group, count, kept and turn == _OWN
                 )
-            doubtful = _take_stock(frame, packed, bounds, scratch, block, size, turn == 1)
+                for position in range(count if turn == _AGAIN else 0):
+                    checks += _check_group(source, packed, bounds, scratch, block, listed[position], group)
+            doubtful = (
+                0 if turn == _AGAIN else _take_stock(frame, packed, bounds, scratch, block, size, turn == _OTHERS)
+            )
         for position in range(doubtful):
             later = block + listed[min(position + ahead, doubtful - 1)]
             checks += _check(source, frame, packed, bounds, scratch, block, listed[position], later)
@@ -148,14 +178,22 @@ def _find_due_slots(packed: ByteCenters, bounds: Bounds, scratch: Scratch, block
 
 
 @inlined
-def _list_slots(bounds: Bounds, scratch: Scratch, block: int, size: int, group: int, own_turn: bool) -> int:
-    count = 0
+def _list_slots(
+    packed: ByteCenters, bounds: Bounds, scratch: Scratch, block: int, size: int, group: int, turn: int
+) -> int:
+    count, scores = 0, scratch.scores
     for slot in range(0, size, 16):
         own = load(scratch.own_groups, slot, 16)
-        wanted = own == group if own_turn else (own != group) & (own != _NOT_DUE)
-        if len(bounds.uppers) and not own_turn:
+        wanted = own == group if turn == _OWN else (own != group) & (own != _NOT_DUE)
+        if len(bounds.uppers) and turn == _OTHERS:
             lower = load(bounds.lowers, group * len(bounds.uppers) + block + slot, 16)
             wanted &= ~(lower > load(scratch.reaches, slot, 16))
+        if turn == _AGAIN:
+            at, low = group * len(scratch.places) + slot, group * packed.group_size
+            keys = load(scores.firsts, at, 16)
+            is_likely = low + (keys & packed.place_bits) == load(scratch.places, slot, 16)
+            rivals = floors_of(packed, where(is_likely, load(scores.seconds, at, 16), keys))
+            wanted &= rivals <= load(scratch.reaches, slot, 16)
         count = append(scratch.scores.listed, count, counting(slot, 16), wanted)
     return count
 
@@ -189,6 +227,23 @@ def _take_stock(
 
 
 @inlined
+def _check_group(
+    source: Source, packed: ByteCenters, bounds: Bounds, scratch: Scratch, block: int, slot: int, group: int
+) -> int:
+    """Set a slot's likely center against those of one group whose scores are within reach. Returns their number."""
+    low, high = group * packed.group_size, min((group + 1) * packed.group_size, len(packed.order))
+    places, likely, table = scratch.shortlist.places, scratch.places[slot], scratch.scores.table[slot]
+    count, places[0] = 1, likely
+    for place in range(low, high, 16):
+        close = ~(load(table, place - low, 16) > scratch.reaches[slot]) & (counting(place, 16) < high)
+        count = append(places, count, counting(place, 16), close & (counting(place, 16) != likely))
+    winner = settle(source, block + slot, packed.exact, scratch.shortlist, scratch.floors, count)
+    bounds.labels[block + slot] = NO_LABEL if winner == NO_LABEL else packed.order[winner]
+    scratch.places[slot] = max(winner, 0)
+    return count
+
+
+@inlined
 def _check(
     source: Source,
     frame: Frame,
@@ -209,13 +264,17 @@ def _check(
     places, trusted = scratch.shortlist.places, reach < math.inf
     limit = np.float32(reach).view(np.int32) | packed.place_bits if trusted else UNSCORED
     count, places[0] = 1, likely
+    if not trusted:
+        floors[:k], reach = 0, FAR
     for group in range(len(packed.group_drifts)):
         if scratch.scores.firsts[group, slot] <= limit:
-            for place in range(group * packed.group_size, min((group + 1) * packed.group_size, k), 16):
-                if not trusted:
-                    store(floors, place, where(counting(place, 16) < k, spread(np.float32(0), 16), math.inf))
-                close = (load(floors, place, 16) <= reach) & (counting(place, 16) < k) & (counting(place, 16) != likely)
-                count = append(places, count, counting(place, 16), close)
+            high = min((group + 1) * packed.group_size, k)
+            for first in range(group * packed.group_size, high, 64):
+                close = bits((load(floors, first, 64) <= reach) & (counting(0, 64) < high - first))
+                while close:
+                    place, close = first + first_bit(close), close & (close - 1)
+                    store_one(places, count, place)
+                    count += place != likely
     winner, ceiling = decide(source, block + slot, later, packed.exact, frame.scale, scratch.shortlist, floors, count)
 
     bounds.labels[block + slot] = NO_LABEL if winner == NO_LABEL else packed.order[winner]

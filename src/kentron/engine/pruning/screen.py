@@ -1,12 +1,14 @@
 """The pruning screen: which rows are searched for, and what is kept of it. The bounds are the float32 screen's."""
 
 import math
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
 from kentron.arrays import Floats, Labels
 from kentron.engine.compiling import inlined, kernel
+from kentron.engine.exact import settle
 from kentron.engine.float32.centers import FloatCenters
 from kentron.engine.float32.scores import Tile, new_tile
 from kentron.engine.float32.screen import BLOCK, Bounds, Due, FloatScreen, list_due_rows, new_bounds, new_due, record
@@ -30,7 +32,6 @@ from kentron.engine.pruning.search import (
     line_up,
     new_block,
     search,
-    settle,
 )
 from kentron.engine.pruning.tree import Tree, growing_work, new_tree, regrow
 from kentron.engine.source import Source
@@ -95,6 +96,12 @@ class PruningScreen(FloatScreen):
     def work(k: int, source: Source) -> float:
         """The least that a row takes. What it does take shows only in a trial."""
         return _work_of(k, source.n_columns, 1, 2, 1, 0)
+
+    def for_rows(self, source: Source, labels: Labels) -> "PruningScreen":
+        """This screen of a single pass, for other rows."""
+        twin = copy(self)
+        twin._source, twin._bounds = source, new_bounds(labels, one_pass=True)
+        return twin
 
     def aim(self, centers: Floats, last_work: float) -> None:
         if len(self._bounds.slack):

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kentron.arrays import Counts, Floats, Labels, Singles
-from kentron.engine.compiling import helper, inlined
-from kentron.engine.exact import Shortlist, decide, new_shortlist
+from kentron.arrays import Counts, Labels, Singles
+from kentron.engine.compiling import inlined
+from kentron.engine.exact import Shortlist, new_shortlist, settle
 from kentron.engine.frame import Frame
 from kentron.engine.pruning.axes import EDGE, Axes, Projected, new_projected
 from kentron.engine.pruning.tree import Tree, first_panel
@@ -88,8 +88,10 @@ def new_block(slots: int, tree: Tree, axes: Axes, n_columns: int) -> Block:
         aligned((slots // 16, tree.sides, 16), np.float32),
         np.empty((tree.levels + 2, slots // 16 + 1), np.int32),
         np.empty(tree.levels + 2, np.int32),
-        *np.empty((2, slots + 16), np.int32),
-        *np.empty((2, (slots + 1) * PANEL), np.int32),
+        np.empty(slots + 16, np.int32),
+        np.empty(slots + 16, np.int32),
+        np.empty((slots + 1) * PANEL, np.int32),
+        np.empty((slots + 1) * PANEL, np.int32),
         aligned(256, np.float32),
         new_shortlist(np.arange(k, dtype=np.int32), n_columns),
         np.empty(k, np.float32),
@@ -334,11 +336,3 @@ def at_most(frame: Frame, measured: Lanes, length: Lanes) -> Lanes:
 @inlined
 def at_least(frame: Frame, measured: Lanes, length: Lanes) -> Lanes:
     return measured * (1 - frame.rounding) - (length * 2.0**-22 + _UNDERFLOW)
-
-
-@helper
-def settle(source: Source, row: int, centers: Floats, shortlist: Shortlist, floors: Singles, count: int) -> int:
-    """The nearest center on the shortlist, by float64."""
-    for position in range(count):
-        floors[shortlist.places[position]] = 0
-    return decide(source, row, row, centers, 1.0, shortlist, floors, count)[0]

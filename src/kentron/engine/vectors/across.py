@@ -61,6 +61,16 @@ def two_lowest_of_each(call: Emitter) -> Any:
     return call.context.make_tuple(call.builder, call.result, call.fold_each(merge))
 
 
+@instruction(lambda lowest, values: lowest)
+def keep_two_lowest(call: Emitter) -> Any:
+    """keep_two_lowest((firsts, seconds), values): each lane's two lowest, with one or more runs of values taken in."""
+    firsts, seconds = (call.builder.extract_value(call.values[0], index) for index in range(2))
+    for start in range(0, call.types[1].count, firsts.type.count):
+        run = call.shuffle(call.values[1], range(start, start + firsts.type.count))
+        firsts, seconds = call.pick("<", run, firsts), call.pick("<", call.pick(">", run, firsts), seconds)
+    return call.context.make_tuple(call.builder, call.result, [firsts, seconds])
+
+
 @instruction(types.int64)
 def bits(call: Emitter) -> Any:
     """bits(mask): bit i is set where lane i is."""

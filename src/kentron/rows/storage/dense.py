@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Floats, Labels
+from kentron.engine.codebook import Codebook
 from kentron.engine.exact import NO_LABEL, nearest_unscreened
 from kentron.engine.frame import Frame, frame_around, plain_frame, recentered
 from kentron.engine.measures import cluster_costs, distance_table, lengths_of, moments, row_costs
-from kentron.engine.passes import Labeller, enter_moves, no_labels, prefers_bytes
+from kentron.engine.passes import Labeller, Progress, enter_moves, no_labels, prefers_bytes
 from kentron.engine.source import source_of
 from kentron.engine.sums import Accumulator, new_accumulator
 from kentron.engine.threads import over_ranges
@@ -110,27 +111,33 @@ class DenseRows(Rows):
         over_ranges(task, self.n_rows, 4 * copy.size, self.threads, 256)
         return self._part(slice(None), copy)
 
-    def nearest(self, centers: Floats, likely: Labels | None = None) -> Labels:
+    def nearest(
+        self, centers: Floats | Codebook, likely: Labels | None = None, progress: Progress | None = None
+    ) -> Labels:
         """`likely` is a guess at the labels. A good one saves time, and none changes the result."""
-        centers = self.pad_columns(centers)
-        likely = None if likely is None else checked_labels(likely, self.n_rows, len(centers))
+        codebook = self._codebook(centers)
+        k = len(codebook.centers)
+        likely = None if likely is None else checked_labels(likely, self.n_rows, k)
         if self.n_rows <= _FEW_ROWS:
-            labels = nearest_unscreened(self.source, centers)
+            labels = nearest_unscreened(self.source, codebook.padded)
+            if progress:
+                progress(self.n_rows, self.n_rows)
         else:
-            tiny = self.n_rows * len(centers) * (self.n_columns + 16) < _TINY_JOB
+            tiny = self.n_rows * k * (self.n_columns + 16) < _TINY_JOB
             frame = plain_frame(self.n_columns) if tiny else self.frame
-            labels = Labeller(self.source, frame, self.threads, one_pass=True).label(centers, likely)
+            labels = codebook.label(self.source, frame, self.threads, likely, progress)
         if labels.min() == NO_LABEL:
             self._refuse_unusable_values()
             raise InputError(NO_NEAREST)
         return labels
 
-    def cost_at(self, centers: Floats) -> float:
-        return float(self.cost_of(centers).within_ss.sum())
+    def labelled(self, centers: Floats | Codebook, progress: Progress | None = None) -> tuple[Labels, Cost]:
+        codebook = self._codebook(centers)
+        labels = self.nearest(codebook, progress=progress)
+        return labels, Cost(*cluster_costs(self.source, self.weights, codebook.padded, labels, self.threads))
 
-    def cost_of(self, centers: Floats) -> Cost:
-        labels = self.nearest(centers)
-        return Cost(*cluster_costs(self.source, self.weights, self.pad_columns(centers), labels, self.threads))
+    def cost_at(self, centers: Floats | Codebook) -> float:
+        return float(self.labelled(centers)[1].within_ss.sum())
 
     def distance_table(self, centers: Floats, dtype: DTypeLike, squared: bool) -> NDArray[Any]:
         check_centers(centers, self.n_columns)
@@ -210,6 +217,11 @@ class DenseRows(Rows):
     def pad_columns(self, centers: Floats) -> Floats:
         check_centers(centers, self.n_columns)
         return pad_columns(centers)
+
+    def _codebook(self, centers: Floats | Codebook) -> Codebook:
+        codebook = centers if isinstance(centers, Codebook) else Codebook(centers)
+        check_centers(codebook.centers, self.n_columns)
+        return codebook
 
     def _part(self, rows: Any, values: NDArray[Any] | None = None, threads: int = 0) -> "DenseRows":
         weights = self.weights[rows] if len(self.weights) else None
