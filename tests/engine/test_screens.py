@@ -14,11 +14,13 @@ from kentron.engine.frame import frame_around, plain_frame, recentered
 from kentron.engine.int8 import screen as byte_screen
 from kentron.engine.int8.quantizing import HAS_BYTE_PRODUCT
 from kentron.engine.int8.screen import ByteScreen
+from kentron.engine.int16.scores import HAS_PAIR_PRODUCT
+from kentron.engine.int16.screen import ShortScreen
 from kentron.engine.pruning.screen import PruningScreen
 from kentron.rows import as_rows
 from tests import naive
 
-SCREENS = [FloatScreen, RowScreen, PruningScreen, ByteScreen][: 3 + HAS_BYTE_PRODUCT]
+SCREENS = [FloatScreen, RowScreen, PruningScreen] + [ByteScreen] * HAS_BYTE_PRODUCT + [ShortScreen] * HAS_PAIR_PRODUCT
 
 
 @pytest.fixture(params=SCREENS, autouse=True, scope="module")
@@ -27,6 +29,7 @@ def screen(request):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(passes, "prefers_bytes", lambda *args, **options: request.param is ByteScreen)
         patch.setattr(passes, "prefers_rows", lambda *args: request.param is RowScreen)
+        patch.setattr(passes, "prefers_shorts", lambda *args: request.param is ShortScreen)
         patch.setattr(passes, "may_prune", lambda *args: request.param is PruningScreen)
         patch.setattr(PruningScreen, "tried_work", lambda *args: 0)
         patch.setattr(passes, "loses_to_floats", lambda *args: False)
@@ -106,6 +109,19 @@ def test_rows_a_hair_from_the_border(apart, offset):
         hairs = 10.0 ** rng.uniform(-10, -1, 2000) / apart**2
         rows = centers.mean(axis=0) + along + np.outer(sides * hairs, across)
         assert_array_equal(as_rows(rows).nearest(centers), sides > 0)
+
+
+@pytest.mark.parametrize("n_columns", [1, 2, 5, 64])
+def test_a_few_rows_near_a_border_among_many_that_are_clear(n_columns):
+    """No tile has doubts enough for a second screen, and the steps of the codes make every rounding count."""
+    rng = np.random.default_rng(n_columns)
+    centers = rng.standard_t(2, (40, n_columns))
+    own = rng.integers(40, size=20_000)
+    rows, others = centers[own], np.argsort(naive.squared_distances(centers, centers), axis=1)[own[::40], 1]
+    rows[::40] += (centers[others] - rows[::40]) * (
+        0.5 + rng.normal(size=(500, 1)) * 10.0 ** rng.uniform(-7, -2, (500, 1))
+    )
+    assert_array_equal(as_rows(rows).nearest(centers)[::40], naive.nearest(rows[::40], centers))
 
 
 @pytest.mark.parametrize("n_columns", [3, 40, 600])

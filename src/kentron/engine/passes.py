@@ -15,6 +15,7 @@ from kentron.engine.float32.screen import FloatScreen
 from kentron.engine.frame import Frame
 from kentron.engine.int8.quantizing import HAS_BYTE_PRODUCT, MOST_COLUMNS
 from kentron.engine.int8.screen import NARROW, ByteScreen, byte_work
+from kentron.engine.int16.screen import ShortScreen, can_use_shorts
 from kentron.engine.pruning.screen import PruningScreen, can_prune, preparing_work
 from kentron.engine.source import Source
 from kentron.engine.sums import NO_ACCUMULATOR, ONE_PART, Accumulator, Sums, empty_sums, enter_changes
@@ -27,6 +28,7 @@ _TRIAL_ROWS, _LEEWAY = 96, 1.2  # Another screen stays while its work is within 
 _CHECKING = 120  # The work, for each row, that eight bits leave to float64.
 _WORTH_COMPILING = 2_000_000  # The work of a pass, below which a second screen is not worth the wait.
 _WORTH_PRUNING = 50_000_000  # The same for the pruning screen, for all passes together.
+_FEWEST_IN_SHORTS = 4  # With fewer columns, the centers lie too close together for 16 bits.
 _LIKELY_PASSES = 5
 _LEFT_BY_GROUP_BOUNDS = 0.3  # The int8 screen's later passes against its first, on rows that pruning suits.
 _TRIAL_SHARE = 0.1  # Of the work that is likely, the most that a trial of pruning may waste.
@@ -176,7 +178,15 @@ def loses_to_floats(work_per_row: float, k: int, source: Source) -> bool:
 
 
 def float_screen(source: Source, k: int) -> type[FloatScreen]:
-    return RowScreen if can_measure_rows(k, source) and prefers_rows(source, k) else FloatScreen
+    if can_measure_rows(k, source) and prefers_rows(source, k):
+        return RowScreen
+    return ShortScreen if can_use_shorts(k, source) and prefers_shorts(source, k) else FloatScreen
+
+
+def prefers_shorts(source: Source, k: int) -> bool:
+    floats = FloatScreen.work(k, source)
+    saved = floats - ShortScreen.work(k, source)
+    return source.n_columns >= _FEWEST_IN_SHORTS and saved > 0.1 * floats and saved * source.n_rows > _WORTH_COMPILING
 
 
 def prefers_rows(source: Source, k: int) -> bool:

@@ -198,6 +198,12 @@ def as_singles(call: Emitter) -> Any:
     return convert(call.values[0], call.context.get_value_type(call.result))
 
 
+@instruction(lambda vector: Vector(types.int32, vector.count))
+def as_integers(call: Emitter) -> Any:
+    """Floats that fit 32 bits, without their fractions."""
+    return call.builder.fptosi(call.values[0], call.context.get_value_type(call.result))
+
+
 @instruction(lambda vector: Vector(types.float64, vector.count))
 def as_doubles(call: Emitter) -> Any:
     return call.builder.fpext(call.values[0], call.context.get_value_type(call.result))
