@@ -59,7 +59,7 @@ def rate(task: Callable, arrays: list[np.ndarray], amount_each: float) -> float:
 
 
 def shares_of_the_limits() -> None:
-    """One pass of `predict`, which no bound shortens."""
+    """One pass of `predict` on noise, which no bound shortens and in which no center can be pruned."""
     floats = rate(multiply_floats, [np.zeros(512, np.float32) for _ in range(THREADS)], TURNS * 4 * TILE)
     products = rate(multiply_bytes, [np.zeros(512, np.int32) for _ in range(THREADS)], TURNS * FOUR_PANELS * 4)
     memory = rate(read_all, [np.ones(2**27, np.float32) for _ in range(THREADS)], 2**29)
@@ -67,11 +67,13 @@ def shares_of_the_limits() -> None:
     for n_rows, n_columns, k, name, limit in [
         (10_000_000, 8, 4, "GB/s from memory", memory),
         (3_000_000, 32, 4, "GB/s from memory", memory),
-        (1_000_000, 12, 200, "G float32 multiply-adds/s", floats),
+        (1_000_000, 3, 200, "G float32 multiply-adds/s", floats),
+        (1_000_000, 32, 200, "G int16 multiply-adds/s", products / 2),
         (50_000, 768, 1024, "G int8 multiply-adds/s", products),
+        (20_000, 128, 65_536, "G int8 multiply-adds/s", products),
     ]:
-        values = simulated("mixed", n_rows, n_columns, k)
-        seconds = best(partial(KMeans.from_centers(values[:k], n_threads=THREADS).predict, values))
+        values, centers = simulated("noise", n_rows, n_columns, k), simulated("noise", k, n_columns, k)
+        seconds = best(partial(KMeans.from_centers(centers, n_threads=THREADS).predict, values))
         reached = (values.nbytes + 4 * n_rows if limit == memory else values.size * k) / seconds
         shape = f"{n_rows:,} x {n_columns} | {k:,}"
         print(f"| {shape} | {limit / 1e9:.0f} {name} | {reached / 1e9:.0f} | {reached / limit:.0%} |")

@@ -1,5 +1,7 @@
 """The lists of shapes that `benchmarks.speed` can run."""
 
+from itertools import cycle
+
 import numpy as np
 
 from benchmarks.datasets import Shape
@@ -78,14 +80,29 @@ FEW = [*(NARROW[index] for index in (0, 3, 5, 11, 14)), *(WIDE[index] for index 
 LISTS = {"few": FEW, "narrow": NARROW, "wide": WIDE, "all": NARROW + WIDE + ASSORTED, "sizes": SIZES}
 
 
+_REAL_SIZES = {
+    "Hubble pixels": (872_000, 3),
+    "retina pixels": (1_990_921, 3),
+    "places": (144_563, 2),
+    "flights": (327_346, 12),
+    "letters": (20_000, 16),
+    "Fashion-MNIST": (60_000, 784),
+    "token embeddings": (32_000, 256),
+}
+
+
 def drawn(seed: int, count: int = 30) -> list[Shape]:
-    """Simulated shapes that nobody chose, small enough for the peers to take seconds."""
+    """Shapes that nobody chose, small enough for the peers to take seconds. A third are real tables, taken in turn."""
     rng = np.random.default_rng(seed)
-    shapes: list[Shape] = []
-    while len(shapes) < count:
+    real = cycle(rng.permutation(list(_REAL_SIZES)))
+    kinds = [next(real) if turn % 3 == 0 else rng.choice(["blobs", "mixed", "noise"]) for turn in range(count)]
+    return sorted((_drawn_shape(str(kind), rng) for kind in kinds), key=lambda shape: (shape.n_columns, shape.k))
+
+
+def _drawn_shape(kind: str, rng: np.random.Generator) -> Shape:
+    while True:
         n_rows, n_columns, k = np.exp(rng.uniform(np.log([20_000, 2, 2]), np.log([2_000_000, 1024, 1000]))).round()
-        kind = rng.choice(["blobs", "mixed", "noise"])
+        n_rows, n_columns = _REAL_SIZES.get(kind, (round(n_rows, -3), n_columns))
         form = rng.choice(["float32", "float64", "float64 DataFrame"], p=[0.45, 0.35, 0.2])
         if n_rows * n_columns <= 6e7 and n_rows * (n_columns + 16) * k <= 6e9:
-            shapes.append(Shape(str(kind), int(k), str(form), int(round(n_rows, -3)), int(n_columns)))
-    return sorted(shapes, key=lambda shape: (shape.n_columns, shape.k))
+            return Shape(kind, int(k), str(form), int(n_rows), int(n_columns))

@@ -156,7 +156,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--task", choices=TASKS, default="iterations")
     parser.add_argument("--shapes", choices=LISTS, help="by default all for iterations, and else sizes")
-    parser.add_argument("--drawn", type=int, metavar="SEED", help="random shapes, in place of a list")
+    parser.add_argument(
+        "--drawn", type=int, metavar="SEED", help="random shapes, real and simulated, in place of a list"
+    )
     parser.add_argument("--only", default="", help="just the shapes whose data has this in its name")
     parser.add_argument("--peers", help="by default all for iterations, and else scikit-learn")
     parser.add_argument("--rounds", type=int, default=3)

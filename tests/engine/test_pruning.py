@@ -6,10 +6,12 @@ from hypothesis import given, settings
 from numpy.testing import assert_array_equal
 
 from kentron.engine import passes
+from kentron.engine.exact import NO_LABEL
 from kentron.engine.pruning import screen as pruning_screen
 from kentron.engine.pruning.axes import principal_axes
 from kentron.engine.pruning.screen import PruningScreen
 from kentron.engine.pruning.tree import new_tree, regrow
+from kentron.engine.sums import NO_ACCUMULATOR
 from kentron.engine.vectors.layout import pad_columns
 from kentron.errors import InputError
 from kentron.rows import as_rows
@@ -100,6 +102,20 @@ def test_points_are_within_their_bound_and_the_axes_lengthen_nothing(n_coordinat
         expected[:, 0] = np.linalg.norm(framed - expected @ matrix, axis=1)
     assert 0.999 < np.linalg.norm(matrix, 2) <= 1
     assert (np.linalg.norm(points - expected, axis=1) <= axes.rounding * np.linalg.norm(framed, axis=1)).all()
+
+
+@pytest.mark.parametrize(("factors", "noise", "n_coordinates"), [(3, 0.05, 16), (60, 0, 64)])
+def test_the_trial_fits_the_points_to_the_data_and_changes_no_label(monkeypatch, factors, noise, n_coordinates):
+    monkeypatch.setattr(pruning_screen, "_PASS_OVER_PREPARING", 0)
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(1100, factors)) @ rng.normal(size=(factors, 120)) + noise * rng.normal(size=(1100, 120))
+    taken, centers, labels = as_rows(rows[:70]), pad_columns(rows[70:]), passes.no_labels(70)
+    screen = PruningScreen(taken.source, taken.frame, centers, labels, True, 1)
+    screen.aim(centers, 0)
+    screen.tried_work(limit=1e9)
+    assert (screen._axes.n_coordinates, labels.max()) == (n_coordinates, NO_LABEL)
+    screen.assign(screen.scratch(), NO_ACCUMULATOR, 0, 70)
+    assert_array_equal(labels[:70], naive.nearest(rows[:70], rows[70:]))
 
 
 def test_only_long_jobs_on_correlated_columns_are_pruned():

@@ -153,7 +153,7 @@ class Labeller:
         share = 1.0 if self._one_pass else _LEFT_BY_GROUP_BOUNDS
         if may_prune(source, k, self._one_pass):
             pruning = self._new(PruningScreen, centers)
-            pruned = pruning.tried_work(float_work(k, source))
+            pruned = pruning.tried_work(_LEEWAY * float_work(k, source))
         if prefers_bytes(source, k, self._one_pass) and share * _work_in_bytes(source, k, self._one_pass) < pruned:
             screen, tried = self._new(ByteScreen, centers), min(_TRIAL_ROWS, source.n_rows)
             work = screen.assign(screen.scratch(), NO_ACCUMULATOR, 0, tried)[0] / tried

@@ -24,6 +24,7 @@ from kentron.engine.pruning.axes import (
 )
 from kentron.engine.pruning.search import (
     CHECKS,
+    MEASUREMENTS,
     Block,
     at_least,
     at_most,
@@ -46,6 +47,9 @@ _MOST_COLUMNS = 16_384  # Up to here, a tenth covers the second-order terms of t
 _BLOCK_BYTES, _SLOTS_A_PANEL, _FEWEST_SLOTS = 1 << 20, 16, 512
 _ROW_WORK, _VISIT_WORK, _PAIR_WORK = 150, 50, 40
 _TRIAL_RUNS, _TRIAL_RUN = 8, 16
+_NARROWEST, _WIDEST = 16, 64
+_LITTLE_MEASURING, _MUCH_MEASURING = 0.2, 0.4  # Shares of the work at which other points are worth a trial.
+_PASS_OVER_PREPARING = 20
 _PASS_OVER_PAIRS = (
     12  # How many times a pass must outweigh the distances between all centers, which neighborhoods take.
 )
@@ -63,24 +67,31 @@ def can_prune(source: Source) -> bool:
     return not source.blanks and source.n_columns <= _MOST_COLUMNS
 
 
-def _n_coordinates(k: int, n_columns: int) -> int:
+def _fitted(width: int, n_columns: int) -> int:
+    """The coordinates of a point of about this width. A rest costs as much as half of the axes."""
+    return n_columns if n_columns <= 1.5 * width else width
+
+
+def _usual_width(k: int) -> int:
     """Longer points cost each row more, and leave fewer centers to measure."""
-    wanted = 16 if k < 1024 else 32 if k < 16_384 else 64
-    return n_columns if n_columns <= 1.5 * wanted else wanted
+    return 16 if k < 1024 else 32 if k < 16_384 else 64
 
 
-def _work_of(k: int, n_columns: int, rows: int, visits: int, measurements: int, checks: int) -> float:
-    n_coordinates = _n_coordinates(k, n_columns)
+def _measuring_work(n_columns: int) -> float:
+    return n_columns / 4 + _PAIR_WORK
+
+
+def _work_of(n_columns: int, n_coordinates: int, rows: int, visits: int, measurements: int, checks: int) -> float:
     return (
         rows * (projecting_work(n_columns, n_coordinates) + _ROW_WORK)
         + visits * (n_coordinates * PANEL / 16 + _VISIT_WORK)
-        + measurements * (n_columns / 4 + _PAIR_WORK)
+        + measurements * _measuring_work(n_columns)
         + checks * (n_columns + 100)
     )
 
 
 def preparing_work(k: int, n_columns: int) -> float:
-    n_coordinates = _n_coordinates(k, n_columns)
+    n_coordinates = _fitted(_usual_width(k), n_columns)
     return finding_work(n_columns, n_coordinates) + growing_work(k, n_columns, n_coordinates)
 
 
@@ -89,13 +100,16 @@ class PruningScreen(FloatScreen):
         self, source: Source, frame: Frame, centers: Floats, labels: Labels, one_pass: bool, threads: int
     ) -> None:
         super().__init__(source, frame, centers, labels, one_pass, threads)
-        self._axes = principal_axes(centers, frame, source.n_columns, _n_coordinates(self._k, source.n_columns))
+        self._plant(centers, _fitted(_usual_width(self._k), source.n_columns))
+
+    def _plant(self, centers: Floats, n_coordinates: int) -> None:
+        self._axes = principal_axes(centers, self._frame, self._source.n_columns, n_coordinates)
         self._tree = new_tree(centers, self._axes)
 
     @staticmethod
     def work(k: int, source: Source) -> float:
         """The least that a row takes. What it does take shows only in a trial."""
-        return _work_of(k, source.n_columns, 1, 2, 1, 0)
+        return _work_of(source.n_columns, _fitted(_NARROWEST, source.n_columns), 1, 2, 1, 0)
 
     def for_rows(self, source: Source, labels: Labels) -> "PruningScreen":
         """This screen of a single pass, for other rows."""
@@ -107,6 +121,9 @@ class PruningScreen(FloatScreen):
         if len(self._bounds.slack):
             affordable = _PASS_OVER_PAIRS * self._k * FloatScreen.work(self._k, self._source) < last_work
             super().aim(centers, last_work if affordable else 0)
+        self._regrow(centers)
+
+    def _regrow(self, centers: Floats) -> None:
         self._tree = regrow(self._tree, centers, self._frame, self._axes, self._source.n_columns, self._threads)
 
     def scratch(self) -> Scratch:
@@ -119,18 +136,37 @@ class PruningScreen(FloatScreen):
         return Scratch(new_due(source), new_projector(axes), block, aligned(slots, np.int32), new_tile(1, 1))
 
     def tried_work(self, limit: float) -> float:
-        """The work of a row, by some runs spread over the table. They stop beyond the limit, and change no label."""
-        n_rows, labels, scratch, mean = self._source.n_rows, self._bounds.labels, self.scratch(), 0.0
+        """The work of a row in a trial, or infinity beyond the limit. It may settle on longer or shorter points."""
+        source, first = self._source, (self._axes, self._tree)
+        work, measuring = self._trial(2 * limit)
+        width = _usual_width(self._k)
+        width = width // 2 if measuring < _LITTLE_MEASURING else 2 * width if measuring > _MUCH_MEASURING else width
+        n_coordinates = _fitted(min(max(width, _NARROWEST), _WIDEST), source.n_columns)
+        affordable = _PASS_OVER_PREPARING * preparing_work(self._k, source.n_columns) < work * source.n_rows < math.inf
+        if affordable and n_coordinates != self._axes.n_coordinates:
+            self._plant(self._tree.exact, n_coordinates)
+            self._regrow(self._tree.exact)
+            if (other := self._trial(work)[0]) < work:
+                work = other
+            else:
+                self._axes, self._tree = first
+        self.work_per_row = work
+        return work if work <= limit else math.inf
+
+    def _trial(self, limit: float) -> tuple[float, float]:
+        """A row's work, and the share of it that measuring takes, by runs spread over the table. No label changes."""
+        source, labels, scratch = self._source, self._bounds.labels, self.scratch()
+        mean = measured = 0.0
         for run in range(_TRIAL_RUNS):
-            start = run * n_rows // _TRIAL_RUNS // TILE * TILE
-            stop, before = min(start + _TRIAL_RUN, n_rows), labels[start : start + TILE].copy()
+            start = run * source.n_rows // _TRIAL_RUNS // TILE * TILE
+            stop, before = min(start + _TRIAL_RUN, source.n_rows), labels[start : start + TILE].copy()
             work, _ = self._search(new_bounds(labels, one_pass=True), scratch, NO_ACCUMULATOR, start, stop)
             labels[start : start + TILE] = before
             mean += work / (stop - start) / _TRIAL_RUNS
+            measured += int(scratch.block.counts[MEASUREMENTS]) / (stop - start) / _TRIAL_RUNS
             if mean > limit:
-                return math.inf
-        self.work_per_row = mean
-        return mean
+                return math.inf, 1.0
+        return mean, measured * _measuring_work(source.n_columns) / mean
 
     def assign(self, scratch: Scratch, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
         return self._search(self._bounds, scratch, accumulator, start, stop)
@@ -143,7 +179,8 @@ class PruningScreen(FloatScreen):
         searched, moved = _assign(
             source, self._frame, self._packed, self._axes, self._tree, bounds, scratch, accumulator, start, stop
         )
-        return int(_work_of(self._k, source.n_columns, searched, *counts.tolist())) + 4 * (stop - start), moved
+        work = _work_of(source.n_columns, self._axes.n_coordinates, searched, *counts.tolist())
+        return int(work) + 4 * (stop - start), moved
 
 
 @kernel
