@@ -20,6 +20,7 @@ class Trait(StrEnum):
     HARTIGAN = "Hartigan's algorithm"
     ONE_COLUMN = "the optimum of one column"
     SWAPS_ALONE = "the swap search as the only start"
+    NEAR_SEARCH = "the search among near centers"
     PARTIAL_FIT = "partial_fit"
     MINI_BATCH = "MiniBatchKMeans"
     MINI_BATCH_FIT = "MiniBatchKMeans.fit"
@@ -42,9 +43,10 @@ _CONFLICTS = [
     ([Trait.SIZES], [Trait.PARTIAL_FIT], ": they need all rows at once. Use fit."),
     ([Trait.MINI_BATCH], [Trait.CUDA], ". Use KMeans, or copy X to the host."),
     ([Trait.MINI_BATCH_FIT], [Trait.DASK], ": it draws random rows, which Dask cannot serve fast. Use KMeans."),
-    # No caller can ask for these two. The search's plan goes another way instead.
+    # No caller can ask for these three. The search's plan goes another way instead.
     ([Trait.ONE_COLUMN], _OBJECTIVES, "."),
     ([Trait.SWAPS_ALONE], [Trait.SIZES], "."),
+    ([Trait.NEAR_SEARCH], [Trait.SPARSE, Trait.CUDA, Trait.BLANKS, Trait.SIZES], "."),
 ]
 
 

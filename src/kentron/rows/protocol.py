@@ -132,6 +132,13 @@ class Rows(ABC):
     @abstractmethod
     def nearest(self, centers: Floats) -> Labels: ...
 
+    def labelled(self, centers: Floats, progress: Callable[[int, int], None] | None = None) -> tuple[Labels, Cost]:
+        """One assignment and its cost. Where it can, a storage reports progress and keeps nothing else."""
+        partition = self.partition(len(centers), self.threads)
+        partition.assign(centers)
+        cost = partition.cost(centers)
+        return partition.labels(), cost
+
     @abstractmethod
     def cost_at(self, centers: Floats) -> float:
         """The cost with each row at its nearest center."""
@@ -188,6 +195,10 @@ class ObjectiveRows(Rows):
 
     def nearest(self, centers: Floats) -> Labels:
         return self._plain.nearest(centers)
+
+    def labelled(self, centers: Floats, progress: Callable[[int, int], None] | None = None) -> tuple[Labels, Cost]:
+        labels, plain = self._plain.labelled(centers, progress)
+        return labels, Cost(plain.sizes, self.objective.cost(plain.within_ss))
 
     def cost_at(self, centers: Floats) -> float:
         return self.objective.cost(self._plain.cost_at(centers))

@@ -12,11 +12,12 @@ from kentron.engine.threads import in_turns
 from kentron.errors import InputError
 from kentron.rows.compatibility import Trait
 from kentron.rows.protocol import Rows
+from kentron.rows.tally import Tally
 from kentron.search.lloyd import lloyd
-from kentron.search.plan import Search, plain_start, proposals
+from kentron.search.plan import Ending, Search, plain_start, proposals
 from kentron.search.settings import Progress, Settings
 
-StopReason = Literal["stable", "tolerance", "max_iter", "optimal"]
+StopReason = Literal["stable", "tolerance", "max_iter", "optimal", "fast"]
 
 _UNDERFLOWS = 2.0**-1000
 _CHECKED_ROWS = 10_000
@@ -40,15 +41,15 @@ def fit(rows: Rows, settings: Settings, progress: Progress | None = None) -> Fit
     rows.check_k(settings.k)
     rows, factor = rows.in_range()
     progress = progress or (lambda stage, done, most: None)
-    starts, ceiling, is_optimal = proposals(Search(rows, settings, factor, progress))
-    best = _best_run(rows, starts, settings, progress)
+    starts, ceiling, is_optimal, ending = proposals(Search(rows, settings, factor, progress))
+    best = _best_run(rows, starts, settings, ending, progress)
     if not best.wcss <= ceiling:
-        plain = _run(rows, plain_start(rows, settings.k, settings.seed), settings, rows.threads, progress)
+        plain = _run(rows, plain_start(rows, settings.k, settings.seed), settings, ending, rows.threads, progress)
         best = min(best, plain, key=lambda each: each.wcss)
     if factor < 1 and best.wcss < _UNDERFLOWS:
         _refuse_lost_detail(rows, best)
-    if is_optimal:
-        best = replace(best, stop_reason="optimal")
+    if is_optimal or settings.algorithm == "fast":
+        best = replace(best, stop_reason="optimal" if is_optimal else "fast")
     if factor == 1:
         return best
     with np.errstate(over="ignore", under="ignore"):
@@ -68,11 +69,13 @@ def _refuse_lost_detail(rows: Rows, best: Fit) -> None:
         )
 
 
-def _best_run(rows: Rows, starts: list[Floats], settings: Settings, progress: Progress) -> Fit:
+def _best_run(rows: Rows, starts: list[Floats], settings: Settings, ending: Ending, progress: Progress) -> Fit:
+    if ending.moves == 0 and (labelled := _one_pass(rows, starts[0], settings, ending, progress)):
+        return labelled
     if len(starts) == 1:
-        return _run(rows, starts[0], settings, rows.threads, progress)
+        return _run(rows, starts[0], settings, ending, rows.threads, progress)
     together = rows.threads if rows.n_rows * rows.n_columns < _SMALL and Trait.CUDA not in rows.traits else 1
-    run = partial(_run, rows, settings=settings, threads=rows.threads // together)
+    run = partial(_run, rows, settings=settings, ending=ending, threads=rows.threads // together)
 
     def finished(runs: Iterator[Fit]) -> Iterator[Fit]:
         for done, each in enumerate(runs, 1):
@@ -82,15 +85,29 @@ def _best_run(rows: Rows, starts: list[Floats], settings: Settings, progress: Pr
     return min(finished(in_turns(run, starts, together)), key=lambda each: each.wcss)
 
 
-def _run(rows: Rows, centers: Floats, settings: Settings, threads: int, progress: Progress | None = None) -> Fit:
+def _one_pass(rows: Rows, centers: Floats, settings: Settings, ending: Ending, progress: Progress) -> Fit | None:
+    """The fit with these very centers, unless it leaves a cluster empty that the Lloyd loop should fill."""
+    assert ending.masses is not None
+    centers = np.array(rows.objective.as_centers(centers))
+    labels, cost = rows.labelled(centers, partial(progress, "Labelling"))
+    wcss, total_ss = float(cost.within_ss.sum()), rows.spread.total_ss
+    if settings.empty == "relocate" and not cost.sizes.all() and wcss > 0:
+        return None
+    return Fit(centers, labels, cost.sizes, cost.within_ss, wcss, total_ss, 1, "fast", ending.masses)
+
+
+def _run(
+    rows: Rows, centers: Floats, settings: Settings, ending: Ending, threads: int, progress: Progress | None = None
+) -> Fit:
     """The Lloyd loop, stopped and counted as scikit-learn's is. It always ends on an assignment."""
     partition, relocate = rows.partition(settings.k, threads), settings.empty == "relocate"
     tolerance, moves, settled = settings.tol * rows.spread.variance, 0, False
     reason: StopReason = "stable"
     for step in lloyd(partition, rows.objective.as_centers(centers), relocate):
-        centers = step.centers
+        before, centers = centers, step.centers
         if step.kind == "move":
-            moves, settled = moves + 1, step.tally.shift <= tolerance
+            moves += 1
+            settled = step.tally.shift <= tolerance or _ends(ending, moves, before, step.tally)
             if progress:
                 progress("Iterations", moves, settings.max_iter)
         elif moves == settings.max_iter or (settled and (not relocate or step.tally.counts.all())):
@@ -102,3 +119,12 @@ def _run(rows: Rows, centers: Floats, settings: Settings, threads: int, progress
     wcss, total_ss = float(cost.within_ss.sum()), rows.spread.total_ss
     labels, masses = partition.labels(), step.tally.masses()
     return Fit(np.array(centers), labels, cost.sizes, cost.within_ss, wcss, total_ss, moves, reason, masses)
+
+
+def _ends(ending: Ending, moves: int, centers: Floats, tally: Tally) -> bool:
+    """Whether the move from these centers to the tally's means is the last that the plan wants."""
+    if ending.moves is not None:
+        return moves >= ending.moves
+    if not ending.least_gain:
+        return False
+    return float(np.square(tally.means - centers).sum(axis=1).dot(tally.masses()[:, 0])) < ending.least_gain

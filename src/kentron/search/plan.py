@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from kentron.rows.storage.dense import DenseRows
 from kentron.rows.storage.sparse import SparseRows
 from kentron.search.lloyd import checked_centers
 from kentron.search.many_centers.breathing import breathing_search
+from kentron.search.many_centers.near_search import Recipe, fast_recipe, near_search, searched_rows, thorough_recipe
 from kentron.search.one_column import optimal_centers
 from kentron.search.sample import ROWS_A_CENTER, hartigan_size, sample_of, search_size, seeding_size
 from kentron.search.seeding import float64_seeds, seed_rows
@@ -29,6 +30,10 @@ _WORTH_A_GPU = 50_000_000  # Rows x centers x (columns + 16). Below it, the CPU'
 _STARTS_BESIDE_SWAPS = 10
 _LEEWAY = 1.03  # A fit may cost this many times the search's claim.
 _SAMPLING, _OVERFITTING = 0.02, 8  # A sample's cost is off by chance, and too low by that of a few rows a center.
+# `python -m benchmarks.many_centers` shows what these cost and gain.
+_MANY_CENTERS, _WORTH_LEVELS = 100, 100_000_000  # The second counts rows x centers x (columns + 16).
+_FAST_MOVES = 10  # Of the Lloyd loop, where "fast" cannot search among near centers.
+_THIN_SAMPLE = 64  # Rows a center. Means of fewer are worth one move on all rows.
 
 
 @dataclass(frozen=True)
@@ -44,10 +49,19 @@ class Search:
         return np.random.default_rng(self.settings.seed)
 
 
+class Ending(NamedTuple):
+    """What ends the Lloyd loop, beside the settings."""
+
+    moves: int | None = None  # So many, for the algorithm "fast".
+    masses: Floats | None = None  # Those of the starting centers, for a fit that makes no move.
+    least_gain: float = 0.0  # A move that lowers the cost by less.
+
+
 class Proposals(NamedTuple):
     starts: list[Floats]
     ceiling: float = math.inf  # A fit from them that costs more shows that float32 or the sample misled the search.
     is_optimal: bool = False
+    ending: Ending = Ending()
 
 
 Seeder = Callable[[Search], tuple[list[Floats], Any]]
@@ -60,14 +74,21 @@ def plan_for(rows: Rows, settings: Settings, try_optimum: bool = True) -> tuple[
     if algorithm == "hartigan":
         refuse_conflicts(traits | {Trait.HARTIGAN})
         return partial(_seeds_on_sample, hartigan_size(rows, k)), _hartigan
+    near, work = combines(Trait.NEAR_SEARCH, traits), rows.n_rows * k * (rows.n_columns + 16)
+    if algorithm == "fast" and near:
+        return _seeds_if_given, partial(_near_search, fast_recipe(rows, k, settings.effort))
+    if algorithm == "fast":
+        return plan_for(rows, replace(settings, algorithm="lloyd"))[0], _few_moves
     if is_given(settings.init):
         return _seeds_from_outside, _unchanged
     if algorithm == "auto" and rows.n_columns == 1 and try_optimum and combines(Trait.ONE_COLUMN, traits):
         return _no_seeds, _one_column
-    if Trait.CUDA in traits and rows.n_rows * k * (rows.n_columns + 16) > _WORTH_A_GPU:
+    if Trait.CUDA in traits and work > _WORTH_A_GPU:
         return _seeds_on_gpu, _breathing if algorithm == "auto" else _unchanged
     if algorithm == "lloyd":
         return partial(_seeds_on_sample, seeding_size(rows, k)), _unchanged
+    if near and k >= _MANY_CENTERS and work > _WORTH_LEVELS:
+        return _seeds_if_given, partial(_near_search, thorough_recipe(rows, k, settings.effort))
     refiner = _swaps if combines(Trait.SWAPS_ALONE, traits) else _swaps_among_starts
     return partial(_seeds_on_sample, search_size(rows, k, settings.effort)), refiner
 
@@ -85,6 +106,10 @@ def _seeds_from_outside(search: Search) -> tuple[list[Floats], None]:
     init, k, n_columns = search.settings.init, search.settings.k, search.rows.n_columns
     given = (init() if callable(init) else init for _ in range(_count_starts(search)))
     return [checked_centers(centers, n_columns, k, search.factor) for centers in given], None
+
+
+def _seeds_if_given(search: Search) -> tuple[list[Floats], None]:
+    return _no_seeds(search) if isinstance(search.settings.init, str) else _seeds_from_outside(search)
 
 
 def _seeds_on_sample(size: int, search: Search) -> tuple[list[Floats], Any]:
@@ -118,9 +143,9 @@ def _count_starts(search: Search) -> int:
         return 1
     if settings.starts:
         return settings.starts
-    if settings.algorithm != "auto":
+    if settings.algorithm in ("hartigan", "lloyd"):
         return 1 if settings.init == "k-means++" else _RANDOM_STARTS
-    if combines(Trait.SWAPS_ALONE, rows.traits):
+    if settings.algorithm == "fast" or combines(Trait.SWAPS_ALONE, rows.traits):
         return 1
     return max(1, round(min(_STARTS_BESIDE_SWAPS, rows.most_starts(settings.k)) * settings.effort))
 
@@ -140,8 +165,35 @@ def _swaps(search: Search, starts: list[Floats], sample: Any) -> Proposals:
     if callable(settings.init):  # The caller chose the start, so no other may take its place.
         return Proposals([found, *rivals])
     sampled = rows.n_rows > search_size(rows, settings.k, settings.effort)
-    margin = _LEEWAY + (_SAMPLING + _OVERFITTING * settings.k / sample.rows.n_rows if sampled else 0)
-    return Proposals([found, *rivals], claim * margin)
+    return Proposals([found, *rivals], _ceiling(claim, settings.k, sample.rows if sampled else None))
+
+
+def _ceiling(claim: float, k: int, sample: Rows | None) -> float:
+    return claim * (_LEEWAY + (_SAMPLING + _OVERFITTING * k / sample.n_rows if sample else 0))
+
+
+def _near_search(recipe: Recipe, search: Search, starts: list[Floats], sample: None) -> Proposals:
+    rows, settings, objective, k = search.rows, search.settings, search.rows.objective, search.settings.k
+    recipe = recipe._replace(even_odds=settings.init == "random" if not starts else False)
+    searched = searched_rows(rows, k, recipe, search.rng)
+    given: list[Floats | None] = [*map(objective.as_centers, starts)] or [None] * _count_starts(search)
+    found = (near_search(searched, k, start, recipe, search.rng, search.progress) for start in given)
+    best = min(found, key=lambda each: each.costs.sum())
+    # Where the rows fill fewer than k clusters, the other centers repeat the first, and so get no rows.
+    centers = best.means[np.where(np.arange(k) < len(best.means), np.arange(k), 0), : rows.n_columns]
+    masses = np.pad(objective.masses(centers[: len(best.means)], best.masses), (0, k - len(best.means)))
+    centers = objective.searched_centers(centers, np.broadcast_to(searched.take([0]).values, centers.shape))
+    sampled = searched if searched.n_rows < rows.n_rows else None
+    if settings.algorithm == "fast":
+        moves = int(sampled is not None and searched.n_rows < min(_THIN_SAMPLE, recipe.rows_a_center / 2) * k)
+        return Proposals([centers], ending=Ending(moves, masses[:, np.newaxis]))
+    claim = objective.searched_cost(best.mean_square()) * float(best.masses.sum())
+    ceiling = math.inf if starts or not sampled else _ceiling(claim, k, sampled)
+    return Proposals([centers], ceiling, ending=Ending(least_gain=settings.tol * claim))
+
+
+def _few_moves(search: Search, starts: list[Floats], sample: Any) -> Proposals:
+    return Proposals(starts, ending=Ending(math.ceil(_FAST_MOVES * search.settings.effort)))
 
 
 def _swaps_among_starts(search: Search, starts: list[Floats], sample: Any) -> Proposals:

@@ -21,7 +21,7 @@ class Settings:
     k: int
     init: str | Floats | Callable[[], Floats] = "k-means++"  # Or "random", the centers, or a source of centers.
     starts: int | None = None
-    algorithm: str = "auto"  # Or "hartigan", or "lloyd".
+    algorithm: str = "auto"  # Or "fast", "hartigan" or "lloyd".
     effort: float = 1.0
     seed: int = 0
     max_iter: int = 300
@@ -29,8 +29,8 @@ class Settings:
     empty: str = "relocate"  # Or "keep".
 
     def __post_init__(self) -> None:
-        if self.algorithm not in ("auto", "hartigan", "lloyd"):
-            raise InputError(f"The algorithm must be auto, hartigan or lloyd, not {self.algorithm!r}.")
+        if self.algorithm not in ("auto", "fast", "hartigan", "lloyd"):
+            raise InputError(f"The algorithm must be auto, fast, hartigan or lloyd, not {self.algorithm!r}.")
         if not 0 < self.effort < math.inf:
             raise InputError(f"The effort must be a number above 0, not {self.effort}.")
         for name, value, least in (

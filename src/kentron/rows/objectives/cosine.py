@@ -68,6 +68,9 @@ class Cosine(Objective):
         # That is at least 1 - sqrt(mean of r^2), so a fit that comes near this bound has nothing to gain.
         return mean_square / (1 + math.sqrt(max(1 - mean_square, 0)))
 
+    def masses(self, means: Floats, weights: Floats) -> Floats:
+        return weights * np.sqrt(np.einsum("ij,ij->i", means, means))
+
     def pooled(self, centers: Floats, masses: Floats, tally: Tally) -> tuple[Floats, Floats]:
         sums = centers * masses + tally.means * tally.masses()
         return _unit_rows(sums, centers), lengths_of(sums, (sums * sums).sum(axis=1))[:, np.newaxis]

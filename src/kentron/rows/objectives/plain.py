@@ -59,6 +59,10 @@ class Objective:
         """What a unit of weight costs at least, if the search found this mean squared distance."""
         return mean_square
 
+    def masses(self, means: Floats, weights: Floats) -> Floats:
+        """How much the centers count, from the means that the search found and their rows' weight."""
+        return weights
+
     def pooled(self, centers: Floats, masses: Floats, tally: Tally) -> tuple[Floats, Floats]:
         """The centers and masses of a stream, after it has taken in the tally's rows."""
         added = tally.masses()

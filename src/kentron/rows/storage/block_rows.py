@@ -193,6 +193,23 @@ class BlockRows(Rows):
     def nearest(self, centers: Floats) -> Labels:
         return self._by_row(operator.methodcaller("nearest", centers), np.empty(self.n_rows, np.int32))
 
+    def labelled(self, centers: Floats, progress: Callable[[int, int], None] | None = None) -> tuple[Labels, Cost]:
+        return self.assigned(centers, centers, progress)
+
+    def assigned(
+        self, assigned_to: Floats, centers: Floats, progress: Callable[[int, int], None] | None = None
+    ) -> tuple[Labels, Cost]:
+        """From one pass: the labels by one set of centers, if labels are kept, and their cost with another."""
+        labels = np.empty(self.n_rows * self.keep_labels, np.int32)
+        filler = _Filler(labels)
+
+        def drain(so_far: tuple[Cost, list[Labels]]) -> None:
+            filler.drain(so_far[1])
+            if progress:
+                progress(int(so_far[0].sizes.sum()), self.n_rows)
+
+        return labels, self.fold(partial(_cost, assigned_to, centers, self.keep_labels), _merge_costs, drain)[0]
+
     def cost_at(self, centers: Floats) -> float:
         return self.fold(operator.methodcaller("cost_at", centers), operator.add)
 
@@ -324,10 +341,7 @@ class BlockPartition:
 
     def cost(self, centers: Floats) -> Cost:
         """The labels come from the same pass."""
-        labels = np.empty(self._rows.n_rows * self._rows.keep_labels, np.int32)
-        task, filler = partial(_cost, self._assigned_to, centers, self._rows.keep_labels), _Filler(labels)
-        cost, _ = self._rows.fold(task, _merge_costs, lambda so_far: filler.drain(so_far[1]))
-        self._labels = labels
+        self._labels, cost = self._rows.assigned(self._assigned_to, centers)
         return cost
 
     def farthest(self, centers: Floats, count: int) -> WeightedRows:

@@ -1,0 +1,227 @@
+"""Rows in order of their clusters, with each cluster's mean, mass and cost, and Hartigan's moves between them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kentron.arrays import Counts, Floats, Labels
+from kentron.engine.compiling import inlined, kernel
+from kentron.engine.source import Source, prefetch_cell, read_lanes, rows_ahead
+from kentron.engine.threads import over_ranges
+from kentron.engine.vectors.across import total
+from kentron.engine.vectors.lanes import element, fma, load, spread, store, store_one
+from kentron.engine.vectors.layout import LANES, aligned
+from kentron.rows.storage.dense import DenseRows
+
+_LEAST_LEFT = (
+    1e-6  # Of its mass, that a cluster must keep when a row leaves. With less, its mean would be mostly rounding.
+)
+_MOVES_A_CALL = 1 << 18  # Ctrl-C is answered between calls.
+
+
+class Members(NamedTuple):
+    """The rows of cluster j are `rows[firsts[j] : firsts[j + 1]]`, and they rise. An index into `rows` is a place."""
+
+    rows: Labels
+    firsts: Counts
+
+    @classmethod
+    def of(cls, labels: Labels, k: int, rows: Labels | None = None) -> "Members":
+        """From the labels of all rows, or of the listed ones."""
+        members = cls(np.empty(len(labels), np.int32), np.zeros(k + 2, np.int64))
+        _sort(labels, members.rows[:0] if rows is None else rows, members)
+        return cls(members.rows, members.firsts[:-1])
+
+    def sizes(self) -> Counts:
+        return np.diff(self.firsts)
+
+    def every(self, step: int) -> "Members":
+        return Members(np.ascontiguousarray(self.rows[::step]), -(-self.firsts // step))
+
+    def only(self, wanted: np.ndarray) -> "Members":
+        """With no rows in the clusters that a mask leaves out."""
+        if wanted.all():
+            return self
+        sizes = self.sizes()
+        return Members(self.rows[np.repeat(wanted, sizes)], np.append(0, np.cumsum(sizes * wanted)))
+
+
+@kernel
+def _sort(labels: Labels, rows: Labels, members: Members) -> None:
+    """A counting sort. Each cluster's next place is kept one entry on, where it ends as the next cluster's first."""
+    firsts = members.firsts
+    for at in range(len(labels)):
+        slot = element(labels, at) + 2
+        store_one(firsts, slot, element(firsts, slot) + 1)
+    for slot in range(2, len(firsts)):
+        firsts[slot] += firsts[slot - 1]
+    for at in range(len(labels)):
+        slot = element(labels, at) + 1
+        place = element(firsts, slot)
+        store_one(members.rows, place, element(rows, at) if len(rows) else at)
+        store_one(firsts, slot, place + 1)
+
+
+class Clusters(NamedTuple):
+    means: Floats  # Padded to whole vectors.
+    masses: Floats
+    costs: Floats
+    sizes: Counts
+
+    def take(self, numbers: np.ndarray) -> "Clusters":
+        return Clusters(*(each[numbers] for each in self))
+
+    def mean_square(self) -> float:
+        return float(self.costs.sum() / self.masses.sum())
+
+    def joining_factors(self) -> Floats:
+        """A row that joins a cluster draws the mean along, and so costs only this share of its squared distance."""
+        return self.masses / (self.masses + self.masses.sum() / self.sizes.sum())
+
+    def radii(self) -> Floats:
+        """About how far each cluster's rows lie from its mean. A cluster of equal rows gets the figure of all."""
+        return np.sqrt(np.where(self.costs > 0, self.costs / self.masses, self.mean_square() or 1.0))
+
+
+def measured(rows: DenseRows, members: Members, centers: Floats, distances: Floats | None = None) -> Clusters:
+    """The clusters that the members form. Their means are written over the centers, and an empty one keeps its own.
+
+    `distances` gets each row's squared distance from its center, before that moves.
+    """
+    clusters = Clusters(centers, np.zeros(len(centers)), np.zeros(len(centers)), members.sizes())
+    noted = np.empty(0) if distances is None else distances
+
+    def task(start: int, stop: int) -> None:
+        low, high = np.searchsorted(members.firsts[:-1], (start, stop))
+        _measure(rows.source, rows.weights, members, clusters, noted, aligned(centers.shape[1]), int(low), int(high))
+
+    over_ranges(task, len(members.rows), len(members.rows) * (rows.n_columns + 30), rows.threads)
+    return clusters
+
+
+@kernel
+def _measure(
+    source: Source,
+    weights: Floats,
+    members: Members,
+    clusters: Clusters,
+    distances: Floats,
+    sums: Floats,
+    low: int,
+    high: int,
+) -> None:
+    width, ahead, zeros = len(sums), 2 * rows_ahead(source), spread(0.0, LANES)
+    for cluster in range(low, high):
+        mass, cost, first = 0.0, 0.0, cluster * width
+        for place in range(members.firsts[cluster], members.firsts[cluster + 1]):
+            row, later = element(members.rows, place), element(members.rows, min(place + ahead, len(members.rows) - 1))
+            weight, squares = element(weights, row) if len(weights) else 1.0, zeros
+            for column in range(0, width, LANES):
+                prefetch_cell(source, later, column)
+                gaps = read_lanes(source, row, column) - load(clusters.means, first + column, LANES)
+                store(sums, column, fma(gaps, weight, load(sums, column, LANES)))
+                squares = fma(gaps, gaps, squares)
+            distance = total(squares)
+            mass, cost = mass + weight, cost + weight * distance
+            if len(distances):
+                store_one(distances, row, distance)
+        shift = zeros
+        for column in range(0, width if mass > 0 else 0, LANES):
+            step = load(sums, column, LANES) / mass
+            store(clusters.means, first + column, load(clusters.means, first + column, LANES) + step)
+            store(sums, column, zeros)
+            shift = fma(step, step, shift)
+        # Where the difference is all rounding, the cost counts as small, and not as none.
+        clusters.masses[cluster], clusters.costs[cluster] = mass, max(cost - mass * total(shift), 1e-15 * cost)
+
+
+class Offers(NamedTuple):
+    """By place: the best of the clusters that each row was offered."""
+
+    rivals: Labels
+    prices: Floats  # What a unit of the row's weight would cost there.
+    distances: Floats  # Squared, from the row to the center of its own cluster.
+
+
+def move_rows(rows: DenseRows, members: Members, offers: Offers, clusters: Clusters, labels: Labels) -> Floats:
+    """Move each row to its rival if that lowers the cost by now. Returns what it would cost to give up each cluster.
+
+    The rows move one by one, because the size factors in Hartigan's rule overshoot when all move at once.
+    """
+    places, losses = np.empty(len(members.rows), np.int32), -clusters.costs
+    count = _list_movers(rows.weights, members, offers, clusters, places, losses)
+    gaps = aligned(2 * clusters.means.shape[1])
+    for first in range(0, count, _MOVES_A_CALL):
+        some = places[first : min(first + _MOVES_A_CALL, count)]
+        _move(rows.source, rows.weights, members.rows, offers.rivals, some, clusters, labels, gaps)
+    return losses
+
+
+@kernel
+def _list_movers(
+    weights: Floats, members: Members, offers: Offers, clusters: Clusters, places: Labels, losses: Floats
+) -> int:
+    count = 0
+    for cluster in range(len(losses)):
+        mass, loss = clusters.masses[cluster], 0.0
+        for place in range(members.firsts[cluster], members.firsts[cluster + 1]):
+            weight = element(weights, element(members.rows, place)) if len(weights) else 1.0
+            price = element(offers.prices, place)
+            loss += weight * price
+            store_one(places, count, place)
+            count += price * (1 - weight / mass) < element(offers.distances, place)
+        losses[cluster] += loss
+    return count
+
+
+@kernel
+def _move(
+    source: Source,
+    weights: Floats,
+    rows: Labels,
+    rivals: Labels,
+    places: Labels,
+    clusters: Clusters,
+    labels: Labels,
+    gaps: Floats,
+) -> None:
+    means, masses, width, ahead = clusters.means, clusters.masses, clusters.means.shape[1], 2 * rows_ahead(source)
+    for turn in range(len(places)):
+        place, later = element(places, turn), element(rows, element(places, min(turn + ahead, len(places) - 1)))
+        row, new = element(rows, place), element(rivals, place)
+        old, weight = element(labels, row), element(weights, row) if len(weights) else 1.0
+        left, joined = element(masses, old) - weight, element(masses, new) + weight
+        if not left > _LEAST_LEFT * element(masses, old) or new == old:
+            continue
+        from_old = from_new = spread(0.0, LANES)
+        for column in range(0, width, LANES):
+            prefetch_cell(source, later, column)
+            values = read_lanes(source, row, column)
+            here, there = (
+                values - load(means, old * width + column, LANES),
+                values - load(means, new * width + column, LANES),
+            )
+            store(gaps, 2 * column, here)
+            store(gaps, 2 * column + LANES, there)
+            from_old, from_new = fma(here, here, from_old), fma(there, there, from_new)
+        saved, spent = total(from_old) * (1 + weight / left), total(from_new) * (1 - weight / joined)
+        if spent < saved * (1 - 1e-12):
+            _shift(clusters, old, -weight, saved, gaps, 0)
+            _shift(clusters, new, weight, spent, gaps, LANES)
+            store_one(labels, row, new)
+
+
+@inlined
+def _shift(clusters: Clusters, cluster: int, weight: float, price: float, gaps: Floats, offset: int) -> None:
+    """Add a row to a cluster, or with a negative weight take it out."""
+    mass, width = element(clusters.masses, cluster) + weight, clusters.means.shape[1]
+    for column in range(0, width, LANES):
+        at = cluster * width + column
+        store(
+            clusters.means,
+            at,
+            fma(load(gaps, 2 * column + offset, LANES), weight / mass, load(clusters.means, at, LANES)),
+        )
+    store_one(clusters.masses, cluster, mass)
+    store_one(clusters.costs, cluster, max(element(clusters.costs, cluster) + weight * price, 0.0))
+    store_one(clusters.sizes, cluster, element(clusters.sizes, cluster) + (1 if weight > 0 else -1))

@@ -1,0 +1,78 @@
+"""Moves of centers from crowded places to dear ones: give up the clusters that are missed least, and split others."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kentron.arrays import Counts, Floats, Labels
+from kentron.rows.storage.dense import DenseRows
+from kentron.search.many_centers.clusters import Members, measured
+from kentron.search.many_centers.levels import Grouping, grouping_of, split
+
+# `python -m benchmarks.many_centers` shows what these cost and gain.
+_MOST_MOVED = 1 / 8  # Of the centers.
+_NEIGHBORS = 4
+_HOPE = 0.36  # The share of a cluster's cost that its split may be hoped to gain.
+
+
+class Alternatives(NamedTuple):
+    """Where rows and clusters could go instead, as a step has found."""
+
+    near: Labels  # By cluster.
+    rows: Labels
+    rivals: Labels  # The second choice of each of those rows.
+    losses: Floats  # By cluster, what it would cost to send all its rows there.
+
+
+def relocated(
+    rows: DenseRows, grouping: Grouping, others: Alternatives, cover: float, worth: float, rng: np.random.Generator
+) -> Grouping | None:
+    """Move a center wherever a split gains more than `cover` times the loss. Later steps win back part of a loss.
+
+    Nothing is moved unless all moves together promise the share `worth` of the cost.
+    """
+    clusters, losses, cheap = grouping.clusters, others.losses, _cheapest(others)
+    claims = np.where(clusters.sizes > 1, clusters.costs, 0.0)
+    dear = np.argsort(-claims, kind="stable")[: np.count_nonzero(claims)]
+    hopes = _HOPE * claims[dear[: len(cheap)]] - cover * losses[cheap[: len(dear)]]
+    cheap = cheap[: np.count_nonzero(hopes > 0)]
+    dear = np.setdiff1d(dear[: 2 * len(cheap)], cheap)
+    if not len(dear) or hopes[: len(cheap)].sum() < worth * clusters.costs.sum():
+        return None
+
+    shares = np.ones(len(losses), np.int64)
+    shares[dear] = 2
+    parts, firsts = split(rows, grouping, shares, rng), dear + np.arange(len(dear))
+    halves = measured(rows, Members.of(parts.labels, len(parts.centers), parts.rows), parts.centers)
+    gains = clusters.costs[dear] - halves.costs[firsts] - halves.costs[firsts + 1]
+    best = np.argsort(-gains, kind="stable")[: len(cheap)]
+    best = best[gains[best] > cover * np.maximum(losses[cheap[: len(best)]], 0)]
+    if not len(best):
+        return None
+
+    cheap, dear, firsts = cheap[: len(best)], dear[best], firsts[best]
+    _dissolve(grouping.labels, cheap, others)
+    numbers = np.full(len(parts.centers), -1, np.int32)
+    numbers[firsts + 1] = cheap
+    leaving = numbers[parts.labels] >= 0
+    grouping.labels[parts.rows[leaving]] = numbers[parts.labels[leaving]]
+    clusters.means[dear], clusters.means[cheap] = halves.means[firsts], halves.means[firsts + 1]
+    return grouping_of(rows, grouping.labels, clusters.means)
+
+
+def _cheapest(others: Alternatives) -> Counts:
+    """The clusters that could be given up, the cheapest first. Two neighbors may be cheap only while both stay."""
+    order = np.argsort(others.losses, kind="stable")
+    ranks = np.argsort(order)
+    alone = ranks < ranks[others.near[:, :_NEIGHBORS]].min(axis=1)
+    return order[alone[order]][: max(int(_MOST_MOVED * len(order)), 1)]
+
+
+def _dissolve(labels: Labels, clusters: Counts, others: Alternatives) -> None:
+    """Send the clusters' rows to their second choices or, where those go too, to the nearest cluster that stays."""
+    gone = np.zeros(len(others.near), bool)
+    gone[clusters] = True
+    heirs = others.near[np.arange(len(gone)), gone[others.near].argmin(axis=1)]
+    places = np.flatnonzero(gone[labels[others.rows]])
+    rows, rivals = others.rows[places], others.rivals[places]
+    labels[rows] = np.where(gone[rivals], heirs[labels[rows]], rivals)
