@@ -1,6 +1,6 @@
 """Exact, fast k-means clustering.
 
-KMeans, MiniBatchKMeans   in place of scikit-learn's
+KMeans, MiniBatchKMeans   in place of scikit-learn's, as are BisectingKMeans, k_means and kmeans_plusplus
 cluster, load             from a table to explained groups, and a saved model of them
 choose_k                  how many groups there are, and whether they are clear
 steps, explore            watch the algorithm, in Python or in a browser
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from kentron.api.choose_k import choose_k as choose_k
     from kentron.api.cluster import Grouping as Grouping
     from kentron.api.cluster import cluster as cluster
+    from kentron.api.estimators.bisecting_kmeans import BisectingKMeans as BisectingKMeans
+    from kentron.api.estimators.functions import k_means as k_means
+    from kentron.api.estimators.functions import kmeans_plusplus as kmeans_plusplus
     from kentron.api.estimators.kmeans import KMeans as KMeans
     from kentron.api.estimators.mini_batch_kmeans import MiniBatchKMeans as MiniBatchKMeans
     from kentron.api.explore import explore as explore
@@ -28,6 +31,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "KMeans": "kentron.api.estimators.kmeans",
     "MiniBatchKMeans": "kentron.api.estimators.mini_batch_kmeans",
+    "BisectingKMeans": "kentron.api.estimators.bisecting_kmeans",
+    "k_means": "kentron.api.estimators.functions",
+    "kmeans_plusplus": "kentron.api.estimators.functions",
     "cluster": "kentron.api.cluster",
     "Grouping": "kentron.api.cluster",
     "load": "kentron.api.model",

@@ -1,11 +1,12 @@
-"""A pytest plugin that puts Kentron's estimators in the place of scikit-learn's, for scikit-learn's own tests."""
+"""A pytest plugin that puts Kentron's k-means family in the place of scikit-learn's, for scikit-learn's own tests."""
 
 import pytest
 import sklearn.cluster
 
 import kentron
 
-sklearn.cluster.KMeans, sklearn.cluster.MiniBatchKMeans = kentron.KMeans, kentron.MiniBatchKMeans
+for name in "KMeans", "MiniBatchKMeans", "BisectingKMeans", "k_means", "kmeans_plusplus":
+    setattr(sklearn.cluster, name, getattr(kentron, name))
 
 # docs/from-scikit-learn.md gives the reason for each.
 DIFFERENCES = {

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import kentron
 from kentron import KMeans, MiniBatchKMeans
-from kentron.api.estimators import fitting
+from kentron.api.estimators import base
 
 ROWS = np.random.default_rng(0).random((400, 4))
 pytestmark = pytest.mark.parametrize("make", [KMeans, MiniBatchKMeans])
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.parametrize("make", [KMeans, MiniBatchKMeans])
 @pytest.mark.parametrize(("asked", "used"), [(None, 6), (-1, 6), (-2, 5), (-9, 1), (np.int8(3), 3)])
 def test_negative_threads_count_back_from_all_cpus(make, monkeypatch, asked, used):
     model = make(2, n_threads=asked).fit(ROWS)
-    monkeypatch.setattr(fitting, "available_threads", lambda: 6)
+    monkeypatch.setattr(base, "available_threads", lambda: 6)
     assert model._rows(ROWS).threads == used
 
 

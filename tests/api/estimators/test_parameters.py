@@ -7,7 +7,7 @@ import pytest
 import sklearn.cluster
 
 import kentron
-from kentron import KMeans, MiniBatchKMeans
+from kentron import BisectingKMeans, KMeans, MiniBatchKMeans
 
 ROWS = np.arange(40.0).reshape(20, 2)
 ODD_VALUES = [-1, 0, 2.5, -0.5, math.nan, math.inf, 2**40, "auto", "other", None, True, np.True_, np.int8(2), object()]
@@ -20,7 +20,7 @@ def is_refused(kind, name, value):
         return isinstance(error, TypeError) and f"The {name!r} parameter of {kind.__name__} must be" in str(error)
 
 
-@pytest.mark.parametrize("ours", [KMeans, MiniBatchKMeans])
+@pytest.mark.parametrize("ours", [BisectingKMeans, KMeans, MiniBatchKMeans])
 def test_a_parameter_is_refused_just_where_scikit_learn_refuses_it(ours):
     theirs = getattr(sklearn.cluster, ours.__name__)
     for name in ours().get_params().keys() & theirs().get_params().keys() - {"algorithm"}:
@@ -28,7 +28,7 @@ def test_a_parameter_is_refused_just_where_scikit_learn_refuses_it(ours):
             assert is_refused(ours, name, value) == is_refused(theirs, name, value), (name, value)
 
 
-@pytest.mark.parametrize("kind", [KMeans, MiniBatchKMeans])
+@pytest.mark.parametrize("kind", [BisectingKMeans, KMeans, MiniBatchKMeans])
 def test_every_parameter_is_checked(kind):
     assert all(is_refused(kind, name, object()) for name in kind().get_params())
 

@@ -20,7 +20,7 @@ def test_the_k_means_tests_of_scikit_learn(tmp_path):
         **os.environ,
         "PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[3]), *filter(None, sys.path)]),
     }
-    command += ["--pyargs", "sklearn.cluster.tests.test_k_means"]
+    command += ["--pyargs", "sklearn.cluster.tests.test_k_means", "sklearn.cluster.tests.test_bisect_k_means"]
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-4000:]
     assert int(re.search(r"(\d+) passed", done.stdout)[1]) > 150

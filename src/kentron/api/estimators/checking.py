@@ -35,6 +35,12 @@ def checked_input(model: Any, X: Any, reset: bool) -> Any:
     return values
 
 
+def input_in_memory(model: Any, X: Any) -> Any:
+    """The checked input of a fit that picks rows at will: a sparse matrix, or else a NumPy array."""
+    values = checked_input(model, X, reset=True)
+    return values if is_sparse(values) else np.asarray(values)
+
+
 def refuse_times(table: Any) -> None:
     """Beside other numbers, a DataFrame's dates would turn into counts of days or nanoseconds."""
     if (frame := _frame_of(table)) is not None:

@@ -1,35 +1,31 @@
-"""What both estimators share: using centers, taking them as given, learning them batch by batch, and pickling."""
+"""What `KMeans` and `MiniBatchKMeans` share: taking centers as given, learning them batch by batch, and pickling."""
 
 from __future__ import annotations  # Or help() spells out ArrayLike over many lines.
 
 import sys
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from operator import methodcaller
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from numpy.typing import ArrayLike
 
+from kentron.api.estimators.base import KMeansBase
 from kentron.api.estimators.checking import checked_input
 from kentron.api.estimators.parameters import check_parameters, dense, init_for, seed_of, warn_of_idle_starts
-from kentron.arrays import Counts, Floats, Labels
-from kentron.engine.thread_limits import available_threads
+from kentron.arrays import Counts
 from kentron.errors import InputError
-from kentron.rows import Rows, as_rows
-from kentron.rows.accepting import objective_of, traits_of
-from kentron.rows.checks import checked_weights, is_dask, on_host, plain_array
-from kentron.rows.compatibility import Trait, Traits, combines
-from kentron.rows.protocol import Cost, Partition
-from kentron.search import Settings
+from kentron.rows import Rows
+from kentron.rows.checks import checked_weights, is_dask, on_host
+from kentron.rows.compatibility import Trait
+from kentron.rows.protocol import Cost
+from kentron.search import Fit
 from kentron.search.lloyd import checked_centers
 from kentron.search.settings import is_given
-from kentron.search.streaming.stream import Rules, Strays, Stream, begin, learn
+from kentron.search.streaming.learners import Learner, learner_for
+from kentron.search.streaming.stream import Rules, Strays, Stream, begin
 
 # The pickles of version 0.1.0 hold a `_Bookmark`, and name this module for its `Stream`.
 sys.modules["kentron.search.stream"] = sys.modules[Stream.__module__]
@@ -44,76 +40,7 @@ class _Bookmark:
     steps: int
 
 
-class KMeansBase(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator, ABC):
-    n_clusters: int
-    init: Any
-    n_init: int | str
-    random_state: Any
-    metric: str
-    missing: str
-    n_threads: int | None
-
-    cluster_centers_: Floats
-    labels_: Labels
-    inertia_: float
-    n_features_in_: int
-
-    def predict(self, X: Any) -> Labels:
-        """The index of each row's nearest center. A tie goes to the lower index. For Dask input it is lazy."""
-        return self._by_row(self._like_fitted(X), methodcaller("nearest", self._centers()), np.int32)
-
-    def transform(self, X: Any) -> NDArray[Any]:
-        """Each row's distance to each center (1 - cos for cosine): float32 for float32 input, and else float64."""
-        values, centers = self._like_fitted(X), self._centers()
-        dtype = np.float32 if str(values.dtype).endswith("float32") else np.float64
-        return self._by_row(values, methodcaller("distances", centers, dtype), dtype, len(centers))
-
-    def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
-        """Minus the weighted sum of the rows' squared distances to their nearest centers."""
-        return -self._rows(self._like_fitted(X), sample_weight).cost_at(self._centers())
-
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.cluster_centers_)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "cluster_centers_")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self.missing == "ignore"
-        tags.input_tags.sparse = combines(Trait.SPARSE, self._asked())
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
-
-    def _centers(self) -> Floats:
-        """Users may have assigned their own."""
-        centers = np.asarray(plain_array(self.cluster_centers_, "The centers"), dtype=np.float64)
-        return objective_of(self.metric).as_centers(centers) if centers.ndim == 2 else centers
-
-    def _like_fitted(self, X: Any) -> Any:
-        """X, checked against the table that the centers came from."""
-        if not self.__sklearn_is_fitted__():  # Asking scikit-learn first would slow a small predict.
-            check_is_fitted(self)
-        return checked_input(self, X, reset=False)
-
-    def _by_row(self, values: Any, ask: Callable[[Rows], Any], dtype: DTypeLike, width: int | None = None) -> Any:
-        """What `ask` gives for the rows: at once, or as a lazy array where they are Dask's."""
-        if not is_dask(values) or self._device_for(values) == "cuda":
-            return ask(self._rows(values))
-        from kentron.rows.storage.dask_tables import lazily
-
-        return lazily(ask, partial(as_rows, missing=self.missing, metric=self.metric, threads=1), values, dtype, width)
-
-    def _rows(self, values: Any, weights: ArrayLike | None = None, **sizes: Any) -> Rows:
-        threads, device, metric = self._threads(), self._device_for(values), self.metric
-        return as_rows(values, weights, missing=self.missing, metric=metric, threads=threads, device=device, **sizes)
-
-    def _threads(self) -> int:
-        """As with joblib's n_jobs, -1 is all CPUs and -2 is all but one."""
-        asked = int(self.n_threads or -1)
-        return asked if asked > 0 else max(1, available_threads() + 1 + asked)
-
+class StreamingBase(KMeansBase):
     @classmethod
     def from_centers(cls, centers: Any, **parameters: Any) -> Self:
         """A model that predicts with these centers, without a fit. A DataFrame's columns become the feature names."""
@@ -123,17 +50,6 @@ class KMeansBase(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         centers = checked_centers(values, values.shape[1], parameters.get("n_clusters"))
         model.cluster_centers_ = model._rows(centers).objective.as_centers(centers)
         return model.set_params(**{"n_clusters": len(values), "init": model.cluster_centers_.copy(), **parameters})
-
-    @abstractmethod
-    def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self: ...
-
-    def fit_predict(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Labels:
-        """Fit, and give `labels_`."""
-        return self.fit(X, sample_weight=sample_weight).labels_
-
-    def fit_transform(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> NDArray[Any]:
-        """Fit, and give each row's distance to each center."""
-        return self.fit(X, sample_weight=sample_weight).transform(X)
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from one more batch. `labels_` and `inertia_` are then those of this batch.
@@ -150,18 +66,17 @@ class KMeansBase(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
             batch = self._rows(values, sample_weight)
             _check_batch(batch, is_weighted=sample_weight is not None)
             without = partial(self._rows_without, values, sample_weight, batch.n_rows) if rules.regroup else None
-            # Labelling the batch afterwards is cheap for the partition that learned from it.
-            partition = batch.partition(int(self.n_clusters) if first else len(self.cluster_centers_), batch.threads)
             if first and not is_given(self.init):
                 seed = seed_of(self.random_state)
-                self._keep(begin(batch, self._settings(values, seed), without), seed, 1)
+                learner = learner_for(begin(batch, self._first_fit(values, seed), without), batch)
+                self._keep(learner.stream(), seed, 1)
             else:
                 past = self._afresh(self._given_stream(values, batch)) if first else self._resumed()
-                rng = np.random.default_rng([past.seed, past.steps])
-                stream, _ = learn(past.stream, batch, partition, rules, rng, without)
-                self._keep(stream, past.seed, past.steps + 1)
+                learner = learner_for(past.stream, batch)
+                learner.learn(rules, np.random.default_rng([past.seed, past.steps]), without)
+                self._keep(learner.stream(), past.seed, past.steps + 1)
             self.n_steps_ = self._bookmark.steps
-            self._describe_batch(X, batch, partition)
+            self._describe_batch(X, batch, learner)
         return self
 
     def __getstate__(self) -> dict[str, Any]:
@@ -183,15 +98,8 @@ class KMeansBase(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
             stream = Stream(**past["stream"] | {"strays": Strays(**past["stream"]["strays"])})
             self._bookmark = _Bookmark(stream, past["seed"], past["steps"])
 
-    def _asked(self) -> Traits:
-        limited = getattr(self, "size_min", None) is not None or getattr(self, "size_max", None) is not None
-        return traits_of(self.metric, self.missing, limited, getattr(self, "device", None))
-
     @abstractmethod
-    def _device_for(self, values: Any) -> str: ...
-
-    @abstractmethod
-    def _settings(self, values: Any, seed: int) -> Settings:
+    def _first_fit(self, values: Any, seed: int) -> Callable[[Rows], Fit]:
         """How to search these values for the first centers."""
 
     @abstractmethod
@@ -199,7 +107,7 @@ class KMeansBase(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         """When a center may jump, in a stream."""
 
     @abstractmethod
-    def _describe_batch(self, X: Any, batch: Rows, partition: Partition) -> None:
+    def _describe_batch(self, X: Any, batch: Rows, learner: Learner) -> None:
         """Set the attributes that tell how the centers suit this batch."""
 
     def _rows_without(self, values: Any, weights: ArrayLike | None, n_rows: int, numbers: Counts) -> Rows:
@@ -224,10 +132,9 @@ class KMeansBase(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
     def _keep(self, stream: Stream, seed: int, steps: int) -> None:
         self.cluster_centers_, self._bookmark = stream.centers, _Bookmark(stream, seed, steps)
 
-    def _label(self, X: Any, partition: Partition) -> Cost:
-        partition.assign(self.cluster_centers_)
-        cost = partition.cost(self.cluster_centers_)
-        self.labels_ = self.predict(X) if is_dask(X) else partition.labels()
+    def _label(self, X: Any, learner: Learner) -> Cost:
+        cost = learner.assign()
+        self.labels_ = self.predict(X) if is_dask(X) else learner.labels()
         self.inertia_ = float(cost.within_ss.sum())
         return cost
 
@@ -235,19 +142,11 @@ class KMeansBase(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         for name in attributes:
             self.__dict__.pop(name, None)
 
-    @contextmanager
-    def _whole_or_not_at_all(self) -> Iterator[None]:
-        """A fit that fails must not leave the old centers with the new table's width and names."""
-        before = dict(self.__dict__)
-        try:
-            yield
-        except BaseException:
-            self.__dict__ = before
-            raise
-
 
 def _check_batch(batch: Rows, is_weighted: bool) -> None:
     """Finding the spread refuses NaN and infinity. A stream cannot bring tiny weights into range, as a fit does."""
+    if Trait.SPARSE in batch.traits and not is_weighted:  # Their values were checked when they were read.
+        return
     if batch.spread.total_ss > 0 or not is_weighted:
         return
     some = batch.spaced(16)

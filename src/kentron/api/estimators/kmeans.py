@@ -3,8 +3,10 @@
 from __future__ import annotations  # Or help() spells out ArrayLike over many lines.
 
 import warnings
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,19 +14,19 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from kentron.api.estimators.checking import checked_input
-from kentron.api.estimators.fitting import KMeansBase
+from kentron.api.estimators.fitting import StreamingBase
 from kentron.api.estimators.parameters import check_parameters, init_for, seed_of, starts_of, warn_of_idle_starts
 from kentron.rows import Rows
 from kentron.rows.checks import is_dask, is_on_gpu, weights_in_range
 from kentron.rows.compatibility import Trait, refuse_conflicts
-from kentron.rows.protocol import Partition
 from kentron.search import Fit, Settings, fit
 from kentron.search.settings import is_given
+from kentron.search.streaming.learners import Learner
 from kentron.search.streaming.stream import Rules, stream_of
 from kentron.views.progress import progress_bar
 
 
-class KMeans(KMeansBase):
+class KMeans(StreamingBase):
     """K-means clustering with exact labels, and a search for the best grouping.
 
     Parameters
@@ -154,6 +156,7 @@ class KMeans(KMeansBase):
         self.n_iter_, self.stop_reason_ = result.iterations, result.stop_reason
         self.converged_ = result.stop_reason != "max_iter"
         self._warn_about(result)
+        self._warn_of_empty_clusters(result.sizes, are_kept=self.empty == "keep")
         return self
 
     def _device_for(self, values: Any) -> str:
@@ -172,12 +175,15 @@ class KMeans(KMeansBase):
             empty=self.empty,
         )
 
+    def _first_fit(self, values: Any, seed: int) -> Callable[[Rows], Fit]:
+        return partial(fit, settings=self._settings(values, seed))
+
     def _rules(self) -> Rules:
         refuse_conflicts(self._asked() | {Trait.PARTIAL_FIT})
         return Rules(0.0 if self.empty == "relocate" else None, self.algorithm == "auto" and not is_given(self.init))
 
-    def _describe_batch(self, X: Any, batch: Rows, partition: Partition) -> None:
-        cost = self._label(X, partition)
+    def _describe_batch(self, X: Any, batch: Rows, learner: Learner) -> None:
+        cost = self._label(X, learner)
         self.cluster_sizes_, self.within_ss_ = cost.sizes, cost.within_ss
         self.total_ss_, self.between_ss_ = batch.spread.total_ss, batch.spread.total_ss - self.inertia_
         self._forget("n_iter_", "stop_reason_", "converged_")  # A stream has no end.
@@ -185,16 +191,6 @@ class KMeans(KMeansBase):
     def _warn_about(self, result: Fit) -> None:
         if result.stop_reason == "max_iter":
             message = f"K-means stopped at max_iter={self.max_iter} before it converged. Raise max_iter to finish."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        if (filled := np.count_nonzero(result.sizes)) < self.n_clusters:
-            cause = (
-                "empty='keep' leaves clusters empty"
-                if self.empty == "keep"
-                else "Possibly due to duplicate points in X"
-            )
-            message = (
-                f"Number of distinct clusters ({filled}) found smaller than n_clusters ({self.n_clusters}). {cause}."
-            )
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
 

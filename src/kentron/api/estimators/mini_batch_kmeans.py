@@ -4,7 +4,9 @@ from __future__ import annotations  # Or help() spells out ArrayLike over many l
 
 import math
 import warnings
+from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from itertools import count
 from typing import Any, Self
 
@@ -12,15 +14,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kentron.api.estimators.checking import checked_input
-from kentron.api.estimators.fitting import KMeansBase
+from kentron.api.estimators.fitting import StreamingBase
 from kentron.api.estimators.parameters import check_parameters, init_for, seed_of, starts_of, warn_of_idle_starts
 from kentron.rows import Rows
 from kentron.rows.checks import is_dask, is_on_gpu, one_for_each_row, weights_in_range
 from kentron.rows.compatibility import Trait, refuse_conflicts
-from kentron.rows.protocol import Partition
 from kentron.rows.sampling import rows_at
-from kentron.search import Settings, fit
+from kentron.search import Fit, Settings
 from kentron.search.settings import is_given
+from kentron.search.streaming.first_fit import first_fit
+from kentron.search.streaming.learners import Learner, learner_for
 from kentron.search.streaming.mini_batch import Stopping, Urn, descend
 from kentron.search.streaming.stream import Rules, Stream
 from kentron.views.progress import progress_bar
@@ -28,7 +31,7 @@ from kentron.views.progress import progress_bar
 _START_EFFORT = 0.02  # Of the search for the first centers. `python -m benchmarks.mini_batch` shows its effect.
 
 
-class MiniBatchKMeans(KMeansBase):
+class MiniBatchKMeans(StreamingBase):
     """K-means on small random batches of the rows: a rougher answer than that of `KMeans`, for less work.
 
     Parameters
@@ -125,18 +128,18 @@ class MiniBatchKMeans(KMeansBase):
             rows, seed = self._rows(values, weights), seed_of(self.random_state)
             rows.check_k(int(self.n_clusters))
             rng, size = np.random.default_rng(seed), min(int(self.batch_size), rows.n_rows)
-            stopping = self._stopping(rows, size)  # Its pass over all rows refuses a bad one by its number in X.
+            stopping = self._stopping(rows, size)
             weights = None if weights is None else one_for_each_row(np.asarray(weights), rows.n_rows)
             urn = Urn(rows.n_rows, weights, rng)
-            start = self._start(values, rows, weights, urn, seed)
+            learner = learner_for(self._start(values, rows, weights, urn, seed), rows)
             rules = Rules(self._rules().starving)  # Random batches hold no surprises to regroup for.
-            batches = (self._batch(values, rows, urn.draw(size)) for _ in count())
+            draws, batch_of = (urn.draw(size) for _ in count()), partial(self._batch, values, rows)
             with progress_bar() if self.verbose else nullcontext() as progress:
-                descent = descend(start, batches, rules, stopping, rng, progress)
-        self._keep(descent.stream, seed, descent.steps)
+                descent = descend(learner, draws, batch_of, rules, stopping, rng, progress)
+        self._keep(learner.stream(), seed, descent.steps)
         self.n_steps_, self.n_iter_ = descent.steps, math.ceil(descent.steps * size / rows.n_rows)
         if self.compute_labels:
-            self._label(X, rows.partition(int(self.n_clusters), rows.threads))
+            self._label(X, learner)
         else:
             self._forget("labels_")
             self.inertia_ = descent.row_cost * urn.total
@@ -150,9 +153,11 @@ class MiniBatchKMeans(KMeansBase):
         return "cpu"
 
     def _stopping(self, rows: Rows, batch_size: int) -> Stopping:
+        # The pass over all rows also refuses a bad one by its number in X. Sparse rows were checked as they were read.
+        variance = rows.spread.variance if self.tol or Trait.SPARSE not in rows.traits else 0.0
         return Stopping(
             most_steps=int(self.max_iter) * rows.n_rows // batch_size,
-            shift=float(self.tol) * rows.spread.variance,
+            shift=float(self.tol) * variance,
             patience=self.max_no_improvement,
             smoothing=min(2 * batch_size / (rows.n_rows + 1), 1.0),
         )
@@ -167,7 +172,7 @@ class MiniBatchKMeans(KMeansBase):
             return self._given_stream(values, rows)
         if (size := self._sample_size()) < rows.n_rows:
             values, weights = values[urn.draw(size)], None
-        found = fit(self._rows(values, weights), self._settings(values, seed))
+        found = self._first_fit(values, seed)(self._rows(values, weights))
         unit = 1.0 if weights is None else urn.total / rows.n_rows  # A drawn row weighs 1.
         return Stream(found.centers, found.masses / unit, found.wcss / unit)
 
@@ -182,15 +187,16 @@ class MiniBatchKMeans(KMeansBase):
         warnings.warn(message, RuntimeWarning, stacklevel=4)
         return 3 * int(self.n_clusters)
 
-    def _settings(self, values: Any, seed: int) -> Settings:
+    def _first_fit(self, values: Any, seed: int) -> Callable[[Rows], Fit]:
         starts = starts_of(self.n_init) or (1 if self.init == "k-means++" else 3)
-        return Settings(int(self.n_clusters), init_for(self, values), starts, effort=_START_EFFORT, seed=seed)
+        settings = Settings(int(self.n_clusters), init_for(self, values), starts, effort=_START_EFFORT, seed=seed)
+        return partial(first_fit, settings=settings)
 
     def _rules(self) -> Rules:
         return Rules(self.reassignment_ratio, regroup=not is_given(self.init)) if self.reassignment_ratio else Rules()
 
-    def _describe_batch(self, X: Any, batch: Rows, partition: Partition) -> None:
+    def _describe_batch(self, X: Any, batch: Rows, learner: Learner) -> None:
         if self.compute_labels:
-            self._label(X, partition)
+            self._label(X, learner)
         else:
             self._forget("labels_", "inertia_")

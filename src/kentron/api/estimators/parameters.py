@@ -41,7 +41,7 @@ _BOOL: Allowed = "an instance of 'bool'", lambda value: isinstance(value, bool |
 _FLOAT: Allowed = "a float in the range [0.0, inf)", lambda x: isinstance(x, Real) and 0 <= float(x) < math.inf
 _SEED: Allowed = "an int in the range [0, 4294967295]", lambda x: isinstance(x, Integral) and 0 <= int(x) < 2**32
 _ALLOWED: dict[str, list[Allowed]] = {
-    "algorithm": [_among("auto", "lloyd", "elkan", "hartigan")],
+    "algorithm": [_among("auto", "fast", "lloyd", "elkan", "hartigan")],
     "device": [_NONE, _among("cpu", "cuda")],
     "effort": [("a float in the range (0.0, inf)", lambda x: _FLOAT[1](x) and x > 0)],
     "empty": [_among("relocate", "keep")],
@@ -55,20 +55,28 @@ _ALLOWED: dict[str, list[Allowed]] = {
     "size_min": [_NONE, _int_from(0)],
     "verbose": [_int_from(0), _BOOL],
     **{name: [_int_from(1)] for name in ("batch_size", "max_iter", "n_clusters")},
-    **{name: [_NONE, _int_from(1)] for name in ("init_size", "size_max")},
-    **{name: [_BOOL] for name in ("compute_labels", "copy_x")},
+    **{name: [_NONE, _int_from(1)] for name in ("init_size", "n_local_trials", "size_max")},
+    **{name: [_BOOL] for name in ("compute_labels", "copy_x", "return_n_iter")},
     **{name: [_FLOAT] for name in ("reassignment_ratio", "tol")},
+}
+ALLOWED_IN_BISECTING = _ALLOWED | {
+    "algorithm": [_among("lloyd", "elkan")],
+    "bisecting_strategy": [_among("biggest_inertia", "largest_cluster")],
+    "init": _ALLOWED["init"][:-1],
+    "n_init": [_int_from(1)],
 }
 
 
-def check_parameters(model: Any) -> None:
-    for name, value in vars(model).items():
-        if name in _ALLOWED and not any(holds(value) for _, holds in _ALLOWED[name]):
-            *others, last = (words for words, _ in _ALLOWED[name])
+def check_parameters(model: Any, allowed: dict[str, list[Allowed]] = _ALLOWED) -> None:
+    check_arguments(type(model).__name__, vars(model), allowed)
+
+
+def check_arguments(owner: str, arguments: dict[str, Any], allowed: dict[str, list[Allowed]] = _ALLOWED) -> None:
+    for name, value in arguments.items():
+        if name in allowed and not any(holds(value) for _, holds in allowed[name]):
+            *others, last = (words for words, _ in allowed[name])
             listed = f"{', '.join(others)} or {last}" if others else last
-            raise ParameterError(
-                f"The {name!r} parameter of {type(model).__name__} must be {listed}. Got {value!r} instead."
-            )
+            raise ParameterError(f"The {name!r} parameter of {owner} must be {listed}. Got {value!r} instead.")
 
 
 def dense(centers: Any) -> Any:
@@ -100,6 +108,14 @@ def init_for(model: Any, values: Any) -> Any:
     has_same_names = names and set(getattr(init, "columns", ())) == set(names)
     refuse_times(init)
     return init[names] if has_same_names else dense(init)
+
+
+def bisection_init_for(model: Any, values: Any) -> Any:
+    """The model's `init` as `Bisection` takes it."""
+    if not callable(model.init):
+        return model.init
+    state = _as_random_state(model.random_state)
+    return lambda members: dense(model.init(_read_only_floats(values[members]), 2, random_state=state))
 
 
 def _read_only_floats(values: Any) -> Any:

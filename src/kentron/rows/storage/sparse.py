@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from kentron.arrays import Floats, Labels
+from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.exact import NO_LABEL, UNDERFLOWS
 from kentron.engine.measures import unit_for
 from kentron.engine.source import source_of
+from kentron.engine.sparse.center_table import CenterTable
 from kentron.engine.sparse.distances import COST_ERROR, add_up_squares, pair_costs, surveyed
 from kentron.engine.sparse.matrix import Matrix, apply_moves, matrix_of, moments
 from kentron.engine.sparse.screen import SparseLabeller
@@ -25,7 +26,7 @@ from kentron.rows.sampling import TopRows, WeightedRows, standing_for_all
 from kentron.rows.tally import Tally, tally_of
 
 _TABLE_CELLS = 1 << 17  # In a block of a distance table: see `python -m benchmarks.sparse`.
-_CANCELLED = 2.0**-8  # A squared distance below this share of the squared lengths is measured again.
+CANCELLED = 2.0**-8  # A squared distance below this share of the squared lengths is measured again.
 _MOST_COLUMNS = 2**31 - 2**16  # Kernels count columns in 32 bits.
 
 
@@ -44,7 +45,7 @@ class SparseRows(Rows):
 
     def directions(self) -> "SparseRows":
         """The same rows at unit length, without a copy."""
-        squares, (starts, _, values, _, _) = self._squares(), self.matrix
+        squares, (starts, _, values, _, _) = self._squares, self.matrix
         lengths = np.sqrt(squares)
         for row in np.flatnonzero(~((squares > UNDERFLOWS) & (squares < np.inf))):
             lengths[row] = np.hypot.reduce(np.abs(values[starts[row] : starts[row + 1]]))
@@ -78,11 +79,28 @@ class SparseRows(Rows):
 
     def drawn(self, count: int, importance: Floats, rng: np.random.Generator) -> "SparseRows":
         """A priority sample that stays sparse: all rows of positive weight, if there are no more than `count`."""
+        return self.subset(*self.draw(count, importance, rng))
+
+    def draw(self, count: int, importance: Floats, rng: np.random.Generator) -> tuple[Counts, Floats]:
+        """The numbers and the weights of that sample's rows."""
         odds = self.weighted(importance)
         chosen, bar = TopRows.none(count + 1).joined_by(odds / (1 - rng.random(self.n_rows)), 0).drawn()
-        part, weights = self.as_scipy(chosen), standing_for_all(self.weights[chosen], bar, odds[chosen])
-        matrix = matrix_of(part.indptr, part.indices, part.data, np.ones(len(chosen)), self.n_columns)
+        return chosen, standing_for_all(self.weights[chosen], bar, odds[chosen])
+
+    def subset(self, rows: Counts, weights: Floats | None) -> "SparseRows":
+        """A copy of some rows, with these weights."""
+        part = self._stored[rows]
+        matrix = matrix_of(part.indptr, part.indices, part.data, self.matrix.factors[rows], self.n_columns)
         return SparseRows(matrix, weights, self.threads)
+
+    def narrowed(self, wanted: NDArray[np.bool_] | None = None) -> tuple["SparseRows", Counts]:
+        """These rows with only the columns that they store or that are wanted, and those columns' numbers."""
+        starts, columns, values, factors, _ = self.matrix
+        is_kept = np.zeros(self.n_columns, bool) if wanted is None else wanted.copy()
+        is_kept[columns if len(columns) else 0] = True
+        kept, places = np.flatnonzero(is_kept), np.cumsum(is_kept, dtype=np.int32) - 1
+        matrix = matrix_of(starts, places.take(columns), values, factors, len(kept))
+        return SparseRows(matrix, self.weights, self.threads), kept
 
     def in_range(self) -> tuple["SparseRows", float]:
         factor = self.spread.factor_into_range(lambda: float(np.abs(self.matrix.values).max(initial=0)))
@@ -122,6 +140,7 @@ class SparseRows(Rows):
         starts, columns, values, own, n_columns = self.matrix
         return SparseRows(matrix_of(starts, columns, values, own * factors, n_columns), self.weights, self.threads)
 
+    @once
     def _squares(self) -> Floats:
         squares = np.empty(self.n_rows)
         add_up_squares(self.matrix, np.empty(LANES), squares)
@@ -131,8 +150,8 @@ class SparseRows(Rows):
         centers, k = self.pad_columns(centers), len(centers)
         unit = unit_for(centers)
         rows, centers = (self, centers) if unit == 1 else (self._times(1 / unit), centers / unit)
-        exact, squares = surveyed(centers, self.n_columns, self.threads), rows._squares()
-        by_column, table = np.ascontiguousarray(centers[:, : self.n_columns].T), np.empty((self.n_rows, k), dtype)
+        exact, squares = surveyed(centers, self.n_columns, self.threads), rows._squares
+        by_column, table = CenterTable(centers, self.threads), np.empty((self.n_rows, k), dtype)
         step = _TABLE_CELLS // k + 1
 
         @np.errstate(over="ignore", under="ignore", invalid="ignore")
@@ -140,8 +159,8 @@ class SparseRows(Rows):
             for first in range(start, stop, step):
                 run = slice(first, min(first + step, stop))
                 both = squares[run, np.newaxis] + exact.squares[:, 0]
-                block = both - 2 * (rows.as_scipy(run) @ by_column)
-                near, labels = np.nonzero(~(block > _CANCELLED * both))
+                block = both - 2 * by_column.products(rows.matrix, run.start, run.stop)
+                near, labels = np.nonzero(~(block > CANCELLED * both))
                 block[near, labels] = pair_costs(rows.matrix, near + first, exact, labels.astype(np.int32), 1)
                 table[run] = block * unit * unit if squared else np.sqrt(block) * unit
 

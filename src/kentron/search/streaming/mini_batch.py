@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kentron.arrays import Floats
-from kentron.rows.protocol import Rows
+from kentron.arrays import Counts, Floats
 from kentron.search.settings import Progress
-from kentron.search.streaming.stream import Rules, Stream, learn
+from kentron.search.streaming.learners import BatchOf, Learner
+from kentron.search.streaming.stream import Rules
 
 
 @dataclass(frozen=True)
@@ -22,14 +22,14 @@ class Stopping:
 
 @dataclass(frozen=True)
 class Ending:
-    stream: Stream
     steps: int
     row_cost: float  # The smoothed cost of one row.
 
 
 def descend(
-    stream: Stream,
-    batches: Iterator[Rows],
+    learner: Learner,
+    draws: Iterator[Counts],
+    batch_of: BatchOf,
     rules: Rules,
     stopping: Stopping,
     rng: np.random.Generator,
@@ -37,19 +37,19 @@ def descend(
 ) -> Ending:
     smoothed, record, record_step = 0.0, math.inf, 0
     for step in range(1, stopping.most_steps + 1):
-        before, batch = stream.centers, next(batches)
-        stream, cost = learn(stream, batch, batch.partition(len(before), batch.threads), rules, rng)
+        before, drawn = learner.stream().centers if stopping.shift > 0 else None, next(draws)
+        cost = learner.learn_drawn(drawn, batch_of, rules, rng)
         if progress:
             progress("Batches", step, stopping.most_steps)
         # The first cost is that of the start, which may be far off.
         share = 1.0 if step <= 2 else stopping.smoothing
-        smoothed = cost / batch.n_rows * share + (smoothed * (1 - share) if share < 1 else 0.0)
+        smoothed = cost / len(drawn) * share + (smoothed * (1 - share) if share < 1 else 0.0)
         if step <= 2 or smoothed < record:
             record, record_step = smoothed, step
-        settled = stopping.shift > 0 and ((stream.centers - before) ** 2).sum() <= stopping.shift
+        settled = before is not None and ((learner.stream().centers - before) ** 2).sum() <= stopping.shift
         if step > 1 and (settled or (stopping.patience is not None and step - record_step >= stopping.patience)):
             break
-    return Ending(stream, step, smoothed)
+    return Ending(step, smoothed)
 
 
 class Urn:

@@ -87,9 +87,9 @@ Without = Callable[[Counts], Rows]
 """Gives the batch with a weight of zero for the rows of these numbers."""
 
 
-def begin(batch: Rows, settings: Settings, without: Without | None = None) -> Stream:
+def begin(batch: Rows, first_fit: Callable[[Rows], Fit], without: Without | None = None) -> Stream:
     """The stream that a fit of the first batch starts. With `without`, strays get no center."""
-    found = fit(batch, settings)
+    found = first_fit(batch)
     stream = stream_of(found)
     groups = (found.sizes >= min(FEWEST_IN_A_GROUP, np.median(found.sizes) / 2)) & (stream.weights > 0)
     if not without or groups.all() or not groups.any():
@@ -98,7 +98,7 @@ def begin(batch: Rows, settings: Settings, without: Without | None = None) -> St
     if not batch.cost_at(centers) > _SURPRISE * cost:
         return stream
     numbers, strays = NO_STRAYS.joined_by(batch, centers, stream.weights[groups].sum(), cost)
-    return replace(stream_of(fit(without(numbers), settings)), strays=strays) if len(numbers) else stream
+    return replace(stream_of(first_fit(without(numbers))), strays=strays) if len(numbers) else stream
 
 
 def stream_of(found: Fit) -> Stream:
@@ -116,7 +116,7 @@ def learn(
     """The stream after the batch, and the batch's cost before it. With `without`, strays are set aside."""
     tally, cost = _assess(partition, stream.centers)
     paid, strays = cost, stream.strays
-    if without and _surprises(stream, tally, cost):
+    if without and surprises(stream, _mass_of(tally), cost):
         numbers, strays = strays.joined_by(batch, stream.centers, stream.weights.sum(), stream.cost)
         if len(numbers) == tally.counts.sum():
             return replace(stream, strays=strays), cost
@@ -124,14 +124,14 @@ def learn(
             batch = without(numbers)
             partition = batch.partition(len(stream.centers), batch.threads)
             tally, paid = _assess(partition, stream.centers)
-    if rules.regroup and _surprises(stream, tally, paid):
+    if rules.regroup and surprises(stream, _mass_of(tally), paid):
         centers = _regrouped_centers(stream, batch, rng)
         past, moving = _assess(_like(batch, stream.centers, stream.weights).partition(len(centers), 1), centers)
         stream = _absorbed(Stream.starting_at(centers), batch, past, stream.cost + moving, 0)
         tally, paid = _assess(partition, centers)
     stream = _absorbed(stream, batch, tally, paid, batch.n_rows)
-    if rules.starving is not None and _is_due(stream, batch):
-        stream = _reviewed(replace(stream, unreviewed=0), batch, rules.starving, rng)
+    if rules.starving is not None and is_due(stream, _BATCHES_BETWEEN_REVIEWS * batch.n_rows):
+        stream = reviewed(stream, batch, rules.starving, rng)
     return replace(stream, strays=strays), cost
 
 
@@ -144,9 +144,13 @@ def _absorbed(stream: Stream, batch: Rows, tally: Tally, cost: float, n_rows: in
     return Stream(centers, masses, stream.cost + cost, stream.unreviewed + n_rows)
 
 
-def _surprises(stream: Stream, tally: Tally, cost: float) -> bool:
+def _mass_of(tally: Tally) -> float:
+    return float(tally.masses().max(axis=1).sum())
+
+
+def surprises(stream: Stream, mass: float, cost: float) -> bool:
     past = stream.weights.sum()
-    return bool(past > 0 and cost / _SURPRISE > stream.cost / past * tally.masses().max(axis=1).sum())
+    return bool(past > 0 and cost / _SURPRISE > stream.cost / past * mass)
 
 
 def _like(batch: Rows, values: Floats, weights: Floats) -> Rows:
@@ -162,14 +166,15 @@ def _regrouped_centers(stream: Stream, batch: Rows, rng: np.random.Generator) ->
     return fit(both, Settings(k, init=lambda: stream.centers, seed=int(rng.integers(2**31)))).centers
 
 
-def _is_due(stream: Stream, batch: Rows) -> bool:
-    patient = stream.unreviewed < _BATCHES_BETWEEN_REVIEWS * batch.n_rows and stream.weights.all()
+def is_due(stream: Stream, patience: int) -> bool:
+    """Unless a center is empty, a review waits for at least `patience` rows."""
+    patient = stream.unreviewed < patience and stream.weights.all()
     return stream.unreviewed >= _ROWS_BETWEEN_REVIEWS * len(stream.centers) and not patient
 
 
-def _reviewed(stream: Stream, batch: Rows, starving: float, rng: np.random.Generator) -> Stream:
+def reviewed(stream: Stream, batch: Rows, starving: float, rng: np.random.Generator) -> Stream:
     """Move starving centers to rows drawn by distance. One stays if it saves more than an average cluster costs."""
-    weights = stream.weights
+    stream, weights = replace(stream, unreviewed=0), stream.weights
     bar = starving * weights.max()
     starved = np.flatnonzero(weights <= bar)
     if not 0 < len(starved) < len(weights):
