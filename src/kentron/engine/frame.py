@@ -12,9 +12,10 @@ import numpy as np
 
 from kentron.arrays import Floats, Singles
 from kentron.engine.compiling import inlined
+from kentron.engine.source import Source, prefetch_cell, read_lanes, read_singles
 from kentron.engine.vectors.across import total
 from kentron.engine.vectors.cpu import has
-from kentron.engine.vectors.lanes import Lanes, fma, gather, load, permute, spread, where
+from kentron.engine.vectors.lanes import Lanes, as_singles, fma, gather, load, permute, spread, store, where
 from kentron.engine.vectors.layout import LANES, padded
 
 _WIDEST_EXPONENT = 400  # Beyond these scales a squared float64 distance could not be carried into the frame.
@@ -42,13 +43,18 @@ def plain_frame(n_columns: int) -> Frame:
 def frame_around(sample: Floats) -> Frame:
     """A frame from medians, which outliers do not move."""
     n_rows, n_columns = sample.shape
-    sample = np.where(np.abs(sample) < 2.0**1000, sample, 0.0)
-    origin = np.zeros(padded(n_columns, 2 * LANES))
-    origin[:n_columns] = np.sort(np.ascontiguousarray(sample.T))[:, n_rows // 2]
-    reaches = np.sort(np.abs(sample - origin[:n_columns]).max(axis=1))
+    sample = np.where(np.abs(sample) >= 2.0**1000, 0.0, sample)
+    origin, columns = np.zeros(padded(n_columns, 2 * LANES)), np.sort(np.ascontiguousarray(sample.T))
+    origin[:n_columns] = _medians_of_present(columns) if np.isnan(columns[:, -1]).any() else columns[:, n_rows // 2]
+    reaches = np.sort(np.fmax.reduce(np.abs(sample - origin[:n_columns]), axis=1, initial=0.0))
     exponent = math.frexp(reaches[3 * (n_rows - 1) // 4] or reaches[-1])[1]
     scale = 2.0 ** -max(-_WIDEST_EXPONENT, min(exponent, _WIDEST_EXPONENT))
     return _frame_at(origin, scale, (2.5 * n_columns + 20) * 2.0**-24)
+
+
+def _medians_of_present(columns: Floats) -> Floats:
+    """Each column is sorted, and so has its blanks at the end."""
+    return np.nan_to_num(columns[np.arange(len(columns)), (columns == columns).sum(axis=1) // 2])
 
 
 def recentered(frame: Frame, sample: Floats, mean: Floats) -> Frame:
@@ -71,6 +77,22 @@ def _frame_at(origin: Floats, scale: float, rounding: float) -> Frame:
 
 def _as_singles(values: Floats) -> Singles:
     return np.minimum(np.maximum(values, -1e38), 1e38).astype(np.float32)
+
+
+@inlined
+def store_framed(source: Source, frame: Frame, row: int, later: int, values: Singles, start: int) -> None:
+    """Write a row in the frame, rounded once to float32, and at most zeros after it. The row `later` is due soon."""
+    if source.item_size < 8 and source.plain_columns >= 16 and len(frame.single_origin):
+        for first in range(0, source.n_columns, 16):
+            column = min(first, source.n_columns - 16)
+            prefetch_cell(source, later, column + 15)
+            singles = read_singles(source, row, column) - load(frame.single_origin, column, 16)
+            store(values, start + column, singles * frame.scale)
+    else:
+        for column in range(0, source.n_columns, LANES):
+            prefetch_cell(source, later, column)
+            shifted = read_lanes(source, row, column) - load(frame.origin, column, LANES)
+            store(values, start + column, as_singles(shifted * frame.scale))
 
 
 @inlined
