@@ -25,6 +25,14 @@ def test_the_conventions_of_scikit_learn(estimator, check):
     check(estimator)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_fast_fit_says_so_without_a_warning_and_shows_its_last_pass(capsys):
+    model = KMeans(12, algorithm="fast", max_iter=1, random_state=0, verbose=1).fit(ROWS)
+    assert (model.stop_reason_, model.converged_) == ("fast", False)
+    assert_array_equal(model.labels_, naive.nearest(ROWS, model.cluster_centers_))
+    assert "240/240" in capsys.readouterr().err
+
+
 def test_the_attributes_agree_with_each_other():
     weights = np.linspace(0.1, 2, len(ROWS))
     model = KMeans(3, random_state=0).fit(ROWS, sample_weight=weights)

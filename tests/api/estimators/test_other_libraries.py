@@ -32,7 +32,9 @@ def test_yellowbrick(yellowbrick, make):
         return visualizer(make(4, random_state=0), ax=Figure().add_subplot(), **options).fit(ROWS)
 
     assert fitted(yellowbrick.KElbowVisualizer, k=(2, 9), timings=False).elbow_value_ == 4
-    silhouettes = fitted(yellowbrick.SilhouetteVisualizer, colors=list("rgbk"))  # Its own need Matplotlib before 3.11.
+    silhouettes = fitted(
+        yellowbrick.SilhouetteVisualizer, colors="yellowbrick"
+    )  # The default fails on Matplotlib 3.11.
     assert silhouettes.silhouette_score_ == pytest.approx(silhouette_score(ROWS, TRUTH))
     assert fitted(yellowbrick.InterclusterDistance, random_state=0).scores_.tolist() == [50] * 4
 

@@ -38,16 +38,18 @@ class KMeans(StreamingBase):
         Independent starts, of which the best is kept. Under the search they share one budget, and "auto" is 1.
         Otherwise "auto" is 1 for k-means++ and 10 for "random" or a callable.
     max_iter : int, default=300
-        The most iterations of the Lloyd loop on all rows, in which every fit ends.
+        The most iterations of the Lloyd loop on all rows, in which every fit but a "fast" one ends.
     tol : float, default=1e-4
         That loop stops when the centers' squared moves add up to no more than this times the columns' mean variance.
     random_state : int, Generator, RandomState or None, default=None
         An int gives the same result each time, on any number of threads.
-    algorithm : {"auto", "lloyd", "elkan", "hartigan"}, default="auto"
+    algorithm : {"auto", "fast", "lloyd", "elkan", "hartigan"}, default="auto"
         "auto" searches by swaps and Hartigan moves, and solves one column optimally; with an array as `init` it is
         "lloyd". "lloyd" and "elkan" are plain Lloyd from each start. "hartigan" adds single-row moves, as R does.
+        "fast" is for indexes and codebooks of many centers: it refines them only a little, and then labels all rows
+        exactly. It does not wait for the loop to converge, and gives no warning about that.
     effort : float, default=1.0
-        Scales the budget of the search.
+        Scales the budget of the search, and how far "fast" refines.
     empty : {"relocate", "keep"}, default="relocate"
         An empty cluster takes the row farthest from its center, or keeps its own center where it was.
     metric : {"euclidean", "cosine"}, default="euclidean"
@@ -81,9 +83,9 @@ class KMeans(StreamingBase):
     total_ss_, between_ss_ : float
         The sum of squares about the mean of all rows, and that less `inertia_`.
     n_iter_ : int
-    stop_reason_ : {"stable", "tolerance", "max_iter", "optimal"}
+    stop_reason_ : {"stable", "tolerance", "max_iter", "optimal", "fast"}
     converged_ : bool
-        False where `max_iter` cut the loop short.
+        False where `max_iter` cut the loop short, and for "fast".
     n_steps_ : int
         The calls of `partial_fit`, after which it stands in place of the three above.
     n_features_in_ : int
@@ -154,7 +156,7 @@ class KMeans(StreamingBase):
         self.cluster_sizes_, self.within_ss_ = result.sizes, result.within_ss
         self.total_ss_, self.between_ss_ = result.total_ss, result.total_ss - result.wcss
         self.n_iter_, self.stop_reason_ = result.iterations, result.stop_reason
-        self.converged_ = result.stop_reason != "max_iter"
+        self.converged_ = result.stop_reason not in ("max_iter", "fast")
         self._warn_about(result)
         self._warn_of_empty_clusters(result.sizes, are_kept=self.empty == "keep")
         return self
