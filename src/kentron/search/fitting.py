@@ -14,6 +14,7 @@ from kentron.rows.compatibility import Trait
 from kentron.rows.protocol import Rows
 from kentron.rows.tally import Tally
 from kentron.search.lloyd import lloyd
+from kentron.search.many_centers.last_pass import last_pass
 from kentron.search.plan import Ending, Search, plain_start, proposals
 from kentron.search.settings import Progress, Settings
 
@@ -70,7 +71,7 @@ def _refuse_lost_detail(rows: Rows, best: Fit) -> None:
 
 
 def _best_run(rows: Rows, starts: list[Floats], settings: Settings, ending: Ending, progress: Progress) -> Fit:
-    if ending.moves == 0 and (labelled := _one_pass(rows, starts[0], settings, ending, progress)):
+    if ending.masses is not None and (labelled := _with_one_pass(rows, starts[0], settings, ending, progress)):
         return labelled
     if len(starts) == 1:
         return _run(rows, starts[0], settings, ending, rows.threads, progress)
@@ -85,15 +86,19 @@ def _best_run(rows: Rows, starts: list[Floats], settings: Settings, ending: Endi
     return min(finished(in_turns(run, starts, together)), key=lambda each: each.wcss)
 
 
-def _one_pass(rows: Rows, centers: Floats, settings: Settings, ending: Ending, progress: Progress) -> Fit | None:
-    """The fit with these very centers, unless it leaves a cluster empty that the Lloyd loop should fill."""
-    assert ending.masses is not None
-    centers = np.array(rows.objective.as_centers(centers))
-    labels, cost = rows.labelled(centers, partial(progress, "Labelling"))
-    wcss, total_ss = float(cost.within_ss.sum()), rows.spread.total_ss
-    if settings.empty == "relocate" and not cost.sizes.all() and wcss > 0:
+def _with_one_pass(rows: Rows, centers: Floats, settings: Settings, ending: Ending, progress: Progress) -> Fit | None:
+    """The fit with these centers, after the plan's moves. It spares the passes that a Lloyd loop could go on from."""
+    centers, masses, relocate = rows.objective.as_centers(centers), ending.masses, settings.empty == "relocate"
+    assert masses is not None and ending.moves is not None
+    for _ in range(ending.moves):
+        tally = rows.partition(settings.k, rows.threads).assign(centers)
+        centers, masses = tally.means, tally.masses()
+    centers = np.array(centers)
+    if not (found := last_pass(rows, centers, relocate, progress)):
         return None
-    return Fit(centers, labels, cost.sizes, cost.within_ss, wcss, total_ss, 1, "fast", ending.masses)
+    labels, cost = found
+    wcss, total_ss = float(cost.within_ss.sum()), rows.spread.total_ss
+    return Fit(centers, labels, cost.sizes, cost.within_ss, wcss, total_ss, ending.moves + 1, "fast", masses)
 
 
 def _run(

@@ -31,7 +31,7 @@ _STARTS_BESIDE_SWAPS = 10
 _LEEWAY = 1.03  # A fit may cost this many times the search's claim.
 _SAMPLING, _OVERFITTING = 0.02, 8  # A sample's cost is off by chance, and too low by that of a few rows a center.
 # `python -m benchmarks.many_centers` shows what these cost and gain.
-_MANY_CENTERS, _WORTH_LEVELS = 100, 100_000_000  # The second counts rows x centers x (columns + 16).
+_MANY_CENTERS, _WORTH_LEVELS = 128, 100_000_000  # The second counts rows x centers x (columns + 16).
 _FAST_MOVES = 10  # Of the Lloyd loop, where "fast" cannot search among near centers.
 _THIN_SAMPLE = 64  # Rows a center. Means of fewer are worth one move on all rows.
 
@@ -53,7 +53,7 @@ class Ending(NamedTuple):
     """What ends the Lloyd loop, beside the settings."""
 
     moves: int | None = None  # So many, for the algorithm "fast".
-    masses: Floats | None = None  # Those of the starting centers, for a fit that makes no move.
+    masses: Floats | None = None  # Those of the starting centers, where one exact pass after the moves is to end the fit.
     least_gain: float = 0.0  # A move that lowers the cost by less.
 
 
@@ -185,7 +185,7 @@ def _near_search(recipe: Recipe, search: Search, starts: list[Floats], sample: N
     centers = objective.searched_centers(centers, np.broadcast_to(searched.take([0]).values, centers.shape))
     sampled = searched if searched.n_rows < rows.n_rows else None
     if settings.algorithm == "fast":
-        moves = int(sampled is not None and searched.n_rows < min(_THIN_SAMPLE, recipe.rows_a_center / 2) * k)
+        moves = int(searched.n_rows < min(_THIN_SAMPLE * k, recipe.rows_a_center * k / 2, rows.n_rows / 2))
         return Proposals([centers], ending=Ending(moves, masses[:, np.newaxis]))
     claim = objective.searched_cost(best.mean_square()) * float(best.masses.sum())
     ceiling = math.inf if starts or not sampled else _ceiling(claim, k, sampled)

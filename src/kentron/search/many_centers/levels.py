@@ -7,18 +7,19 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import kernel
-from kentron.engine.vectors.lanes import element
-from kentron.engine.vectors.layout import pad_columns
+from kentron.engine.source import Source, read_lanes
+from kentron.engine.vectors.lanes import element, fma, load, store
+from kentron.engine.vectors.layout import LANES, pad_columns
 from kentron.rows.storage.dense import DenseRows
 from kentron.search.many_centers.candidates import Choices, best_offers
 from kentron.search.many_centers.clusters import Clusters, Members, measured
 
 # `python -m benchmarks.many_centers` shows what these cost and gain.
 _MOST_PARTS = 64  # Of an average cluster, in one level.
-_ROWS_A_PART, _FEWEST_ROWS, _ITERATIONS = 24, 2048, 3
+_ROWS_A_PART, _FEWEST_ROWS, _ITERATIONS = 24, 2048, 2
 # How far a center starts towards its seed. With many columns, a row is too far out to attract any other. With few,
 # the centers must be spread out from the start. Both are tried on the first few clusters.
-_PULLS, _TRIED = (0.35, 1.0), 16
+_PULLS, _TRIED = (0.15, 1.0), 16
 _LOWEST_POWER = 0.5  # That of two dimensions. A faster fall shows gaps between groups, and not fewer dimensions.
 _MOST_LEVELS = 40
 
@@ -98,30 +99,38 @@ class Parts(NamedTuple):
 def split(rows: DenseRows, grouping: Grouping, shares: Counts, rng: np.random.Generator) -> Parts:
     """Split each cluster into its share of parts, by a few of Lloyd's steps on some of its rows and one on all."""
     parents, stops, members = grouping.clusters, np.cumsum(shares), grouping.members.only(shares > 1)
-    centers, seeded = np.repeat(parents.means, shares, axis=0), np.flatnonzero(np.repeat(shares > 1, shares))
-    seeds = rows.take(_seed_rows(rows, members, grouping.distances, shares, rng)).values
-    numbers, ones, zeros = np.arange(len(centers), dtype=np.int32), np.ones(len(centers)), np.zeros(len(centers))
-    choices = Choices(parents, np.arange(len(shares)), stops - shares, stops, numbers, centers, ones, zeros)
-
-    def place(pull: float, count: int) -> None:
-        """Put the first parts' centers this far from their parents' means towards their seeds."""
-        means = parents.means[np.searchsorted(stops, seeded[:count], "right"), : rows.n_columns]
-        centers[seeded[:count], : rows.n_columns] = means + pull * (seeds[:count] - means)
+    k, seeds = int(stops[-1]), _seed_rows(rows, members, grouping.distances, shares, rng)
+    centers, numbers = np.empty((k, parents.means.shape[1])), np.arange(k, dtype=np.int32)
+    choices = Choices(parents, np.arange(len(shares)), stops - shares, stops, numbers, centers, np.ones(k), np.zeros(k))
+    some = members.every(max(1, len(members.rows) // max(_ROWS_A_PART * len(seeds), _FEWEST_ROWS)))
 
     def iterate(some: Members) -> float:
         labels = best_offers(rows.source, some, choices, rows.threads).rivals
-        return float(measured(rows, Members.of(labels, len(centers), some.rows), centers).costs.sum())
+        return float(measured(rows, Members.of(labels, k, some.rows), centers).costs.sum())
 
     def tried(pull: float) -> float:
-        place(pull, int(shares[: last + 1][shares[: last + 1] > 1].sum()))
-        return iterate(some.only(np.arange(len(shares)) <= last))
+        count = int(np.searchsorted(some.firsts, len(some.rows) // _TRIED, "right"))
+        _place(rows.source, parents.means, shares[:count], seeds, pull, centers)
+        return iterate(some.only(np.arange(len(shares)) < count))
 
-    some = members.every(max(1, len(members.rows) // max(_ROWS_A_PART * len(seeds), _FEWEST_ROWS)))
-    last = int(np.searchsorted(stops, seeded[len(seeded) // _TRIED], "right"))
-    place(min(_PULLS, key=tried), len(seeded))
+    _place(rows.source, parents.means, shares, seeds, min(_PULLS, key=tried), centers)
     for _ in range(_ITERATIONS):
         iterate(some)
     return Parts(members.rows, best_offers(rows.source, members, choices, rows.threads).rivals, centers)
+
+
+@kernel
+def _place(source: Source, means: Floats, shares: Counts, seeds: Labels, pull: float, centers: Floats) -> None:
+    """Put each part's center so far from its parent's mean towards its seed."""
+    part, drawn, width = 0, 0, means.shape[1]
+    for parent in range(len(shares)):
+        for _ in range(shares[parent]):
+            for column in range(0, width, LANES):
+                center = load(means, parent * width + column, LANES)
+                if shares[parent] > 1:
+                    center = fma(read_lanes(source, element(seeds, drawn), column) - center, pull, center)
+                store(centers, part * width + column, center)
+            part, drawn = part + 1, drawn + (shares[parent] > 1)
 
 
 def _seed_rows(

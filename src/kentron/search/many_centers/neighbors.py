@@ -1,7 +1,5 @@
 """For each center, a short list of the centers near it, found without a table of all pairs."""
 
-import math
-
 import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
@@ -11,7 +9,8 @@ from kentron.search.many_centers.clusters import Clusters, Members
 from kentron.search.many_centers.levels import Grouping, grown, whole
 
 # `python -m benchmarks.many_centers` shows what these cost and gain.
-_CENTERS_A_GROUP = 128
+_CENTERS_A_GROUP, _MOST_GROUPS = 256, 2048
+_SHARP = 1e4  # Float32 ranks neighbors well while their squared distance from the origin is within this factor of a row's.
 _HANDS_A_NEIGHBOR = 2
 _SMALLEST_HAND = 8
 _HAND_BITS = 0xFFFF
@@ -27,7 +26,7 @@ def near_centers(rows: DenseRows, clusters: Clusters, count: int, reach: int, rn
     k, factors = len(clusters.masses), clusters.joining_factors()
     hands = min(_HANDS_A_NEIGHBOR * count + 1, k)
     centers = DenseRows(clusters.means[:, : rows.n_columns], None, blanks=False, threads=rows.threads)
-    groups = grown(centers, whole(centers), min(-(-k // _CENTERS_A_GROUP), 2 * math.isqrt(k)), rng)
+    groups = _groups(centers, clusters.mean_square(), rng)
     pools = [rng.permutation(pool) for pool in _pools(centers, groups, max(reach, _SMALLEST_HAND * hands))]
     lengths, members = np.array([len(pool) for pool in pools]), groups.members
     edges = np.cumsum(lengths) - lengths + np.arange(hands + 1)[:, np.newaxis] * lengths // hands
@@ -41,6 +40,15 @@ def near_centers(rows: DenseRows, clusters: Clusters, count: int, reach: int, rn
     near = np.empty((k, count), np.int32)
     near[members.rows] = offers.rivals[_ranked(prices.reshape(hands, k).T)[:, :count] * k + np.arange(k)[:, np.newaxis]]
     return near
+
+
+def _groups(centers: DenseRows, mean_square: float, rng: np.random.Generator) -> Grouping:
+    """Groups that are small enough to share their pool, and to be measured from their mean in float32."""
+    groups, most = whole(centers), min(centers.n_rows, _MOST_GROUPS)
+    count = min(-(-centers.n_rows // _CENTERS_A_GROUP), most)
+    while (groups := grown(centers, groups, count, rng)).clusters.mean_square() > _SHARP * mean_square and count < most:
+        count = min(4 * count, most)
+    return groups
 
 
 def _pools(centers: DenseRows, groups: Grouping, reach: int) -> list[Labels]:

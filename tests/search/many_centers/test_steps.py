@@ -1,0 +1,75 @@
+"""The parts of the search among many centers, each against plain NumPy."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from kentron.engine.vectors.layout import pad_columns
+from kentron.rows import as_rows
+from kentron.search.many_centers.candidates import Choices, best_offers
+from kentron.search.many_centers.clusters import move_rows
+from kentron.search.many_centers.levels import grouping_of, grown, whole
+from kentron.search.many_centers.neighbors import near_centers
+from tests import naive
+
+
+def grouped(n_columns, dtype=np.float64, offset=0.0, k=23):
+    rng = np.random.default_rng(n_columns)
+    values, weights = (offset + rng.normal(size=(900, n_columns))).astype(dtype), rng.uniform(0.5, 2, 900)
+    rows = as_rows(values, weights)
+    return values.astype(float), weights, rows, grown(rows, whole(rows), k, rng)
+
+
+def offers_among_all(rows, grouping):
+    """Each cluster's candidates are all the others."""
+    clusters, k = grouping.clusters, len(grouping.clusters.masses)
+    lists, starts = np.nonzero(~np.eye(k, dtype=bool))[1].astype(np.int32), np.arange(k) * (k - 1)
+    factors, fees = clusters.joining_factors(), np.zeros(k)
+    choices = Choices(clusters, np.arange(k), starts, starts + k - 1, lists, clusters.means, factors, fees)
+    return best_offers(rows.source, grouping.members, choices, 1)
+
+
+def check_clusters(values, weights, labels, clusters):
+    means = naive.means(values, labels, np.zeros((len(clusters.masses), values.shape[1])), weights)
+    assert_allclose(clusters.means[:, : values.shape[1]], means, rtol=1e-12, atol=1e-12)
+    assert_allclose(clusters.masses, np.bincount(labels, weights))
+    assert_allclose(clusters.costs, np.bincount(labels, weights * ((values - means[labels]) ** 2).sum(axis=1)), 1e-6)
+    assert_array_equal(clusters.sizes, np.bincount(labels))
+
+
+@pytest.mark.parametrize(
+    ("n_columns", "dtype", "offset"),
+    [(1, "f8", 0), (2, "f8", 1e7), (7, "f4", 100), (16, "f2", 0), (33, "f4", 0), (70, "f8", 0)],
+)
+def test_a_row_is_offered_its_cheapest_candidate(n_columns, dtype, offset):
+    values, weights, rows, grouping = grouped(n_columns, dtype, offset)
+    check_clusters(values, weights, grouping.labels, grouping.clusters)
+    offers, order = offers_among_all(rows, grouping), grouping.members.rows
+    squares = naive.squared_distances(values[order], grouping.clusters.means[:, :n_columns])
+    own = np.arange(len(order)), grouping.labels[order]
+    assert_allclose(offers.distances, squares[own], rtol=1e-4, atol=1e-4)
+    prices = squares * grouping.clusters.joining_factors()
+    prices[own] = np.inf
+    assert_allclose(offers.prices, prices.min(axis=1), rtol=1e-4, atol=1e-4)
+    assert_allclose(prices[own[0], offers.rivals], prices.min(axis=1), rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("n_columns", [2, 40])
+def test_moves_lower_the_cost_and_keep_the_clusters_true(n_columns):
+    values, weights, rows, grouping = grouped(n_columns)
+    before = naive.cost_of_labels(values, grouping.labels, weights)
+    move_rows(rows, grouping.members, offers_among_all(rows, grouping), grouping.clusters, grouping.labels)
+    assert naive.cost_of_labels(values, grouping.labels, weights) < 0.999 * before
+    check_clusters(values, weights, grouping.labels, grouping.clusters)
+
+
+@pytest.mark.parametrize(("gap", "reach"), [(0, 10_000), (0, 1), (1e9, 10_000)])
+def test_nearly_all_lists_hold_the_nearest_center(gap, reach):
+    rng = np.random.default_rng(0)
+    centers = rng.random((1500, 2)) + gap * rng.integers(12, size=(1500, 1))
+    rows = as_rows(np.repeat(centers, 2, axis=0) + np.tile([[0.003, 0], [-0.003, 0]], (1500, 1)))
+    clusters = grouping_of(rows, np.repeat(np.arange(1500, dtype=np.int32), 2), pad_columns(centers)).clusters
+    near = near_centers(rows, clusters, 12, reach, rng)
+    nearest = (naive.squared_distances(centers, centers) + np.diag(np.full(1500, np.inf))).argmin(axis=1)
+    assert (near == nearest[:, np.newaxis]).any(axis=1).mean() > 0.9
+    assert (near != np.arange(1500)[:, np.newaxis]).all()
