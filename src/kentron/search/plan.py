@@ -32,6 +32,7 @@ _LEEWAY = 1.03  # A fit may cost this many times the search's claim.
 _SAMPLING, _OVERFITTING = 0.02, 8  # A sample's cost is off by chance, and too low by that of a few rows a center.
 # `python -m benchmarks.many_centers` shows what these cost and gain.
 _MANY_CENTERS, _WORTH_LEVELS = 128, 100_000_000  # The second counts rows x centers x (columns + 16).
+_FEW_CLUSTERS, _LOPSIDED = 64, 0.2  # One cluster in so many, and this share of the cost.
 _FAST_MOVES = 10  # Of the Lloyd loop, where "fast" cannot search among near centers.
 _THIN_SAMPLE = 64  # Rows a center. Means of fewer are worth one move on all rows.
 
@@ -174,22 +175,23 @@ def _ceiling(claim: float, k: int, sample: Rows | None) -> float:
 
 def _near_search(recipe: Recipe, search: Search, starts: list[Floats], sample: None) -> Proposals:
     rows, settings, objective, k = search.rows, search.settings, search.rows.objective, search.settings.k
-    recipe = recipe._replace(even_odds=settings.init == "random" if not starts else False)
+    recipe = recipe._replace(even_odds=not starts and settings.init == "random")
     searched = searched_rows(rows, k, recipe, search.rng)
     given: list[Floats | None] = [*map(objective.as_centers, starts)] or [None] * _count_starts(search)
     found = (near_search(searched, k, start, recipe, search.rng, search.progress) for start in given)
-    best = min(found, key=lambda each: each.costs.sum())
-    # Where the rows fill fewer than k clusters, the other centers repeat the first, and so get no rows.
-    centers = best.means[np.where(np.arange(k) < len(best.means), np.arange(k), 0), : rows.n_columns]
-    masses = np.pad(objective.masses(centers[: len(best.means)], best.masses), (0, k - len(best.means)))
-    centers = objective.searched_centers(centers, np.broadcast_to(searched.take([0]).values, centers.shape))
-    sampled = searched if searched.n_rows < rows.n_rows else None
+    best = min(found, key=lambda each: each.cost)
+    # Where the rows fill fewer than k clusters, the last center is repeated, and its copies get no rows.
+    filled = np.minimum(np.arange(k), len(best.means) - 1)
+    means, weights = best.means[filled, : rows.n_columns], best.masses[filled] * (filled == np.arange(k))
+    centers = objective.searched_centers(means, searched.take([0]).values)
     if settings.algorithm == "fast":
-        moves = int(searched.n_rows < min(_THIN_SAMPLE * k, recipe.rows_a_center * k / 2, rows.n_rows / 2))
-        return Proposals([centers], ending=Ending(moves, masses[:, np.newaxis]))
-    claim = objective.searched_cost(best.mean_square()) * float(best.masses.sum())
-    ceiling = math.inf if starts or not sampled else _ceiling(claim, k, sampled)
-    return Proposals([centers], ceiling, ending=Ending(least_gain=settings.tol * claim))
+        is_thin = searched.n_rows < min(_THIN_SAMPLE * k, recipe.rows_a_center * k / 2, rows.n_rows / 2)
+        return Proposals([centers], ending=Ending(int(is_thin), objective.masses(means, weights)[:, np.newaxis]))
+    claim = objective.searched_cost(best.mean_square()) * float(weights.sum())
+    # Where a few clusters hold much of the cost, rows or weights of very different sizes have stalled the search.
+    is_lopsided = np.sort(best.costs)[-(k // _FEW_CLUSTERS + 1) :].sum() > _LOPSIDED * best.cost
+    ceiling = 0.0 if is_lopsided else _ceiling(claim, k, searched if searched.n_rows < rows.n_rows else None)
+    return Proposals([centers], math.inf if starts else ceiling, ending=Ending(least_gain=settings.tol * claim))
 
 
 def _few_moves(search: Search, starts: list[Floats], sample: Any) -> Proposals:

@@ -13,9 +13,8 @@ from kentron.engine.vectors.lanes import element, fma, load, spread, store, stor
 from kentron.engine.vectors.layout import LANES, aligned
 from kentron.rows.storage.dense import DenseRows
 
-_LEAST_LEFT = (
-    1e-6  # Of its mass, that a cluster must keep when a row leaves. With less, its mean would be mostly rounding.
-)
+_LEAST_LEFT = 0.01  # Of its mass, that a cluster must keep when a row leaves. Less would magnify the mean's rounding.
+_SHARP, _MOST_REPEATS = 1e-3, 4
 _MOVES_A_CALL = 1 << 18  # Ctrl-C is answered between calls.
 
 
@@ -71,12 +70,16 @@ class Clusters(NamedTuple):
     def take(self, numbers: np.ndarray) -> "Clusters":
         return Clusters(*(each[numbers] for each in self))
 
+    @property
+    def cost(self) -> float:
+        return float(self.costs.sum())
+
     def mean_square(self) -> float:
-        return float(self.costs.sum() / self.masses.sum())
+        return self.cost / float(self.masses.sum())
 
     def joining_factors(self) -> Floats:
         """A row that joins a cluster draws the mean along, and so costs only this share of its squared distance."""
-        return self.masses / (self.masses + self.masses.sum() / self.sizes.sum())
+        return self.sizes / (self.sizes + 1)
 
     def radii(self) -> Floats:
         """About how far each cluster's rows lie from its mean. A cluster of equal rows gets the figure of all."""
@@ -110,29 +113,45 @@ def _measure(
     low: int,
     high: int,
 ) -> None:
-    width, ahead, zeros = len(sums), 2 * rows_ahead(source), spread(0.0, LANES)
     for cluster in range(low, high):
-        mass, cost, first = 0.0, 0.0, cluster * width
-        for place in range(members.firsts[cluster], members.firsts[cluster + 1]):
-            row, later = element(members.rows, place), element(members.rows, min(place + ahead, len(members.rows) - 1))
-            weight, squares = element(weights, row) if len(weights) else 1.0, zeros
-            for column in range(0, width, LANES):
-                prefetch_cell(source, later, column)
-                gaps = read_lanes(source, row, column) - load(clusters.means, first + column, LANES)
-                store(sums, column, fma(gaps, weight, load(sums, column, LANES)))
-                squares = fma(gaps, gaps, squares)
-            distance = total(squares)
-            mass, cost = mass + weight, cost + weight * distance
-            if len(distances):
-                store_one(distances, row, distance)
-        shift = zeros
-        for column in range(0, width if mass > 0 else 0, LANES):
-            step = load(sums, column, LANES) / mass
-            store(clusters.means, first + column, load(clusters.means, first + column, LANES) + step)
-            store(sums, column, zeros)
-            shift = fma(step, step, shift)
-        # Where the difference is all rounding, the cost counts as small, and not as none.
-        clusters.masses[cluster], clusters.costs[cluster] = mass, max(cost - mass * total(shift), 1e-15 * cost)
+        for _ in range(_MOST_REPEATS):
+            if not _measure_one(source, weights, members, clusters, distances, sums, cluster):
+                break
+
+
+@inlined
+def _measure_one(
+    source: Source,
+    weights: Floats,
+    members: Members,
+    clusters: Clusters,
+    distances: Floats,
+    sums: Floats,
+    cluster: int,
+) -> bool:
+    """Returns whether the center was so far off that rounding blurs the result."""
+    width, ahead, zeros = len(sums), 2 * rows_ahead(source), spread(0.0, LANES)
+    mass, cost, first = 0.0, 0.0, cluster * width
+    for place in range(members.firsts[cluster], members.firsts[cluster + 1]):
+        row, later = element(members.rows, place), element(members.rows, min(place + ahead, len(members.rows) - 1))
+        weight, squares = element(weights, row) if len(weights) else 1.0, zeros
+        for column in range(0, width, LANES):
+            prefetch_cell(source, later, column)
+            gaps = read_lanes(source, row, column) - load(clusters.means, first + column, LANES)
+            store(sums, column, fma(gaps, weight, load(sums, column, LANES)))
+            squares = fma(gaps, gaps, squares)
+        distance = total(squares)
+        mass, cost = mass + weight, cost + weight * distance
+        if len(distances):
+            store_one(distances, row, distance)
+    shift = zeros
+    for column in range(0, width if mass > 0 else 0, LANES):
+        step = load(sums, column, LANES) / mass
+        store(clusters.means, first + column, load(clusters.means, first + column, LANES) + step)
+        store(sums, column, zeros)
+        shift = fma(step, step, shift)
+    clusters.masses[cluster], clusters.costs[cluster] = mass, max(cost - mass * total(shift), 0.0)
+    return clusters.costs[cluster] < _SHARP * cost
 
 
 class Offers(NamedTuple):
@@ -167,7 +186,7 @@ def _list_movers(
         for place in range(members.firsts[cluster], members.firsts[cluster + 1]):
             weight = element(weights, element(members.rows, place)) if len(weights) else 1.0
             price = element(offers.prices, place)
-            loss += weight * price
+            loss += weight * abs(price)  # A far row's price may have overflowed either way.
             store_one(places, count, place)
             count += price * (1 - weight / mass) < element(offers.distances, place)
         losses[cluster] += loss

@@ -1,6 +1,7 @@
 """The search among many centers: a start in levels, then steps in which a row looks only at centers near its own."""
 
 import math
+from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,10 @@ _FEWEST_NEIGHBORS, _NEIGHBORS_A_COLUMN = 12, 4
 _STEPS_A_ROUND, _STEPS_A_LIST = 3, 4
 _UNSETTLED = 3 / 4  # The share of the steps in which centers may be moved.
 _FIRST_COVER, _LAST_COVER, _COOLING_ROUNDS = 0.25, 0.7, 16  # Bold moves pay while many steps are left to repair them.
+_GLARING, _MOST_REPAIRS = 0.1, 30  # Centers are moved at any effort while that promises this share of the cost.
+_TRIES = 3  # A split starts from random rows, so one that fails may succeed the next time.
+_ASTRAY = 1.02  # Rounds may lead through worse groupings, up to this factor.
+_BLURRED = 0.01  # Where a step leaves less of the cost, the rounding of far rows may outweigh the rest.
 _WORTH_A_STEP = 3e-5  # A share of the cost.
 
 
@@ -32,19 +37,18 @@ class Recipe(NamedTuple):
     steps: int
     neighbors: int
     listing: float  # The work that finding the near centers may take, in steps.
-    worth_moving: float  # The share of the cost that moves of centers must promise.
     even_odds: bool = False  # Whether a far row is no likelier to be a seed than a near one.
 
 
 def fast_recipe(rows: Rows, k: int, effort: float) -> Recipe:
     """Small clusters gain most from their first step, and large ones need more. Steps on narrow rows cost little."""
     steps = min(max(math.log2(rows.n_rows / k) - 5, 1), 4) * min(max((20 / rows.n_columns) ** 2, 1), 6) * effort
-    return Recipe(512 * effort, math.ceil(steps), 32, min(effort, 3), 0.05 if steps < 5 else 0)
+    return Recipe(512 * effort, math.ceil(steps), 32, min(effort, 3))
 
 
 def thorough_recipe(rows: Rows, k: int, effort: float) -> Recipe:
     steps = 40 * min(max(40 / rows.n_columns, 1), 2.5) * effort
-    return Recipe(2048 * max(effort, 1), math.ceil(steps), 48, 3, 0)
+    return Recipe(2048 * max(effort, 1), math.ceil(steps), 48, 3)
 
 
 def searched_rows(rows: Rows, k: int, recipe: Recipe, rng: np.random.Generator) -> DenseRows:
@@ -72,27 +76,59 @@ def near_search(
     """At most k clusters, from the given centers or else from a start in levels."""
     progress("Seeding", 0, 1)
     grouping = whole(rows) if start is None else grouping_of(rows, rows.nearest(start), pad_columns(start))
-    grouping, near = grown(rows, grouping, k, rng, recipe.even_odds), None
-    period = min(_STEPS_A_ROUND, -(-recipe.steps // 2))
-    rounds = int(_UNSETTLED * recipe.steps) // period
-    for step in range(1, recipe.steps + 1):
-        clusters, before = grouping.clusters, grouping.clusters.costs.sum()
-        if len(clusters.costs) < 2 or not before > 0:
+    search = _Search(rows, k, recipe, rng, progress)
+    grouping, others = search.steps(grown(rows, grouping, k, rng, recipe.even_odds), 1)
+    for _ in range(_MOST_REPAIRS):
+        before = grouping.clusters.cost
+        if not (moved := search.relocated(grouping, others, 1.0, _GLARING)):
             break
-        progress("Searching", step - 1, recipe.steps)
-        if near is None or (not rounds and step % _STEPS_A_LIST == 0):
-            near = _near(rows, clusters, recipe, rng)
-        grouping, alternatives = _step(rows, grouping, near)
-        if rounds and step % period == 0:
-            rounds -= 1
-            cover = _LAST_COVER + (_FIRST_COVER - _LAST_COVER) * min(rounds / _COOLING_ROUNDS, 1)
-            if moved := relocated(rows, grouping, alternatives, cover, recipe.worth_moving, rng):
-                grouping, near = grown(rows, moved, k, rng), None
-            else:
-                rounds = 0
-        elif not rounds and before - clusters.costs.sum() < _WORTH_A_STEP * before:
+        grouping, others = search.steps(moved, 1)
+        if grouping.clusters.cost > (1 - _GLARING / 2) * before:
             break
-    return grouping.clusters
+
+    rounds = max(int(_UNSETTLED * (recipe.steps - 1)) // _STEPS_A_ROUND, 0)
+    grouping, others = search.steps(grouping, min(_STEPS_A_ROUND, recipe.steps) - 1, others)
+    best, tries = deepcopy(grouping) if rounds else grouping, _TRIES
+    for left in reversed(range(rounds)):
+        cover = _LAST_COVER + (_FIRST_COVER - _LAST_COVER) * min(left / _COOLING_ROUNDS, 1)
+        if not (moved := search.relocated(grouping, others, cover, 0.0)):
+            if not (tries := tries - 1):
+                break
+            continue
+        grouping, others = search.steps(moved, _STEPS_A_ROUND)
+        if grouping.clusters.cost < best.clusters.cost:
+            best = deepcopy(grouping)
+        elif grouping.clusters.cost > _ASTRAY * best.clusters.cost:
+            grouping, others = search.steps(deepcopy(best), 1)
+    grouping, _ = search.steps(grouping, recipe.steps - _STEPS_A_ROUND * (rounds + 1), others)
+    return min(grouping.clusters, best.clusters, key=lambda each: each.cost)
+
+
+class _Search:
+    def __init__(self, rows: DenseRows, k: int, recipe: Recipe, rng: np.random.Generator, progress: Progress) -> None:
+        self._rows, self._k, self._recipe, self._rng, self._progress = rows, k, recipe, rng, progress
+        self._done = 0
+
+    def steps(
+        self, grouping: Grouping, most: int, others: Alternatives | None = None
+    ) -> tuple[Grouping, Alternatives | None]:
+        """Take steps while they gain. `others` is what the last step on this grouping found."""
+        for step in range(most):
+            clusters, before = grouping.clusters, grouping.clusters.cost
+            if len(clusters.costs) < 2 or not before > 0:
+                break
+            self._progress("Searching", min(self._done, self._recipe.steps), self._recipe.steps)
+            is_stale = step % _STEPS_A_LIST == _STEPS_A_LIST - 1
+            near = others.near if others and not is_stale else _near(self._rows, clusters, self._recipe, self._rng)
+            grouping, others = _step(self._rows, grouping, near)
+            self._done += 1
+            if before - clusters.cost < _WORTH_A_STEP * before:
+                break
+        return grouping, others
+
+    def relocated(self, grouping: Grouping, others: Alternatives | None, cover: float, worth: float) -> Grouping | None:
+        moved = others and relocated(self._rows, grouping, others, cover, worth, self._rng)
+        return grown(self._rows, moved, self._k, self._rng) if moved else None
 
 
 def _near(rows: DenseRows, clusters: Clusters, recipe: Recipe, rng: np.random.Generator) -> Labels:
@@ -107,6 +143,9 @@ def _step(rows: DenseRows, grouping: Grouping, near: Labels) -> tuple[Grouping, 
     starts, factors, fees = np.arange(k) * count, clusters.joining_factors(), np.zeros(k)
     choices = Choices(clusters, np.arange(k), starts, starts + count, near.ravel(), clusters.means, factors, fees)
     offers = best_offers(rows.source, members, choices, rows.threads)
+    before = clusters.cost
     losses = move_rows(rows, members, offers, clusters, labels)
+    if clusters.cost < _BLURRED * before:
+        return grouping_of(rows, labels, clusters.means), Alternatives(near, members.rows, offers.rivals, losses)
     alternatives = Alternatives(near, members.rows, offers.rivals, losses)
     return Grouping(labels, Members.of(labels, k), clusters, distances), alternatives

@@ -45,19 +45,28 @@ def relocated(
     parts, firsts = split(rows, grouping, shares, rng), dear + np.arange(len(dear))
     halves = measured(rows, Members.of(parts.labels, len(parts.centers), parts.rows), parts.centers)
     gains = clusters.costs[dear] - halves.costs[firsts] - halves.costs[firsts + 1]
-    best = np.argsort(-gains, kind="stable")[: len(cheap)]
-    best = best[gains[best] > cover * np.maximum(losses[cheap[: len(best)]], 0)]
-    if not len(best):
+    best = np.argsort(-gains, kind="stable")
+    if not len(cheap := _covered(cheap, losses, gains[best], cover)):
+        return None
+    homeless, homes, losses = _dissolved(rows, grouping, cheap, others)
+    if not len(cheap := _covered(cheap, losses, gains[best], cover)):
         return None
 
-    cheap, dear, firsts = cheap[: len(best)], dear[best], firsts[best]
-    _dissolve(grouping.labels, cheap, others)
+    labels, dear, firsts = grouping.labels, dear[best[: len(cheap)]], firsts[best[: len(cheap)]]
+    going = np.isin(labels[homeless], cheap, kind="table")
+    labels[homeless[going]] = homes[going]
     numbers = np.full(len(parts.centers), -1, np.int32)
     numbers[firsts + 1] = cheap
     leaving = numbers[parts.labels] >= 0
-    grouping.labels[parts.rows[leaving]] = numbers[parts.labels[leaving]]
+    labels[parts.rows[leaving]] = numbers[parts.labels[leaving]]
     clusters.means[dear], clusters.means[cheap] = halves.means[firsts], halves.means[firsts + 1]
-    return grouping_of(rows, grouping.labels, clusters.means)
+    return grouping_of(rows, labels, clusters.means)
+
+
+def _covered(cheap: Counts, losses: Floats, gains: Floats, cover: float) -> Counts:
+    """The clusters whose loss is covered, when the lowest is set against the highest gain, and so on."""
+    cheap = cheap[np.argsort(losses[cheap], kind="stable")][: len(gains)]
+    return cheap[gains[: len(cheap)] > cover * np.maximum(losses[cheap], 0)]
 
 
 def _cheapest(others: Alternatives) -> Counts:
@@ -68,11 +77,20 @@ def _cheapest(others: Alternatives) -> Counts:
     return order[alone[order]][: max(int(_MOST_MOVED * len(order)), 1)]
 
 
-def _dissolve(labels: Labels, clusters: Counts, others: Alternatives) -> None:
-    """Send the clusters' rows to their second choices or, where those go too, to the nearest cluster that stays."""
-    gone = np.zeros(len(others.near), bool)
-    gone[clusters] = True
+def _dissolved(
+    rows: DenseRows, grouping: Grouping, given_up: Counts, others: Alternatives
+) -> tuple[Labels, Labels, Floats]:
+    """The rows of some clusters, where they would go, and each cluster's loss by that in float64.
+
+    A row goes to its second choice or, where that is given up too, to the nearest cluster that stays.
+    """
+    clusters, labels, gone = grouping.clusters, grouping.labels.copy(), np.zeros(len(others.near), bool)
+    gone[given_up] = True
     heirs = others.near[np.arange(len(gone)), gone[others.near].argmin(axis=1)]
     places = np.flatnonzero(gone[labels[others.rows]])
-    rows, rivals = others.rows[places], others.rivals[places]
-    labels[rows] = np.where(gone[rivals], heirs[labels[rows]], rivals)
+    homeless, rivals = others.rows[places], others.rivals[places]
+    labels[homeless] = homes = np.where(gone[rivals], heirs[labels[homeless]], rivals)
+    weights = rows.weights[homeless] if len(rows.weights) else 1.0
+    prices = rows.distances_to_own(clusters.means[:, : rows.n_columns], labels)[homeless]
+    prices = np.where(gone[homes], np.inf, prices * weights / (1 + weights / clusters.masses[homes]))
+    return homeless, homes, np.bincount(grouping.labels[homeless], prices, len(gone)) - clusters.costs
