@@ -146,6 +146,10 @@ def _swaps(search: Search, starts: list[Floats], sample: Any) -> Proposals:
 
 def _swaps_among_starts(search: Search, starts: list[Floats], sample: Any) -> Proposals:
     """Where the swap search only approximates the cost, its centers are one start among the others."""
+    from kentron.search.swaps.exchanges import exchange_search, suits_exchanges
+
+    if suits_exchanges(search.rows, search.settings.k):
+        return Proposals(exchange_search(sample, starts, search.rows, search.settings, search.rng, search.progress))
     found, _ = swap_search(sample, starts[:1], search.rows, search.settings.effort, search.rng, search.progress)
     return Proposals([found, *starts[1:]])
 

@@ -27,9 +27,9 @@ from kentron.rows.storage.dense import DenseRows
 # `python -m benchmarks.size_limits` shows the effect of these.
 _BLOCK_CELLS = 1 << 18
 _CROWD = 128  # A cluster with fewer rows on offer is not worth a block of its own.
-_FARTHEST = 1e280  # Stands for a squared distance that overflows, and leaves room for sums of prices.
+FARTHEST = 1e280  # Stands for a squared distance that overflows, and leaves room for sums of prices.
 _FEWEST_ROWS, _ROWS_PER_MISFIT, _ROWS_PER_CLUSTER = 512, 16, 32  # In one flow problem.
-_FINE = 2.0**8  # A reach of up to this many typical costs is rounded finely enough.
+FINE = 2.0**8  # A reach of up to this many typical costs is rounded finely enough.
 _LEAST_REACH = 1e-290
 
 
@@ -67,7 +67,7 @@ class Bids:
     def costs_in(self, labels: Labels) -> Floats:
         """Each row's cost, without the price, in the cluster that its label names."""
         rows = self._rows
-        costs = row_costs(rows.source, rows.pad_columns(self._centers), labels, self._threads).clip(max=_FARTHEST)
+        costs = row_costs(rows.source, rows.pad_columns(self._centers), labels, self._threads).clip(max=FARTHEST)
         return costs * (rows.weights / self._heaviest) if len(rows.weights) else costs
 
     def reprice(self, prices: Floats) -> None:
@@ -149,7 +149,7 @@ def _new_choices(count: int) -> _Choices:
 
 @inlined
 def _cost(table: Floats, weights: Floats, row: int, cluster: int) -> float:
-    return weights[row] * min(table[np.uint64(row), np.uint64(cluster)], _FARTHEST)
+    return weights[row] * min(table[np.uint64(row), np.uint64(cluster)], FARTHEST)
 
 
 @kernel
@@ -188,6 +188,10 @@ class Limits:
     least: int
     most: int
 
+    def tightened(self, n_rows: int, k: int) -> "Limits":
+        """The same limits, with what each implies for the other."""
+        return Limits(max(self.least, n_rows - (k - 1) * self.most), min(self.most, n_rows - (k - 1) * self.least))
+
     def goals(self, sizes: Counts, prices: Floats) -> Counts:
         """The nearest sizes that these prices would prove optimal."""
         dear, cheap = prices[:-1] > prices[-1], prices[:-1] < prices[-1]
@@ -204,7 +208,7 @@ class _Outcome:
 def balanced(bids: Bids, prices: Floats, limits: Limits) -> tuple[Labels, Floats]:
     """Optimal labels, and the prices that prove them so. The nearer `prices` are to those, the less work it is."""
     bids.open_at(prices[:-1])
-    k, fine = len(prices) - 1, _FINE * _typical_cost(bids)
+    k, fine = len(prices) - 1, FINE * typical_cost(bids.costs, float(bids.leads.min(where=bids.leads > 0, initial=1.0)))
     budget, ceiling, widening, refined = _FEWEST_ROWS + _ROWS_PER_CLUSTER * k, fine, 1.0, False
     while True:
         sizes = np.bincount(bids.labels, minlength=k)
@@ -232,11 +236,9 @@ def balanced(bids: Bids, prices: Floats, limits: Limits) -> tuple[Labels, Floats
         bids.reprice(prices[:-1])
 
 
-def _typical_cost(bids: Bids) -> float:
-    costs = bids.costs[bids.costs > 0]
-    if len(costs):
-        return float(np.median(costs[:: len(costs) // 1024 + 1]))
-    return float(bids.leads.min(where=bids.leads > 0, initial=1.0))
+def typical_cost(costs: Floats, if_none: float = 0.0) -> float:
+    costs = costs[costs > 0]
+    return float(np.median(costs[:: len(costs) // 1024 + 1])) if len(costs) else if_none
 
 
 def _reach_for(bids: Bids, count: int, ceiling: float) -> float:

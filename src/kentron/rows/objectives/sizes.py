@@ -1,5 +1,6 @@
 """Rows whose clusters must keep within size limits (Bradley, Bennett and Demiriz, 2000)."""
 
+from functools import partial
 from numbers import Integral
 
 import numpy as np
@@ -9,6 +10,7 @@ from kentron.engine.passes import enter_moves, no_labels
 from kentron.engine.sums import Accumulator
 from kentron.errors import InputError
 from kentron.rows.compatibility import Trait
+from kentron.rows.objectives.many_clusters.assignment import balanced_by_paths
 from kentron.rows.objectives.size_assignment import Bids, Limits, balanced, new_solver
 from kentron.rows.protocol import ObjectiveRows, Partition, Rows
 from kentron.rows.storage.dense import DensePartition, DenseRows
@@ -26,14 +28,16 @@ class LimitedRows(ObjectiveRows):
         if size_min is not None and size_max is not None and size_min > size_max:
             raise InputError(f"The minimum size, {size_min:,}, is above the maximum, {size_max:,}. Swap them.")
         super().__init__(rows.plain, rows.objective)
+        assert isinstance(rows.plain, DenseRows)
+        self.dense = rows.plain
         self.traits |= {Trait.SIZES}
         most = self.n_rows if size_max is None else int(size_max)
-        self._limits = Limits(int(size_min or 0), max(min(most, self.n_rows), int(size_min or 0)))
+        self.limits = Limits(int(size_min or 0), max(min(most, self.n_rows), int(size_min or 0)))
 
     def check_k(self, k: int) -> None:
         """Refuse limits that k clusters cannot keep, and a missing solver."""
         super().check_k(k)
-        n, least, most = self.n_rows, self._limits.least, self._limits.most
+        n, least, most = self.n_rows, self.limits.least, self.limits.most
         if k * least > n:
             raise InputError(
                 f"The minimum size needs {k:,} x {least:,} = {k * least:,} rows, but there are only {n:,}."
@@ -52,14 +56,12 @@ class LimitedRows(ObjectiveRows):
 
     def partition(self, k: int, threads: int) -> Partition:
         self.check_k(k)
-        plain = self.plain
-        assert isinstance(plain, DenseRows)
-        partition = DensePartition(plain, k, _LimitedLabeller(plain, self._limits, threads), threads)
+        partition = DensePartition(self.dense, k, _LimitedLabeller(self.dense, self.limits, threads), threads)
         return self.objective.partition(partition, threads)
 
     def in_range(self) -> tuple["LimitedRows", float]:
         rows, factor = super().in_range()
-        return LimitedRows(rows, self._limits.least, self._limits.most), factor
+        return LimitedRows(rows, self.limits.least, self.limits.most), factor
 
 
 class _LimitedLabeller:
@@ -72,22 +74,29 @@ class _LimitedLabeller:
 
     def relabel(self, centers: Floats, accumulator: Accumulator) -> int:
         rows, before = self._rows, self.labels.copy()
-        self._balance(Bids(rows, centers[:, : rows.n_columns], self._threads), len(centers))
+        self._balance(centers[:, : rows.n_columns])
         self._moved = enter_moves(rows.source, accumulator, before, self.labels, self._moved, self._threads)
         return self._moved
 
-    def _balance(self, bids: Bids, k: int) -> None:
-        current = self.labels[: self._rows.n_rows]
+    def _balance(self, centers: Floats) -> None:
+        rows, current = self._rows, self.labels[: self._rows.n_rows]
+        bids = Bids(rows, centers, self._threads)
+        by_paths = partial(balanced_by_paths, rows, centers, self._threads, current)
+        solve = by_paths if suits_paths(rows.n_rows, len(centers)) else partial(balanced, bids)
         if self._prices is None:
-            current[:], self._prices = balanced(bids, np.zeros(k + 1), self._limits)
+            current[:], self._prices = solve(np.zeros(len(centers) + 1), self._limits)
             return
         paid = bids.costs_in(current)
         if np.abs(self._prices).max() > paid.sum():  # Left from far centers, they would drown today's costs.
             self._prices.fill(0)
-        labels, self._prices = balanced(bids, self._prices, self._limits)
+        labels, self._prices = solve(self._prices, self._limits)
         # Labels change only for a gain, so that the loop cannot go round among assignments of equal cost.
         if _gains(paid, bids.costs_in(labels)):
             current[:] = labels
+
+
+def suits_paths(n_rows: int, k: int) -> bool:
+    return n_rows < 100 * k
 
 
 def _gains(before: Floats, after: Floats) -> bool:

@@ -16,6 +16,8 @@ from kentron.search.tiled_rows import TiledRows
 if TYPE_CHECKING:
     from kentron.search.swaps.hartigan import Clusters, Workspace
 
+_FEW_MOVES = 160  # `python -m benchmarks.blanks` shows its effect.
+
 
 @inlined
 def _cells(clusters: Clusters, at: int) -> tuple[Lanes, Lanes, Lanes]:
@@ -76,5 +78,17 @@ def _gain_of_move(tiled: TiledRows, clusters: Clusters, row: int, own: int, riva
 
 @inlined
 def best_move(tiled: TiledRows, clusters: Clusters, space: Workspace, row: int) -> tuple[int, float]:
-    own, rival = element(clusters.own, row), element(clusters.rival, row)
-    return rival, _gain_of_move(tiled, clusters, row, own, rival) if own != rival else 0.0
+    own, rival, best = element(clusters.own, row), element(clusters.rival, row), 0.0
+    first, stop = (0, len(clusters.masses)) if is_tiny(tiled, clusters) else (rival, rival + 1)
+    for cluster in range(first, stop):
+        space.work[0] += 4 * tiled.rows.shape[1]
+        gain = _gain_of_move(tiled, clusters, row, own, cluster)
+        if cluster != own and gain > best:
+            rival, best = cluster, gain
+    return rival, best
+
+
+@inlined
+def is_tiny(tiled: TiledRows, clusters: Clusters) -> bool:
+    """Whether to try every move. A scan ranks moves by the clusters' whole masses, which misleads among few rows."""
+    return tiled.n_rows * len(clusters.masses) <= _FEW_MOVES

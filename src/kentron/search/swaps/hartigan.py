@@ -291,6 +291,17 @@ def _best_move(tiled: TiledRows, clusters: Clusters, space: Workspace, row: int)
     return rival, total(leaving * ((1 - 1e-10) / (home * (home - weight))) - joining * joining_factor - length * 1e-20)
 
 
+@inlined
+def _scan_with_blanks(tiled: TiledRows, clusters: Clusters, space: Workspace, count: int, by_weight: bool) -> int:
+    movers = _scan(tiled, clusters, space, count, by_weight)
+    if not blanks.is_tiny(tiled, clusters):
+        return movers
+    for row in range(tiled.n_rows):
+        space.movers[row] = row
+    return tiled.n_rows
+
+
+_list_movers = by_blanks("blanks", _scan, _scan_with_blanks)
 best_move = by_blanks("blanks", _best_move, blanks.best_move)
 
 
@@ -308,7 +319,7 @@ def sweep(tiled: TiledRows, clusters: Clusters, space: Workspace, by_weight: boo
     for cluster in range(len(clusters.masses)):
         mass = np.float32(clusters.masses[cluster])
         space.masses[cluster], space.discounts[cluster] = mass, mass / (mass + np.float32(1))
-    gain, movers = 0.0, _scan(tiled, clusters, space, count, by_weight)
+    gain, movers = 0.0, _list_movers(tiled, clusters, space, count, by_weight)
     for position in range(movers):
         row = element(space.movers, position)
         own, (rival, saving) = element(clusters.own, row), best_move(tiled, clusters, space, row)
