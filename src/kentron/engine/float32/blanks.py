@@ -40,7 +40,8 @@ def screen_with_blanks(packed: FloatCenters, frame: Frame, tile: Tile, n_columns
         state = keep_square(packed, keep_square(packed, state, a * 0.25, center), b * 0.25, center + 1)
         state = keep_square(packed, keep_square(packed, state, c * 0.25, center + 2), d * 0.25, center + 3)
     store(tile.lengths, 0, lengths + packed.least_length)
-    doubtful = judge_squares(frame, tile, state, filled)
+    # The padding may win a row that is too far for float32, and must not reach the check.
+    doubtful = judge_squares(frame, tile, (state[0], state[1], lesser(state[2], k - 1)), filled)
     # A row that is blank throughout is at no distance from any center, so the first one stays its nearest.
     empty = (seen == 0) & (load(tile.lengths, 0, TILE) == 0)
     store(tile.slack, 0, where(empty, math.inf, load(tile.slack, 0, TILE)))

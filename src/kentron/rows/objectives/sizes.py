@@ -15,7 +15,9 @@ from kentron.rows.objectives.size_assignment import Bids, Limits, balanced, new_
 from kentron.rows.protocol import ObjectiveRows, Partition, Rows
 from kentron.rows.storage.dense import DensePartition, DenseRows
 
-_WORK_OF_STARTS = 25_000_000  # Rows x centers x starts. `python -m benchmarks.size_limits` shows its effect.
+# `python -m benchmarks.size_limits` shows the effect of these.
+_WORK_OF_STARTS = 25_000_000  # Rows x centers x starts.
+_SMALL_GROUP = 32  # Rows, on average.
 
 
 class LimitedRows(ObjectiveRows):
@@ -50,9 +52,12 @@ class LimitedRows(ObjectiveRows):
             )
         new_solver()
 
+    def has_small_groups(self, k: int) -> bool:
+        return self.n_rows <= _SMALL_GROUP * k
+
     def most_starts(self, k: int) -> int:
-        """An assignment costs much more than finding the nearest centers."""
-        return max(2, _WORK_OF_STARTS // (self.n_rows * k))
+        """An assignment costs much more than finding the nearest centers. Small groups gain more by exchanges."""
+        return 1 if self.has_small_groups(k) else max(2, _WORK_OF_STARTS // (self.n_rows * k))
 
     def partition(self, k: int, threads: int) -> Partition:
         self.check_k(k)

@@ -5,7 +5,6 @@ here counts the shift of both means, as Hartigan's moves do, and keeps the limit
 """
 
 import math
-import os
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
@@ -30,9 +29,8 @@ from kentron.search.swaps.even_split import even_split
 from kentron.search.swaps.random_swap import swap_search
 
 # `python -m benchmarks.size_limits` shows what these cost and gain.
-_SMALL_GROUP = 32  # Rows, on average.
 _COOLING = 1, 0.7, 0.5, 0.3, 0.15, 0
-_HOT, _MILD = float(os.environ.get("H", 2)), 0.4  # For an even split, and for a start that is good already.
+_HOT, _MILD = 2.0, 0.4  # For an even split, and for a start that is good already.
 _PAIRS, _FEWEST_SWEEPS, _MOST_SWEEPS = 8e6, 4, 32  # At each heat.
 _ROWS_OF_SPLITS, _MOST_SPLITS = 3000, 8
 _FULL_SWAPS_UP_TO = 4e6  # Rows x centers.
@@ -52,8 +50,8 @@ class _Means(NamedTuple):
     costs: Floats  # By cluster.
 
 
-def has_small_groups(rows: Rows, k: int) -> bool:
-    return isinstance(rows, LimitedRows) and rows.n_rows <= _SMALL_GROUP * k
+def suits_exchanges(rows: Rows, k: int) -> bool:
+    return isinstance(rows, LimitedRows) and rows.has_small_groups(k)
 
 
 def exchange_search(

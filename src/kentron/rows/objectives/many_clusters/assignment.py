@@ -4,7 +4,6 @@ Shortest paths give the exact answer, and are quick from prices that are nearly 
 """
 
 import math
-import os
 
 import numpy as np
 
@@ -18,10 +17,7 @@ from kentron.rows.storage.dense import DenseRows
 
 # `python -m benchmarks.size_limits` shows the effect of these.
 _WORK_A_ROW, _WORTH_AUCTIONS = 8, 64  # Auctions are held if that work on shortest paths leaves so many misfits.
-_FIRST_STEP, _LAST_STEP = (
-    float(os.environ.get("FS", 4)),
-    1 / float(os.environ.get("LS", 1000)),
-)  # Times the typical spread of a row's listed bids.
+_FIRST_STEP, _LAST_STEP = 4, 0.001  # Times the typical spread of a row's listed bids.
 _STEP_RATIO, _MOST_WIDENINGS = 4, 8
 _MOST_REFINEMENTS = 3
 
