@@ -36,12 +36,15 @@ class _Seeding(NamedTuple):
 
 
 def seed_rows(
-    rows: DenseRows, copy: Float32Copy, k: int, method: str, rng: np.random.Generator, threads: int
+    rows: DenseRows, copy: Float32Copy, k: int, method: str, rng: np.random.Generator, threads: int, tries: int = 0
 ) -> tuple[Counts, bool]:
-    """The numbers of k weighted rows, by "k-means++" or at "random", and whether the copy was too blurred to serve."""
+    """The numbers of k weighted rows, by "k-means++" or at "random", and whether the copy was too blurred to serve.
+
+    Each center of k-means++ is the best of `tries` rows. At 0, their number grows with k.
+    """
     if method == "k-means++":
-        chosen, cost = _greedy_seeds(copy.tiled, k, rng, threads)
-        return (chosen, False) if cost > copy.least_sharp else (float64_seeds(rows, k, rng), True)
+        chosen, cost = _greedy_seeds(copy.tiled, k, rng, threads, tries or _tries(k))
+        return (chosen, False) if cost > copy.least_sharp else (float64_seeds(rows, k, rng, tries), True)
     # Sorting by exponential clocks draws without replacement, in proportion to weight.
     distinct: dict[bytes, int] = {}
     for row in np.argsort(rng.exponential(size=rows.n_rows) / rows.weights):
@@ -51,14 +54,14 @@ def seed_rows(
     return np.resize(list(distinct.values()), k), False
 
 
-def _greedy_seeds(tiled: TiledRows, k: int, rng: np.random.Generator, threads: int = 1) -> tuple[Counts, float]:
+def _greedy_seeds(tiled: TiledRows, k: int, rng: np.random.Generator, threads: int, drawn: int) -> tuple[Counts, float]:
     """The numbers of k rows, and the rows' cost with those as centers."""
-    room, tries = len(tiled.weights), _tries(k)
+    room, tries = len(tiled.weights), padded(drawn, 4)
     work = tiled.rows.size * tries // 8
     length = padded(-(-room // min(1 + work // _PART_WORK, _MOST_PARTS)), WIDTH)
     state = _Seeding(
         np.empty(k, np.int64),
-        rng.random((k, tries)),
+        rng.random((k, drawn)).take(range(tries), axis=1, mode="wrap"),  # The kernel tries four at a time.
         np.ones(room, np.float32),
         np.cumsum(tiled.weights.reshape(-1, WIDTH).sum(axis=1), dtype=np.float64),
         np.empty(tries, np.int64),
@@ -77,13 +80,13 @@ def _greedy_seeds(tiled: TiledRows, k: int, rng: np.random.Generator, threads: i
     return state.chosen, float(state.running[-1])
 
 
-def float64_seeds(rows: DenseRows | SparseRows, k: int, rng: np.random.Generator) -> Counts:
+def float64_seeds(rows: DenseRows | SparseRows, k: int, rng: np.random.Generator, tries: int = 0) -> Counts:
     """The numbers of k rows, by the same method on the rows themselves. It is slower, and blurs nothing."""
     weights = rows.weights / rows.weights.max() if len(rows.weights) else np.ones(rows.n_rows)
     chosen, nearest, odds = np.empty(k, np.int64), np.full(rows.n_rows, np.inf), weights
     for center in range(k):
         running = np.cumsum(odds if odds.any() else weights)
-        drawn = np.searchsorted(running, (1 - rng.random(_tries(k) if center else 1)) * running[-1])
+        drawn = np.searchsorted(running, (1 - rng.random((tries or _tries(k)) if center else 1)) * running[-1])
         outcomes = rows.squared_distances(_as_centers(rows, drawn))
         np.minimum(outcomes, nearest[:, np.newaxis], out=outcomes)
         outcomes[weights == 0] = 0  # Such a row may lie infinitely far away.

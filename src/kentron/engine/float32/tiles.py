@@ -85,7 +85,7 @@ def load_tile(
                 _ask_for_strip(addresses, lane + AHEAD, min(offset + CACHE_LINE - 1, last_byte))
                 if column == 0:
                     _ask_for_strip(addresses, lane + AHEAD, 0)
-            a, b, c, d = _read_strip(
+            a, b, c, d = read_strip(
                 source, rows, first + lane, addresses, lane, column, frame.origin, frame.single_origin, frame.scale
             )
             store(tile, column * TILE + lane, a)
@@ -108,8 +108,8 @@ def fill_last_tile(rows: Labels, count: int) -> None:
 
 
 @instruction(types.UniTuple(Vector(types.float32, _STRIP), 4))
-def _read_strip(call: Emitter) -> Any:
-    """_read_strip(source, rows, first, addresses, lane, column, origin, single_origin, scale)
+def read_strip(call: Emitter) -> Any:
+    """read_strip(source, rows, first, addresses, lane, column, origin, single_origin, scale)
 
     Four columns of 16 listed rows, which rise, in the frame. Columns past the last one hold arbitrary values.
     """

@@ -11,7 +11,7 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels, Singles
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.float32.tiles import _read_strip as read_strip
+from kentron.engine.float32.tiles import read_strip
 from kentron.engine.source import Source
 from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.across import total
