@@ -1,16 +1,20 @@
 """Size limits beside k-means-constrained, at k=50 on simulated rows of 8 columns, each size within 10% of the mean.
 
 python -m benchmarks.size_limits [--peer-python PATH] [--rows 50000] [--large 1000000] [--data blobs,noise]
+python -m benchmarks.size_limits --small-groups [2000,8000,30000,100000]
 
+The second form fits groups of exactly five rows of 4 columns with Kentron alone.
 On noise, k-means-constrained needs some hundred iterations a start, and its defaults take over an hour.
 """
 
 import argparse
 import json
+import math
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +32,8 @@ import numpy as np
 warnings.simplefilter("ignore")
 estimator, options, rows = pkgutil.resolve_name(sys.argv[1]), json.loads(sys.argv[2]), np.load("rows.npy")
 estimator(4, size_max=50, n_init=1).fit(rows[:200])
+if options["size_max"] < 10:  # Small groups have kernels of their own.
+    estimator(400, size_max=5, n_init=1).fit(rows[:2000])
 if "init" in options:
     options["init"] = np.array(options["init"])
 began = time.perf_counter()
@@ -45,19 +51,29 @@ class Run:
     cost: float
 
 
-def run(python: str, estimator: str, rows: np.ndarray, **options: object) -> Run:
+def run(python: str, estimator: str, rows: np.ndarray, k: int = K, **options: object) -> Run:
     """One fit in a process of its own. The limits are checked, and the cost is worked out, from its labels."""
-    least, most = len(rows) * 9 // (10 * K), len(rows) * 11 // (10 * K)
-    options = {"n_clusters": K, "size_min": least, "size_max": most, "random_state": 0, **options}
+    least, most = math.ceil(len(rows) * 9 / (10 * k)), len(rows) * 11 // (10 * k)
+    options = {"n_clusters": k, "size_min": least, "size_max": most, "random_state": 0, **options}
     with tempfile.TemporaryDirectory() as folder:
         np.save(Path(folder) / "rows.npy", rows)
         subprocess.run([python, "-c", _FIT, estimator, json.dumps(options)], cwd=folder, check=True)
         with np.load(Path(folder) / "fit.npz") as fit:
             seconds, peak, labels = float(fit["seconds"]), float(fit["peak"]), fit["labels"]
-    groups = [rows[labels == cluster] for cluster in range(K)]
+    groups = np.split(rows[np.argsort(labels)], np.bincount(labels, minlength=k).cumsum()[:-1])
     if not all(least <= len(group) <= most for group in groups):
         raise SystemExit(f"{estimator} broke the limits.")
     return Run(seconds, peak / 1e9, sum(len(group) * group.var(axis=0).sum() for group in groups))
+
+
+def small_groups(counts: list[int], kinds: list[str]) -> None:
+    print("| data | default | cost of one start of Lloyd's loop against it |")
+    print("|---|--:|--:|")
+    for kind, n_rows in product(kinds, counts):
+        rows, k = simulated(kind, n_rows, 4, K).astype(np.float64), n_rows // 5
+        ours, plain = (run(sys.executable, OURS, rows, k, algorithm=each) for each in ("auto", "lloyd"))
+        cells = f"{ours.seconds:,.2f} s, {ours.gigabytes:.2f} GB | {plain.cost / ours.cost - 1:+.1%}"
+        print(f"| simulated {kind}, {n_rows:,} x 4, k={k:,} | {cells} |", flush=True)
 
 
 def main() -> None:
@@ -66,7 +82,11 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=50_000)
     parser.add_argument("--large", type=int, default=1_000_000, help="rows for Kentron alone, or 0")
     parser.add_argument("--data", default="blobs", help="any of blobs, mixed and noise")
+    parser.add_argument("--small-groups", nargs="?", const="2000,8000,30000,100000", help="row counts, in fives")
     options = parser.parse_args()
+    if options.small_groups:
+        small_groups([int(count) for count in options.small_groups.split(",")], options.data.split(","))
+        return
     peer_python = str(Path(options.peer_python).absolute())
 
     print("| data | starts | Kentron | k-means-constrained | its cost against Kentron's | speed-up |")

@@ -73,15 +73,9 @@ def excesses(kind, n_columns, **options):
     return np.array(found)
 
 
-@pytest.mark.parametrize(("kind", "n_columns"), [(plain, 1), (plain, 2), (plain, 10), (compressed, 4), (cosine, 3)])
+@pytest.mark.parametrize(("kind", "n_columns"), [(plain, 1), (plain, 2), (plain, 10), (compressed, 4), (cosine, 3), (blanks, 3), (sizes, 3)])
 def test_the_default_reaches_every_optimum(kind, n_columns):
     assert excesses(kind, n_columns).max() < 1e-9
-
-
-@pytest.mark.parametrize("kind", [blanks, sizes])
-def test_several_starts_reach_most_optima_where_the_swaps_only_approximate_the_cost(kind):
-    found, one_start = excesses(kind, 3), excesses(kind, 3, algorithm="lloyd")
-    assert (found < 1e-9).mean() >= max(0.7, 1.5 * (one_start < 1e-9).mean())
 
 
 def test_these_instances_defeat_one_plain_start():

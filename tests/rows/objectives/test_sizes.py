@@ -59,11 +59,15 @@ def small_cases(draw):
     return points[:n], points[n:].reshape(3, k, 2), *limits, weights
 
 
-@settings(max_examples=300, deadline=None, derandomize=True)
+@pytest.mark.parametrize("by_paths", [False, True])
+@settings(max_examples=200, deadline=None, derandomize=True)
 @given(small_cases())
-def test_each_assignment_costs_what_brute_force_finds(case):
+def test_each_assignment_costs_what_brute_force_finds(by_paths, case):
     rows, _, least, most, weights = case
-    for centers, labels in assignments(*case):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("kentron.rows.objectives.sizes.suits_paths", lambda *shape: by_paths)
+        found = list(assignments(*case))
+    for centers, labels in found:
         costs, sizes = costs_of(rows, centers, weights), np.bincount(labels, minlength=len(centers))
         assert least <= sizes.min() <= sizes.max() <= most
         assert_allclose(costs[np.arange(len(rows)), labels].sum(), brute_force(costs, least, most), rtol=1e-9)
