@@ -3,8 +3,10 @@
 from __future__ import annotations  # Or help() spells out ArrayLike over many lines.
 
 import warnings
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,19 +14,19 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from kentron.api.estimators.checking import checked_input
-from kentron.api.estimators.fitting import KMeansBase
+from kentron.api.estimators.fitting import StreamingBase
 from kentron.api.estimators.parameters import check_parameters, init_for, seed_of, starts_of, warn_of_idle_starts
 from kentron.rows import Rows
 from kentron.rows.checks import is_dask, is_on_gpu, weights_in_range
 from kentron.rows.compatibility import Trait, refuse_conflicts
-from kentron.rows.protocol import Partition
 from kentron.search import Fit, Settings, fit
 from kentron.search.settings import is_given
+from kentron.search.streaming.learners import Learner
 from kentron.search.streaming.stream import Rules, stream_of
 from kentron.views.progress import progress_bar
 
 
-class KMeans(KMeansBase):
+class KMeans(StreamingBase):
     """K-means clustering with exact labels, and a search for the best grouping.
 
     Parameters
@@ -36,16 +38,18 @@ class KMeans(KMeansBase):
         Independent starts, of which the best is kept. Under the search they share one budget, and "auto" is 1.
         Otherwise "auto" is 1 for k-means++ and 10 for "random" or a callable.
     max_iter : int, default=300
-        The most iterations of the Lloyd loop on all rows, in which every fit ends.
+        The most iterations of the Lloyd loop on all rows, in which every fit but a "fast" one ends.
     tol : float, default=1e-4
         That loop stops when the centers' squared moves add up to no more than this times the columns' mean variance.
     random_state : int, Generator, RandomState or None, default=None
         An int gives the same result each time, on any number of threads.
-    algorithm : {"auto", "lloyd", "elkan", "hartigan"}, default="auto"
+    algorithm : {"auto", "fast", "lloyd", "elkan", "hartigan"}, default="auto"
         "auto" searches by swaps and Hartigan moves, and solves one column optimally; with an array as `init` it is
         "lloyd". "lloyd" and "elkan" are plain Lloyd from each start. "hartigan" adds single-row moves, as R does.
+        "fast" is for indexes and codebooks of many centers: it refines them only a little, and then labels all rows
+        exactly. It does not wait for the loop to converge, and gives no warning about that.
     effort : float, default=1.0
-        Scales the budget of the search.
+        Scales the budget of the search, and how far "fast" refines.
     empty : {"relocate", "keep"}, default="relocate"
         An empty cluster takes the row farthest from its center, or keeps its own center where it was.
     metric : {"euclidean", "cosine"}, default="euclidean"
@@ -79,9 +83,9 @@ class KMeans(KMeansBase):
     total_ss_, between_ss_ : float
         The sum of squares about the mean of all rows, and that less `inertia_`.
     n_iter_ : int
-    stop_reason_ : {"stable", "tolerance", "max_iter", "optimal"}
+    stop_reason_ : {"stable", "tolerance", "max_iter", "optimal", "fast"}
     converged_ : bool
-        False where `max_iter` cut the loop short.
+        False where `max_iter` cut the loop short, and for "fast".
     n_steps_ : int
         The calls of `partial_fit`, after which it stands in place of the three above.
     n_features_in_ : int
@@ -152,8 +156,9 @@ class KMeans(KMeansBase):
         self.cluster_sizes_, self.within_ss_ = result.sizes, result.within_ss
         self.total_ss_, self.between_ss_ = result.total_ss, result.total_ss - result.wcss
         self.n_iter_, self.stop_reason_ = result.iterations, result.stop_reason
-        self.converged_ = result.stop_reason != "max_iter"
+        self.converged_ = result.stop_reason not in ("max_iter", "fast")
         self._warn_about(result)
+        self._warn_of_empty_clusters(result.sizes, are_kept=self.empty == "keep")
         return self
 
     def _device_for(self, values: Any) -> str:
@@ -172,12 +177,15 @@ class KMeans(KMeansBase):
             empty=self.empty,
         )
 
+    def _first_fit(self, values: Any, seed: int) -> Callable[[Rows], Fit]:
+        return partial(fit, settings=self._settings(values, seed))
+
     def _rules(self) -> Rules:
         refuse_conflicts(self._asked() | {Trait.PARTIAL_FIT})
         return Rules(0.0 if self.empty == "relocate" else None, self.algorithm == "auto" and not is_given(self.init))
 
-    def _describe_batch(self, X: Any, batch: Rows, partition: Partition) -> None:
-        cost = self._label(X, partition)
+    def _describe_batch(self, X: Any, batch: Rows, learner: Learner) -> None:
+        cost = self._label(X, learner)
         self.cluster_sizes_, self.within_ss_ = cost.sizes, cost.within_ss
         self.total_ss_, self.between_ss_ = batch.spread.total_ss, batch.spread.total_ss - self.inertia_
         self._forget("n_iter_", "stop_reason_", "converged_")  # A stream has no end.
@@ -185,16 +193,6 @@ class KMeans(KMeansBase):
     def _warn_about(self, result: Fit) -> None:
         if result.stop_reason == "max_iter":
             message = f"K-means stopped at max_iter={self.max_iter} before it converged. Raise max_iter to finish."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        if (filled := np.count_nonzero(result.sizes)) < self.n_clusters:
-            cause = (
-                "empty='keep' leaves clusters empty"
-                if self.empty == "keep"
-                else "Possibly due to duplicate points in X"
-            )
-            message = (
-                f"Number of distinct clusters ({filled}) found smaller than n_clusters ({self.n_clusters}). {cause}."
-            )
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
 
