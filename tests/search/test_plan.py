@@ -73,7 +73,9 @@ def excesses(kind, n_columns, **options):
     return np.array(found)
 
 
-@pytest.mark.parametrize(("kind", "n_columns"), [(plain, 1), (plain, 2), (plain, 10), (compressed, 4), (cosine, 3), (blanks, 3), (sizes, 3)])
+@pytest.mark.parametrize(
+    ("kind", "n_columns"), [(plain, 1), (plain, 2), (plain, 10), (compressed, 4), (cosine, 3), (blanks, 3), (sizes, 3)]
+)
 def test_the_default_reaches_every_optimum(kind, n_columns):
     assert excesses(kind, n_columns).max() < 1e-9
 

@@ -132,4 +132,4 @@ def _ends(ending: Ending, moves: int, centers: Floats, tally: Tally) -> bool:
         return moves >= ending.moves
     if not ending.least_gain:
         return False
-    return float(np.square(tally.means - centers).sum(axis=1).dot(tally.masses()[:, 0])) < ending.least_gain
+    return float((np.square(tally.means - centers) * tally.masses()).sum()) < ending.least_gain

@@ -17,6 +17,7 @@ from kentron.rows.storage.sparse import SparseRows
 from kentron.search.lloyd import checked_centers
 from kentron.search.many_centers.breathing import breathing_search
 from kentron.search.many_centers.near_search import Recipe, fast_recipe, near_search, searched_rows, thorough_recipe
+from kentron.search.many_centers.with_blanks import near_search_with_blanks
 from kentron.search.one_column import optimal_centers
 from kentron.search.sample import ROWS_A_CENTER, hartigan_size, sample_of, search_size, seeding_size
 from kentron.search.seeding import float64_seeds, seed_rows
@@ -27,7 +28,7 @@ _RANDOM_STARTS = 10  # As in scikit-learn.
 _COLUMN_SAMPLE = 2**18
 _WORTH_A_GPU = 50_000_000  # Rows x centers x (columns + 16). Below it, the CPU's search takes milliseconds.
 # `python -m benchmarks.quality` shows what these cost and gain.
-_STARTS_BESIDE_SWAPS = 10
+_STARTS_BESIDE_SWAPS, _STARTS_WITH_BLANKS = 10, 2
 _LEEWAY = 1.03  # A fit may cost this many times the search's claim.
 _SAMPLING, _OVERFITTING = 0.02, 8  # A sample's cost is off by chance, and too low by that of a few rows a center.
 # `python -m benchmarks.many_centers` shows what these cost and gain.
@@ -53,7 +54,9 @@ class Ending(NamedTuple):
     """What ends the Lloyd loop, beside the settings."""
 
     moves: int | None = None  # So many, for the algorithm "fast".
-    masses: Floats | None = None  # Those of the starting centers, where one exact pass after the moves is to end the fit.
+    masses: Floats | None = (
+        None  # Those of the starting centers, where one exact pass after the moves is to end the fit.
+    )
     least_gain: float = 0.0  # A move that lowers the cost by less.
 
 
@@ -89,6 +92,8 @@ def plan_for(rows: Rows, settings: Settings, try_optimum: bool = True) -> tuple[
         return partial(_seeds_on_sample, seeding_size(rows, k)), _unchanged
     if near and k >= _MANY_CENTERS and work > _WORTH_LEVELS:
         return _seeds_if_given, partial(_near_search, thorough_recipe(rows, k, settings.effort))
+    if k >= _MANY_CENTERS and work > _WORTH_LEVELS and traits == {Trait.BLANKS} and isinstance(settings.init, str):
+        return _no_seeds, _near_search_with_blanks
     refiner = _swaps if combines(Trait.SWAPS_ALONE, traits) else _swaps_among_starts
     return partial(_seeds_on_sample, search_size(rows, k, settings.effort)), refiner
 
@@ -145,8 +150,10 @@ def _count_starts(search: Search) -> int:
         return settings.starts
     if settings.algorithm in ("hartigan", "lloyd"):
         return 1 if settings.init == "k-means++" else _RANDOM_STARTS
-    if settings.algorithm == "fast" or combines(Trait.SWAPS_ALONE, rows.traits):
+    if settings.algorithm == "fast":
         return 1
+    if combines(Trait.SWAPS_ALONE, rows.traits):
+        return _STARTS_WITH_BLANKS if Trait.BLANKS in rows.traits and isinstance(settings.init, str) else 1
     return max(1, round(min(_STARTS_BESIDE_SWAPS, rows.most_starts(settings.k)) * settings.effort))
 
 
@@ -190,6 +197,14 @@ def _near_search(recipe: Recipe, search: Search, starts: list[Floats], sample: N
     claim = objective.searched_cost(best.mean_square()) * float(best.masses.sum())
     ceiling = math.inf if starts or not sampled else _ceiling(claim, k, sampled)
     return Proposals([centers], ceiling, ending=Ending(least_gain=settings.tol * claim))
+
+
+def _near_search_with_blanks(search: Search, starts: list[Floats], sample: None) -> Proposals:
+    rows, settings, k = search.rows, search.settings, search.settings.k
+    recipe = thorough_recipe(rows, k, settings.effort)._replace(even_odds=settings.init == "random")
+    found = (near_search_with_blanks(rows, k, recipe, search.rng, search.progress) for _ in range(settings.starts or 1))
+    cost, centers = min(found, key=lambda each: each[0])
+    return Proposals([centers], _ceiling(cost, k, rows), ending=Ending(least_gain=settings.tol * cost))
 
 
 def _few_moves(search: Search, starts: list[Floats], sample: Any) -> Proposals:

@@ -28,6 +28,7 @@ _SEARCH_BYTES = 20  # That the search's copies may take, for each row of a large
 _HARTIGAN_CELLS, _HARTIGAN_CELLS_OF_BLOCKS = 50_000_000, 5_000_000
 _ROUGH_CENTERS = 64
 _LARGEST_ODDS = 1e30  # Of a far row, against a typical one.
+_EFFORT_WITH_BLANKS = 1.25  # From `python -m benchmarks.blanks`.
 # And `python -m benchmarks.sparse` these.
 _MOST_DENSE_CELLS, _MOST_AXES = 2**21, 128
 _SKETCH_ROWS_A_CENTER, _MOST_SKETCH_ROWS = 256, 16_384
@@ -71,14 +72,21 @@ class Sample:
         """Centers to try beside those that the search finds."""
         return []
 
+    def sharpened(self, centers: Floats) -> Self | None:
+        """A sample that float32 shows more sharply, if one can be made with these centers and not with seeds."""
+        return None
+
     def summary(self, k: int, rng: np.random.Generator) -> WeightedRows:
         """Weighted rows, in the data's own columns, that stand for all in a search for k centers."""
         return WeightedRows(self.rows.values, self.rows.weights)
 
     def with_gaps_closed(self, seeds: Counts) -> Self:
         """The copy narrows each gap that would cost a cluster more than these rows, as centers, cost in all."""
+        return self._closed(self.rows.cost_at(self.rows.values[seeds]))
+
+    def _closed(self, cost: float) -> Self:
         values, weights = self.rows.values, self.rows.weights
-        width = math.sqrt(2 * self.rows.cost_at(values[seeds]) / float(weights.min()))
+        width = math.sqrt(2 * cost / float(weights.min()))
         if not (0 < width < math.inf and (closing := Closing.of(values, width))):
             return self
         closed = DenseRows(closing.applied_to(values), None, blanks=False, threads=1)
@@ -94,9 +102,16 @@ class _SampleWithBlanks(Sample):
     def centers_of(self, labels: Labels, seeds: Floats) -> Floats:
         return self.drawn.means_of(labels, seeds)
 
-    def with_gaps_closed(self, seeds: Counts) -> Self:
-        closed = super().with_gaps_closed(seeds)
-        return replace(closed, copy=closed.copy.with_blanks(np.isnan(self.drawn.values)))
+    def sharpened(self, centers: Floats) -> Self | None:
+        """Among far groups, the columns' means fill blanks so badly that seeds cost too much to show any gap."""
+        values = np.where(np.isnan(self.drawn.values), centers[self.drawn.nearest(centers)], self.drawn.values)
+        refilled = replace(self, rows=DenseRows(values, self.rows.weights, blanks=False, threads=1))
+        closed = refilled._closed(self.drawn.cost_at(centers))
+        return None if closed is refilled else closed
+
+    def _closed(self, cost: float) -> Self:
+        closed = super()._closed(cost)
+        return self if closed is self else replace(closed, copy=closed.copy.with_blanks(np.isnan(self.drawn.values)))
 
 
 @dataclass(frozen=True)
@@ -208,10 +223,15 @@ def seeding_size(rows: Rows, k: int) -> int:
     return max(min(_SEEDING_ROWS, _SEEDING_CELLS // rows.n_columns), ROWS_A_CENTER * k)
 
 
+def effort_on(rows: Rows, effort: float) -> float:
+    """Blanks make more groupings stable, so the search for the best takes longer."""
+    return effort * _EFFORT_WITH_BLANKS if Trait.BLANKS in rows.traits else effort
+
+
 def search_size(rows: Rows, k: int, effort: float) -> int:
     affordable = _SEARCH_BYTES * rows.n_rows // (16 * padded(rows.n_columns, LANES) + 100)
     size = min(max(_FEWEST_SEARCH_ROWS, min(affordable, _MOST_SEARCH_ROWS)), _SEARCH_CELLS // rows.n_columns)
-    return int(max(size * max(effort, 1), ROWS_A_CENTER * k))
+    return int(max(size * max(effort_on(rows, effort), 1), ROWS_A_CENTER * k))
 
 
 def hartigan_size(rows: Rows, k: int) -> int:

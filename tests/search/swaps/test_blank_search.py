@@ -11,15 +11,15 @@ def with_blanks(rows, share=0.15):
 
 
 def cost_from(rows, centers):
-    return np.nansum((rows[:, np.newaxis] - centers) ** 2, axis=2).min(axis=1).sum()
+    return np.min([np.nansum((rows - center) ** 2, axis=1) for center in centers], axis=0).sum()
 
 
-@pytest.mark.parametrize(("k", "each", "n_columns"), [(40, 30, 8), (10, 2000, 12), (12, 20, 70)])
+@pytest.mark.parametrize(("k", "each", "n_columns"), [(40, 30, 8), (10, 2000, 12), (12, 20, 70), (150, 120, 24)])
 def test_no_group_is_missed(k, each, n_columns):
     centers = np.random.default_rng(1).uniform(-10, 10, (k, n_columns))
     rows = with_blanks(naive.blobs(centers, each)[0])
-    for seed in range(3):
-        assert fit(as_rows(rows, missing="ignore"), Settings(k, seed=seed)).wcss <= cost_from(rows, centers)
+    costs = [fit(as_rows(rows, missing="ignore"), Settings(k, seed=seed)).wcss for seed in range(3)]
+    assert max(costs) <= cost_from(rows, centers)
 
 
 def test_a_column_that_a_whole_group_lacks():

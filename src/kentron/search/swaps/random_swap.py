@@ -15,7 +15,7 @@ from kentron.engine.vectors.across import append, total
 from kentron.engine.vectors.lanes import counting, element, lesser, load, spread, store, where
 from kentron.engine.vectors.layout import LANES, aligned
 from kentron.rows.protocol import Rows
-from kentron.search.sample import Sample
+from kentron.search.sample import Sample, effort_on
 from kentron.search.settings import Progress
 from kentron.search.swaps.hartigan import (
     DUE,
@@ -76,7 +76,7 @@ def swap_search(
 
     Several starts share half of the budget, and the best one gets the rest.
     """
-    budget, starts = _budget(rows, sample, len(starts[0]), effort), list(map(sample.placed, starts))
+    budget, starts = _budget(rows, sample, len(starts[0]), effort_on(rows, effort)), list(map(sample.placed, starts))
 
     def settled(seeds: Floats, threads: int) -> Descent:
         descent = Descent(sample.copy, seeds, threads)
@@ -96,7 +96,10 @@ def swap_search(
     swap(best, budget, rng, progress, rows.threads)
     best.settle(budget=budget.work, threads=rows.threads)
     centers = sample.centers_of(best.clusters.own, seeds)
-    return centers, sample.claim(best.cost(), centers)
+    claim = sample.claim(best.cost(), centers)
+    if not claim and not sample.copy.closing and (sharper := sample.sharpened(centers)):
+        return swap_search(sharper, [centers], rows, effort, rng, progress)
+    return centers, claim
 
 
 def _budget(rows: Rows, sample: Sample, k: int, effort: float) -> Budget:
