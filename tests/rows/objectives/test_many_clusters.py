@@ -11,7 +11,7 @@ from kentron.rows import as_rows
 from kentron.rows.objectives.many_clusters import assignment
 from kentron.search import Settings, fit
 
-N_ROWS, K = 600, 120
+N_ROWS, K = 400, 80
 
 
 def least_cost(costs, least, most):

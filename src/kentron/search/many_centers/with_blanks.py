@@ -36,4 +36,4 @@ def near_search_with_blanks(
         *_, last = islice(lloyd(partition, start, relocate=True), 2 * _ITERATIONS)
         centers = last.centers
         np.copyto(filled, centers.astype(values.dtype)[partition.labels()], where=blank)
-    return float(partition.cost(last.centers).within_ss.sum()), last.centers
+    return float(partition.cost(last.centers).within_ss.sum()), np.array(last.centers)

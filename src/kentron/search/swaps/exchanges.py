@@ -39,7 +39,7 @@ _CROWD = 64  # A center that is nearest to so many times the rows that it may ha
 _CLOSE = 1.02  # Lloyd's loop may yet reverse a lead of this factor.
 _MOST_PARTNERS = 32
 _TURNS_A_CALL = 1 << 18
-_EMPTY = 1e-12  # Of the weight that has left a column: what rounding may leave behind.
+_EMPTY = 1e-12  # Of the weight that has left a column: more than rounding leaves behind.
 
 
 class _Means(NamedTuple):
@@ -66,15 +66,14 @@ def exchange_search(
     splits = 0 if is_given else max(1, round(effort * min(_ROWS_OF_SPLITS / n, _MOST_SPLITS)))
     pairs = n * n / k * padded(rows.n_columns, LANES) / LANES
     sweeps = math.ceil(effort * min(max(_PAIRS / pairs, _FEWEST_SWEEPS), _MOST_SWEEPS))
-    found = []
+    found: list[tuple[float, Floats]] = []
     for start in [*starts, *[None] * splits]:
         progress("Exchanging", len(found), len(starts) + splits)
         labels, heat = (_split(rows, k, rng), _HOT) if start is None else (_after_lloyd(rows, start), _MILD)
         found.append(min(_annealed(rows, labels, k, heat, sweeps, rng), key=lambda stage: stage[0]))
     least = min(cost for cost, _ in found)
-    return [
-        rows.objective.searched_centers(means, swapped) for cost, means in dict(found).items() if cost <= _CLOSE * least
-    ]
+    distinct = {cost: means for cost, means in found if cost <= _CLOSE * least}
+    return [rows.objective.searched_centers(means, swapped) for means in distinct.values()]
 
 
 def _is_crowded(rows: LimitedRows, centers: Floats) -> bool:
@@ -167,13 +166,13 @@ def _take_turns(
             continue
         least = allowances[turn - first] * min(means.costs[home] / sizes[home], means.costs[away] / max(sizes[away], 1))
         may_move = sizes[home] > max(clusters.least, 1) and sizes[away] < clusters.most
-        best, partner = row, NONE if may_move else np.int64(clusters.firsts[away])
+        best, partner = row, NONE if may_move else clusters.firsts[away]
         for _ in range(min(sizes[away], _MOST_PARTNERS) + may_move):
             rise = _rise(source, weights, means, home, row, partner, False)
             rise += _rise(source, weights, means, away, partner, row, False)
             if rise < least:
                 best, least = partner, rise
-            partner = np.int64(clusters.firsts[away] if partner == NONE else rows.following[partner])
+            partner = clusters.firsts[away] if partner == NONE else rows.following[partner]
         if best == row:
             continue
         _rise(source, weights, means, home, row, best, True)
