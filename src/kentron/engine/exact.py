@@ -76,6 +76,7 @@ def decide(
     The row `later` is the next to be checked, or one soon after.
     """
     for column in range(0, source.n_columns, LANES):
+        prefetch_cell(source, later, column)
         store(shortlist.row, column, read_lanes(source, row, column))
     unit = 1.0
     while True:

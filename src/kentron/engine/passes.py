@@ -39,7 +39,6 @@ class Screen(Protocol):
     """Finds the rows' labels, and writes them to the array that it was made with."""
 
     work_per_row: float
-    reads_rows: bool  # Whether it has each row that moves at hand, and so can enter it in an accumulator.
 
     def aim(self, centers: Floats, last_work: float) -> None:
         """Take the padded centers for the next pass."""
@@ -48,7 +47,7 @@ class Screen(Protocol):
         """Room for one thread to work in."""
 
     def assign(self, scratch: Any, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
-        """Label a range of rows. Returns the work that it took and, if it reads rows, how many moved."""
+        """Label a range of rows. Returns the work that it took and how many rows it moved in the accumulator."""
 
 
 Kind = TypeVar("Kind", bound=Screen)
@@ -112,7 +111,7 @@ class Labeller:
     def relabel(self, centers: Floats, accumulator: Accumulator) -> int:
         """Label all rows, and enter those that move in the accumulator. Returns their number."""
         screen = self._aimed_at(centers)
-        if screen.reads_rows and _has_parts_for(accumulator, self._threads):
+        if _has_parts_for(accumulator, self._threads):
             self._moved = self._pass(screen, accumulator, 1 << accumulator.part_shift if self._threads > 1 else TILE)
         else:
             before = _copy_of(self.labels, self._threads)

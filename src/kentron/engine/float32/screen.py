@@ -143,8 +143,6 @@ def _can_screen_blanks(packed: FloatCenters, frame: Frame) -> bool:
 
 
 class FloatScreen:
-    reads_rows = True
-
     def __init__(
         self, source: Source, frame: Frame, centers: Floats, labels: Labels, one_pass: bool, threads: int
     ) -> None:

@@ -23,7 +23,7 @@ from kentron.engine.int8.scores import (
     top_rows,
 )
 from kentron.engine.source import Source, rows_ahead
-from kentron.engine.sums import Accumulator
+from kentron.engine.sums import Accumulator, move_row
 from kentron.engine.vectors.across import append, bits, count_bits, first_bit, lowest
 from kentron.engine.vectors.lanes import counting, gather, greater, lesser, load, spread, sqrt, store, store_one, where
 from kentron.engine.vectors.layout import aligned, padded
@@ -52,6 +52,7 @@ class Scratch(NamedTuple):
     quantizer: Quantizer
     codes: Codes
     scores: Scores
+    former: Labels  # The labels before this pass.
     own_groups: Labels
     places: Labels
     reaches: Singles  # An upper bound: on the distance while groups are chosen, and then on its square.
@@ -65,8 +66,6 @@ def byte_work(k: int, n_columns: int) -> float:
 
 
 class ByteScreen:
-    reads_rows = False
-
     def __init__(
         self, source: Source, frame: Frame, centers: Floats, labels: Labels, one_pass: bool, threads: int
     ) -> None:
@@ -101,23 +100,24 @@ class ByteScreen:
             new_scores(self._packed, slots, self._forgets),
             aligned(slots, np.int32),
             aligned(slots, np.int32),
+            aligned(slots, np.int32),
             aligned(slots, np.float32),
             new_shortlist(self._packed.order, n_columns),
             np.empty(len(self._packed.order), np.float32),
         )
 
     def assign(self, scratch: Scratch, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
-        due, scores, checks = _assign(self._source, self._frame, self._packed, self._bounds, scratch, start, stop)
+        due, scores, checks, moved = _assign(self._source, self._frame, self._packed, self._bounds, scratch, accumulator, start, stop)
         n_columns = self._source.n_columns
         work = scores * (n_columns / 4 + 9) / 16 + _ROW_WORK * due + checks * (n_columns + 100)
-        return int(work) + 4 * (stop - start), 0
+        return int(work) + 4 * (stop - start), moved
 
 
 @kernel
 def _assign(
-    source: Source, frame: Frame, packed: ByteCenters, bounds: Bounds, scratch: Scratch, start: int, stop: int
-) -> tuple[int, int, int]:
-    all_due, scored, checks, ahead = 0, 0, 0, rows_ahead(source)
+    source: Source, frame: Frame, packed: ByteCenters, bounds: Bounds, scratch: Scratch, accumulator: Accumulator, start: int, stop: int
+) -> tuple[int, int, int, int]:
+    all_due, scored, checks, moved, ahead = 0, 0, 0, 0, rows_ahead(source)
     kept, listed = len(bounds.codes.steps) > 0, scratch.scores.listed
     codes = bounds.codes if kept else scratch.codes
     for block in range(start, stop, len(scratch.places)):
@@ -146,7 +146,22 @@ def _assign(
             later = block + listed[min(position + ahead, doubtful - 1)]
             checks += _check(source, frame, packed, bounds, scratch, block, listed[position], later)
         all_due += due
-    return all_due, scored, checks
+        if len(accumulator.sums.counts):
+            moved += _enter_moves(source, bounds, scratch, accumulator, block, size)
+    return all_due, scored, checks, moved
+
+
+@inlined
+def _enter_moves(source: Source, bounds: Bounds, scratch: Scratch, accumulator: Accumulator, block: int, size: int) -> int:
+    """Most rows that move have just been coded or checked, so they are still in the cache. Returns their number."""
+    count, listed, ahead = 0, scratch.scores.listed, rows_ahead(source)
+    for slot in range(0, size, 16):
+        moves = load(bounds.labels, block + slot, 16) != load(scratch.former, slot, 16)
+        count = append(listed, count, counting(slot, 16), moves & (counting(slot, 16) < size))
+    for position in range(count):
+        slot, later = listed[position], block + listed[min(position + ahead, count - 1)]
+        move_row(source, accumulator, block + slot, scratch.former[slot], bounds.labels[block + slot], later)
+    return count
 
 
 @inlined
@@ -161,6 +176,7 @@ def _find_due_slots(packed: ByteCenters, bounds: Bounds, scratch: Scratch, block
             store(scores.seconds, at, spread(np.int32(UNSCORED), 16))
         if len(bounds.uppers):
             labels = load(bounds.labels, row, 16)
+            store(scratch.former, slot, labels)
             known, lowest_lower = greater(labels, 0), upper
             upper = where(labels < 0, upper, (load(bounds.uppers, row, 16) + look_up(packed.drifts, known)) * GROW)
             store(bounds.uppers, row, upper)
