@@ -30,20 +30,27 @@ def correlated(n_rows, n_columns, noise=0.05):
     return rng.normal(size=(n_rows, 3)) @ rng.normal(size=(3, n_columns)) + noise * rng.normal(size=(n_rows, n_columns))
 
 
+def after_wrong_labels(rows, centers):
+    partition = as_rows(rows).partition(len(centers), threads=1)
+    partition.assign(centers[::-1])
+    partition.assign(centers)
+    return partition.labels()
+
+
 def screen_for(rows, k):
     partition = as_rows(rows).partition(k, threads=1)
     partition.assign(rows[:k])
     return type(partition._labeller._screen)
 
 
-def test_deep_trees_agree_with_plain_distances_from_any_likely_labels(always_pruning):
+def test_deep_trees_agree_with_plain_distances_from_no_labels_and_from_wrong_ones(always_pruning):
     @settings(max_examples=40)
     @given(naive.hard_cases(most_rows=700, most_columns=60, most_centers=1300))
     def check(case):
         rows, centers = case
-        expected, wrong = naive.nearest(rows, centers), np.arange(len(rows)) % len(centers)
-        for likely in None, expected, wrong:
-            assert_array_equal(as_rows(rows).nearest(centers, likely), expected)
+        expected = naive.nearest(rows, centers)
+        assert_array_equal(as_rows(rows).nearest(centers), expected)
+        assert_array_equal(after_wrong_labels(rows, centers), expected)
 
     check()
 
@@ -52,13 +59,12 @@ def test_deep_trees_agree_with_plain_distances_from_any_likely_labels(always_pru
 @pytest.mark.parametrize("offset", [0, 1e4])
 def test_rows_halfway_between_centers_that_the_axes_explain(always_pruning, noise, offset):
     """Here a point's distance is the true one but for rounding, so any bound that is too tight rules out the winner."""
-    rng = np.random.default_rng(0)
     centers = correlated(300, 50, noise)
     centers[::2] += offset * centers[0]
     others = np.argsort(naive.squared_distances(centers, centers), axis=1)[:, 1]
     rows = np.concatenate([centers + (centers[others] - centers) * (0.5 + hair) for hair in (-1e-9, 0, 1e-9)])
     assert_array_equal(as_rows(rows).nearest(centers), naive.nearest(rows, centers))
-    assert_array_equal(as_rows(rows).nearest(centers, rng.integers(300, size=900)), naive.nearest(rows, centers))
+    assert_array_equal(after_wrong_labels(rows, centers), naive.nearest(rows, centers))
 
 
 def test_far_rows_far_centers_and_duplicates(always_pruning):

@@ -18,6 +18,7 @@ from kentron.engine.int16.scores import HAS_PAIR_PRODUCT
 from kentron.engine.int16.screen import ShortScreen
 from kentron.engine.pruning.screen import PruningScreen
 from kentron.rows import as_rows
+from kentron.rows.storage import dense
 from tests import naive
 
 SCREENS = [FloatScreen, RowScreen, PruningScreen] + [ByteScreen] * HAS_BYTE_PRODUCT + [ShortScreen] * HAS_PAIR_PRODUCT
@@ -33,6 +34,7 @@ def screen(request):
         patch.setattr(passes, "may_prune", lambda *args: request.param is PruningScreen)
         patch.setattr(PruningScreen, "tried_work", lambda *args: 0)
         patch.setattr(passes, "loses_to_floats", lambda *args: False)
+        patch.setattr(dense, "_LARGE_TABLE_BYTES", 0)  # The screens get each layout as it is.
         patch.setattr(byte_screen, "_WORTH_GROUPING", 1)
         yield request.param
 

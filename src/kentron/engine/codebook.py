@@ -28,12 +28,10 @@ class Codebook:
     def padded(self) -> Floats:
         return pad_columns(self.centers)
 
-    def label(
-        self, source: Source, frame: Frame, threads: int, likely: Labels | None, progress: Progress | None
-    ) -> Labels:
+    def label(self, source: Source, frame: Frame, threads: int, progress: Progress | None) -> Labels:
         labeller, model = Labeller(source, frame, threads, one_pass=True), self._model
         reused = model is not None and labeller.take_after(model)
-        labels = labeller.label(self.padded, likely, progress)
+        labels = labeller.label(self.padded, progress)
         if model is None or not reused:
             self._model = labeller
         elif labeller.work_per_row > _UNLIKE * model.work_per_row:

@@ -89,11 +89,9 @@ class Labeller:
         self._use(other._screen.for_rows(self._source, self.labels))
         return True
 
-    def label(self, centers: Floats, likely: Labels | None = None, progress: Progress | None = None) -> Labels:
-        """Label all rows once, with the centers padded. `likely` labels may save time, and change no result."""
+    def label(self, centers: Floats, progress: Progress | None = None) -> Labels:
+        """Label all rows once, with the centers padded."""
         n_rows, done, lock = self._source.n_rows, 0, threading.Lock()
-        if likely is not None:
-            self.labels[:n_rows] = likely
         screen = self._screen or self._use(self._cheapest(centers))
 
         def task(start: int, stop: int) -> tuple[int, int]:

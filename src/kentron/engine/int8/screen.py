@@ -107,7 +107,9 @@ class ByteScreen:
         )
 
     def assign(self, scratch: Scratch, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
-        due, scores, checks, moved = _assign(self._source, self._frame, self._packed, self._bounds, scratch, accumulator, start, stop)
+        due, scores, checks, moved = _assign(
+            self._source, self._frame, self._packed, self._bounds, scratch, accumulator, start, stop
+        )
         n_columns = self._source.n_columns
         work = scores * (n_columns / 4 + 9) / 16 + _ROW_WORK * due + checks * (n_columns + 100)
         return int(work) + 4 * (stop - start), moved
@@ -115,7 +117,14 @@ class ByteScreen:
 
 @kernel
 def _assign(
-    source: Source, frame: Frame, packed: ByteCenters, bounds: Bounds, scratch: Scratch, accumulator: Accumulator, start: int, stop: int
+    source: Source,
+    frame: Frame,
+    packed: ByteCenters,
+    bounds: Bounds,
+    scratch: Scratch,
+    accumulator: Accumulator,
+    start: int,
+    stop: int,
 ) -> tuple[int, int, int, int]:
     all_due, scored, checks, moved, ahead = 0, 0, 0, 0, rows_ahead(source)
     kept, listed = len(bounds.codes.steps) > 0, scratch.scores.listed
@@ -152,7 +161,9 @@ def _assign(
 
 
 @inlined
-def _enter_moves(source: Source, bounds: Bounds, scratch: Scratch, accumulator: Accumulator, block: int, size: int) -> int:
+def _enter_moves(
+    source: Source, bounds: Bounds, scratch: Scratch, accumulator: Accumulator, block: int, size: int
+) -> int:
     """Most rows that move have just been coded or checked, so they are still in the cache. Returns their number."""
     count, listed, ahead = 0, scratch.scores.listed, rows_ahead(source)
     for slot in range(0, size, 16):

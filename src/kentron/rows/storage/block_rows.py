@@ -18,13 +18,14 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kentron.arrays import Counts, Floats, Labels
+from kentron.engine.codebook import Codebook
 from kentron.engine.measures import cluster_costs
 from kentron.engine.passes import sums_of
 from kentron.engine.sums import Sums, fewest_moves, merge_sums
 from kentron.engine.thread_limits import available_threads
 from kentron.engine.vectors.layout import pad_columns
 from kentron.errors import InputError
-from kentron.rows.checks import NO_WEIGHT, RowError, checked_weights, plain_array, readable
+from kentron.rows.checks import NO_WEIGHT, RowError, check_centers, checked_weights, plain_array, readable
 from kentron.rows.compatibility import Trait
 from kentron.rows.protocol import Cost, Importance, Rows, Spread, once
 from kentron.rows.sampling import TopRows, WeightedRows, skipped
@@ -107,13 +108,13 @@ def _merge_surveys(first: Survey, second: Survey) -> Survey:
         return Survey(mass, heavy.mean + gap * share, light.total_ss + heavy.total_ss + between)
 
 
-def block_sums(centers: Floats, rows: DenseRows) -> Sums:
-    return sums_of(rows.source, rows.weights, rows.nearest(centers), len(centers))
+def block_sums(codebook: Codebook, rows: DenseRows) -> Sums:
+    return sums_of(rows.source, rows.weights, rows.nearest(codebook), len(codebook.centers))
 
 
-def _cost(assigned_to: Floats, centers: Floats, keep_labels: bool, rows: DenseRows) -> tuple[Cost, list[Labels]]:
+def _cost(assigned_to: Codebook, centers: Codebook, keep_labels: bool, rows: DenseRows) -> tuple[Cost, list[Labels]]:
     labels = rows.nearest(assigned_to)
-    return Cost(*cluster_costs(rows.source, rows.weights, rows.pad_columns(centers), labels, 1)), [labels] * keep_labels
+    return Cost(*cluster_costs(rows.source, rows.weights, centers.padded, labels, 1)), [labels] * keep_labels
 
 
 def _merge_costs(first: tuple[Cost, list[Labels]], second: tuple[Cost, list[Labels]]) -> tuple[Cost, list[Labels]]:
@@ -125,7 +126,7 @@ def _listed(task: Callable[[DenseRows], Any], rows: DenseRows) -> list[Any]:
     return [task(rows)]
 
 
-def _farthest(assigned_to: Floats, centers: Floats, count: int, first_row: int, rows: DenseRows) -> TopRows:
+def _farthest(assigned_to: Codebook, centers: Floats, count: int, first_row: int, rows: DenseRows) -> TopRows:
     distances = rows.distances_to_own(centers, rows.nearest(assigned_to))
     return TopRows.none(count).joined_by(distances * (rows.weights > 0) if len(rows.weights) else distances, first_row)
 
@@ -191,7 +192,7 @@ class BlockRows(Rows):
         return BlockPartition(self)
 
     def nearest(self, centers: Floats) -> Labels:
-        return self._by_row(operator.methodcaller("nearest", centers), np.empty(self.n_rows, np.int32))
+        return self._by_row(operator.methodcaller("nearest", Codebook(centers)), np.empty(self.n_rows, np.int32))
 
     def labelled(self, centers: Floats, progress: Callable[[int, int], None] | None = None) -> tuple[Labels, Cost]:
         return self.assigned(centers, centers, progress)
@@ -208,10 +209,13 @@ class BlockRows(Rows):
             if progress:
                 progress(int(so_far[0].sizes.sum()), self.n_rows)
 
-        return labels, self.fold(partial(_cost, assigned_to, centers, self.keep_labels), _merge_costs, drain)[0]
+        check_centers(centers, self.n_columns)
+        codebook = Codebook(assigned_to)
+        task = partial(_cost, codebook, codebook if centers is assigned_to else Codebook(centers), self.keep_labels)
+        return labels, self.fold(task, _merge_costs, drain)[0]
 
     def cost_at(self, centers: Floats) -> float:
-        return self.fold(operator.methodcaller("cost_at", centers), operator.add)
+        return self.fold(operator.methodcaller("cost_at", Codebook(centers)), operator.add)
 
     def distance_table(self, centers: Floats, dtype: DTypeLike, squared: bool) -> NDArray[Any]:
         table = np.empty((self.n_rows, len(centers)), dtype)
@@ -328,7 +332,7 @@ class BlockPartition:
 
     def assign(self, centers: Floats) -> Tally:
         """The same labels give the same sums, bit for bit. So `changed` is 0 just where the centers would repeat."""
-        sums = self._rows.fold(partial(block_sums, centers), merge_sums)
+        sums = self._rows.fold(partial(block_sums, Codebook(centers)), merge_sums)
         changed = self._rows.n_rows if self._sums is None else fewest_moves(self._sums, sums)
         self._assigned_to, self._sums, self._labels = centers, sums, None
         return tally_of(sums, pad_columns(centers), self._rows.n_columns, changed, self._rows.threads)
@@ -345,7 +349,7 @@ class BlockPartition:
         return cost
 
     def farthest(self, centers: Floats, count: int) -> WeightedRows:
-        top_rows = self._rows.top_rows(partial(_farthest, self._assigned_to, centers, count))
+        top_rows = self._rows.top_rows(partial(_farthest, Codebook(self._assigned_to), centers, count))
         taken, order = self._rows.take(top_rows.rows), np.argsort(-top_rows.keys, kind="stable")
         labels = DenseRows.of(taken).nearest(self._assigned_to) if len(order) else np.empty(0, np.int32)
         return WeightedRows(taken.values[order], taken.weights[order], labels[order])

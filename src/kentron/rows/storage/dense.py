@@ -28,7 +28,8 @@ from kentron.rows.tally import Tally, tally_of
 _BLOCK_ROWS, _FRAME_ROWS, _NARROW_FRAME_ROWS = 1 << 17, 255, 31
 _NUMPY_WORK = 10  # For each row, of a few NumPy calls.
 _SAMPLED_AT_ONCE = 1 << 16  # Rows, for each thread.
-_MOST_SCATTERED_COLUMNS = 64  # Beyond this, a copy costs less than fetching single rows cell by cell.
+# Beyond so many columns, a copy costs less than fetching single rows cell by cell. For a large table, memory counts.
+_MOST_SCATTERED_COLUMNS, _MOST_IN_A_LARGE_TABLE, _LARGE_TABLE_BYTES = 10, 64, 1 << 28
 _FEW_ROWS = 4  # Measuring these costs less than getting the centers ready for a screen.
 _WORTH_RECENTERING = 10_000  # Rows. Batches are shorter, and are seen once.
 _TINY_JOB = 100_000
@@ -92,7 +93,8 @@ class DenseRows(Rows):
         return DenseRows(self.values, weights, blanks=False, threads=self.threads, factors=1 / lengths)
 
     def partition(self, k: int, threads: int) -> "DensePartition":
-        rows = self._row_by_row if self.n_columns > _MOST_SCATTERED_COLUMNS else self
+        most = _MOST_IN_A_LARGE_TABLE if self.values.nbytes > _LARGE_TABLE_BYTES else _MOST_SCATTERED_COLUMNS
+        rows = self._row_by_row if self.n_columns > most else self
         recenter = self.n_rows >= _WORTH_RECENTERING and prefers_bytes(rows.source, k, one_pass=False)
         frame = self._frame_at_mean if recenter else self.frame
         return DensePartition(rows, k, Labeller(rows.source, frame, threads), threads)
@@ -111,21 +113,16 @@ class DenseRows(Rows):
         over_ranges(task, self.n_rows, 4 * copy.size, self.threads, 256)
         return self._part(slice(None), copy)
 
-    def nearest(
-        self, centers: Floats | Codebook, likely: Labels | None = None, progress: Progress | None = None
-    ) -> Labels:
-        """`likely` is a guess at the labels. A good one saves time, and none changes the result."""
+    def nearest(self, centers: Floats | Codebook, progress: Progress | None = None) -> Labels:
         codebook = self._codebook(centers)
-        k = len(codebook.centers)
-        likely = None if likely is None else checked_labels(likely, self.n_rows, k)
         if self.n_rows <= _FEW_ROWS:
             labels = nearest_unscreened(self.source, codebook.padded)
             if progress:
                 progress(self.n_rows, self.n_rows)
         else:
-            tiny = self.n_rows * k * (self.n_columns + 16) < _TINY_JOB
+            tiny = self.n_rows * len(codebook.centers) * (self.n_columns + 16) < _TINY_JOB
             frame = plain_frame(self.n_columns) if tiny else self.frame
-            labels = codebook.label(self.source, frame, self.threads, likely, progress)
+            labels = codebook.label(self.source, frame, self.threads, progress)
         if labels.min() == NO_LABEL:
             self._refuse_unusable_values()
             raise InputError(NO_NEAREST)
@@ -133,7 +130,7 @@ class DenseRows(Rows):
 
     def labelled(self, centers: Floats | Codebook, progress: Progress | None = None) -> tuple[Labels, Cost]:
         codebook = self._codebook(centers)
-        labels = self.nearest(codebook, progress=progress)
+        labels = self.nearest(codebook, progress)
         return labels, Cost(*cluster_costs(self.source, self.weights, codebook.padded, labels, self.threads))
 
     def cost_at(self, centers: Floats | Codebook) -> float:
