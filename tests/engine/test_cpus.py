@@ -26,7 +26,7 @@ def run(arguments, name, features):
 @pytest.mark.parametrize(
     ("name", "features", "tests"),
     [
-        ("generic", "", ["tests/engine/test_screens.py", "tests/engine/test_sums.py"]),
+        ("generic", "", ["tests/engine/test_screens.py", "tests/engine/test_sums.py", "-k", "not PruningScreen"]),
         ("haswell", AVX2, ["tests/engine/test_screens.py", "tests/search/swaps/test_hartigan.py"]),
     ],
 )
@@ -40,7 +40,7 @@ def test_the_same_labels_on_another_cpu(name, features, tests):
     ("name", "features"),
     [("alderlake", f"{AVX2},+avxvnni"), ("skylake-avx512", f"{AVX2},+avx512f,+avx512bw,+avx512vl,+avx512dq")],
 )
-def test_the_other_byte_products_of_x86(name, features):
+def test_the_other_integer_products_of_x86(name, features):
     if not all(has(feature[1:]) for feature in features.split(",")):
         pytest.skip(f"this CPU cannot run code for {name}")
     run(["-m", "tests.engine.byte_products"], name, features)

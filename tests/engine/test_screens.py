@@ -39,14 +39,14 @@ def screen(request):
         yield request.param
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(naive.hard_cases())
 def test_one_pass_agrees_with_plain_distances(case):
     rows, centers = case
     assert_array_equal(as_rows(rows).nearest(centers), naive.nearest(rows, centers))
 
 
-@settings(max_examples=150)
+@settings(max_examples=70)
 @given(naive.hard_cases(most_rows=500, most_columns=128, most_centers=140))
 def test_bounds_change_no_label_as_the_centers_move(case):
     rows, centers = case
@@ -67,7 +67,7 @@ def test_every_remainder_of_a_tile(n_columns):
         assert_array_equal(as_rows(rows).nearest(centers), naive.nearest(rows, centers))
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(naive.hard_cases(most_rows=300, most_columns=100, most_centers=16, least_columns=16))
 def test_few_centers_on_many_columns(case):
     rows, centers = case

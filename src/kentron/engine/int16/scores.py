@@ -50,8 +50,8 @@ _ROUNDING = 1.5 * 2.0**23  # Adding this leaves a small value, rounded, in the l
 
 
 @instruction(lambda sums, pairs, pair: sums)
-def _add_pair_products(call: Emitter) -> Any:
-    """_add_pair_products(sums, pairs, pair): add to each lane the dot product of its two halves with one pair."""
+def add_pair_products(call: Emitter) -> Any:
+    """add_pair_products(sums, pairs, pair): add to each lane the dot product of its two halves with one pair."""
     builder, pair, pieces = call.builder, call.repeat(call.values[2], _WIDTH), []
     for first in range(0, call.result.count, _WIDTH):
         sums, pairs = (call.shuffle(vector, range(first, first + _WIDTH)) for vector in call.values[:2])
@@ -158,11 +158,11 @@ def _two_lowest_keys(source: Source, coded: ShortCenters, shorts: ShortTile, lat
         for pair in range(n_pairs):
             pairs, at = load(shorts.codes, pair * TILE, TILE), center * n_pairs + 4 * pair
             a, b = (
-                _add_pair_products(a, pairs, element(codes, at)),
-                _add_pair_products(b, pairs, element(codes, at + 1)),
+                add_pair_products(a, pairs, element(codes, at)),
+                add_pair_products(b, pairs, element(codes, at + 1)),
             )
-            c = _add_pair_products(c, pairs, element(codes, at + 2))
-            d = _add_pair_products(d, pairs, element(codes, at + 3))
+            c = add_pair_products(c, pairs, element(codes, at + 2))
+            d = add_pair_products(d, pairs, element(codes, at + 3))
         lowest = keep_two_lowest(keep_two_lowest(lowest, a & score_bits | center), b & score_bits | center + 1)
         lowest = keep_two_lowest(keep_two_lowest(lowest, c & score_bits | center + 2), d & score_bits | center + 3)
     return lowest
