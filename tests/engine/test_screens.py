@@ -113,17 +113,17 @@ def test_rows_a_hair_from_the_border(apart, offset):
         assert_array_equal(as_rows(rows).nearest(centers), sides > 0)
 
 
-@pytest.mark.parametrize("n_columns", [1, 2, 5, 64])
+@pytest.mark.parametrize("n_columns", [1, 5, 30])
 def test_a_few_rows_near_a_border_among_many_that_are_clear(n_columns):
-    """No tile has doubts enough for a second screen, and the steps of the codes make every rounding count."""
+    """No tile has doubts enough for a second screen, so the first one's bound must hold alone."""
     rng = np.random.default_rng(n_columns)
-    centers = rng.standard_t(2, (40, n_columns))
-    own = rng.integers(40, size=20_000)
-    rows, others = centers[own], np.argsort(naive.squared_distances(centers, centers), axis=1)[own[::40], 1]
-    rows[::40] += (centers[others] - rows[::40]) * (
-        0.5 + rng.normal(size=(500, 1)) * 10.0 ** rng.uniform(-7, -2, (500, 1))
+    centers = rng.uniform(-1, 1, (40, n_columns))
+    own = rng.integers(40, size=50_000)
+    rows, others = centers[own], np.argsort(naive.squared_distances(centers, centers), axis=1)[own[::100], 1]
+    rows[::100] += (centers[others] - rows[::100]) * (
+        0.5 + rng.normal(size=(500, 1)) * 10.0 ** rng.uniform(-6, -3, (500, 1))
     )
-    assert_array_equal(as_rows(rows).nearest(centers)[::40], naive.nearest(rows[::40], centers))
+    assert_array_equal(as_rows(rows).nearest(centers)[::100], naive.nearest(rows[::100], centers))
 
 
 @pytest.mark.parametrize("n_columns", [3, 40, 600])

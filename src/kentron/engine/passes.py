@@ -202,7 +202,7 @@ def prefers_bytes(source: Source, k: int, one_pass: bool) -> bool:
 
 
 def _work_in_bytes(source: Source, k: int, one_pass: bool) -> float:
-    coding = 3 * source.n_columns if one_pass or source.n_columns <= NARROW else 0
+    coding = (3 if source.n_columns <= NARROW else 1 if one_pass else 0) * source.n_columns
     return byte_work(k, source.n_columns) + coding + _CHECKING + source.n_columns / 2
 
 
