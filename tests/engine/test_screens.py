@@ -113,17 +113,15 @@ def test_rows_a_hair_from_the_border(apart, offset):
         assert_array_equal(as_rows(rows).nearest(centers), sides > 0)
 
 
-@pytest.mark.parametrize("n_columns", [1, 5, 30])
-def test_a_few_rows_near_a_border_among_many_that_are_clear(n_columns):
-    """No tile has doubts enough for a second screen, so the first one's bound must hold alone."""
-    rng = np.random.default_rng(n_columns)
-    centers = rng.uniform(-1, 1, (40, n_columns))
-    own = rng.integers(40, size=50_000)
-    rows, others = centers[own], np.argsort(naive.squared_distances(centers, centers), axis=1)[own[::100], 1]
-    rows[::100] += (centers[others] - rows[::100]) * (
-        0.5 + rng.normal(size=(500, 1)) * 10.0 ** rng.uniform(-6, -3, (500, 1))
-    )
-    assert_array_equal(as_rows(rows).nearest(centers)[::100], naive.nearest(rows[::100], centers))
+@pytest.mark.parametrize("n_columns", [4, 16, 64])
+def test_centers_whose_16_bit_codes_all_round_the_wrong_way(n_columns):
+    """The longest center makes the step 1. Rounding then moves the other two apart, along the rows' own direction."""
+    top = 32_000 // n_columns**0.5
+    centers = np.outer([top, top - 999.51, top - 500.49], np.ones(n_columns))
+    for hair in -10, -1, -0.01, 0.01, 1, 10:
+        rows = as_rows(np.full((8, n_columns), top - 750 + hair))
+        rows.frame = plain_frame(n_columns)
+        assert_array_equal(rows.nearest(centers), 1 + (hair > 0))
 
 
 @pytest.mark.parametrize("n_columns", [3, 40, 600])
