@@ -27,7 +27,7 @@ def _sparse_seed_numbers(rows: SparseRows, k: int, tries: int, rng: np.random.Ge
     distances = rows.distances_to_own(rows.spread.mean[np.newaxis], np.zeros(rows.n_rows, np.int32))
     typical = rows.spread.total_ss / rows.weights.sum() or 1.0
     numbers, weights = rows.draw(max(_SPARSE_ROWS, ROWS_A_CENTER * k), distances / typical + 1, rng)
-    return numbers[float64_seeds(rows.subset(numbers, weights).narrowed()[0], k, rng, tries)]
+    return numbers[float64_seeds(rows.subset(numbers, weights).narrowed(), k, rng, tries)]
 
 
 def _numbers_of(seeds: Floats, rows: DenseRows) -> Counts:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from kentron.api.estimators.base import KMeansBase
 from kentron.api.estimators.checking import input_in_memory
 from kentron.api.estimators.parameters import ALLOWED_IN_BISECTING, bisection_init_for, check_parameters, seed_of
-from kentron.rows.checks import weights_in_range
+from kentron.rows.checks import is_sparse, weights_in_range
 from kentron.search.many_centers.bisecting import Bisection, bisect
 from kentron.views.progress import progress_bar
 
@@ -42,7 +42,7 @@ class BisectingKMeans(KMeansBase):
     copy_x : bool, default=True
         For code written for scikit-learn. X is never changed, whatever this says.
     algorithm : {"lloyd", "elkan"}, default="lloyd"
-        As in `KMeans`, both name the one exact loop, which skips rows by their bounds.
+        As in `KMeans`, both name the same loop. In scikit-learn too they differ only in speed.
     bisecting_strategy : {"biggest_inertia", "largest_cluster"}, default="biggest_inertia"
         Split next the cluster of the highest cost, or that of the most rows of positive weight.
     n_threads : int or None, default=None
@@ -100,7 +100,8 @@ class BisectingKMeans(KMeansBase):
         check_parameters(self, ALLOWED_IN_BISECTING)
         with self._whole_or_not_at_all():
             values, (weights, exponent) = input_in_memory(self, X), weights_in_range(sample_weight)
-            rows: Any = self._rows(values, weights)
+            # Splits pick single rows, so each should lie in one piece.
+            rows: Any = self._rows(values if is_sparse(values) else np.ascontiguousarray(values), weights)
             init, by_size = bisection_init_for(self, values), self.bisecting_strategy == "largest_cluster"
             how = Bisection(init, int(self.n_init), int(self.max_iter), float(self.tol), by_size)
             with progress_bar() if self.verbose else nullcontext() as progress:

@@ -93,14 +93,14 @@ class SparseRows(Rows):
         matrix = matrix_of(part.indptr, part.indices, part.data, self.matrix.factors[rows], self.n_columns)
         return SparseRows(matrix, weights, self.threads)
 
-    def narrowed(self, wanted: NDArray[np.bool_] | None = None) -> tuple["SparseRows", Counts]:
-        """These rows with only the columns that they store or that are wanted, and those columns' numbers."""
+    def narrowed(self) -> "SparseRows":
+        """These rows with only the columns that they store."""
         starts, columns, values, factors, _ = self.matrix
-        is_kept = np.zeros(self.n_columns, bool) if wanted is None else wanted.copy()
+        is_kept = np.zeros(self.n_columns, bool)
         is_kept[columns if len(columns) else 0] = True
-        kept, places = np.flatnonzero(is_kept), np.cumsum(is_kept, dtype=np.int32) - 1
-        matrix = matrix_of(starts, places.take(columns), values, factors, len(kept))
-        return SparseRows(matrix, self.weights, self.threads), kept
+        places = np.cumsum(is_kept, dtype=np.int32) - 1
+        matrix = matrix_of(starts, places[columns], values, factors, places[-1] + 1)
+        return SparseRows(matrix, self.weights, self.threads)
 
     def in_range(self) -> tuple["SparseRows", float]:
         factor = self.spread.factor_into_range(lambda: float(np.abs(self.matrix.values).max(initial=0)))

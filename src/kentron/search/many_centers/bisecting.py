@@ -12,16 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
+from kentron.engine.exact import NO_LABEL
 from kentron.rows.sampling import rows_at
 from kentron.rows.storage.dense import DenseRows
 from kentron.rows.storage.sparse import SparseRows
 from kentron.search.fitting import fit
 from kentron.search.lloyd import checked_centers
+from kentron.search.many_centers.halving import Members, step
 from kentron.search.seeding import float64_seeds
 from kentron.search.settings import Progress, Settings
-from kentron.search.streaming.learners import Learner, learner_for
+from kentron.search.streaming.learners import learner_for
 from kentron.search.streaming.mini_batch import Urn
-from kentron.search.streaming.stream import Rules, Stream
+from kentron.search.streaming.stream import Stream
 
 # `python -m benchmarks.family` shows the effect of these.
 _SAMPLE_BY_TOL, _FEWEST_SAMPLED = 0.2, 200  # The squared error of a sample's mean falls as one over its rows.
@@ -68,23 +70,35 @@ def bisect(rows: InMemory, k: int, how: Bisection, seed: int, progress: Progress
             progress("Splitting", len(leaves), k)
     centers = np.array([leaf.center for leaf in sorted(leaves, key=lambda leaf: leaf.path)]) / factor
     centers = np.resize(centers, (k, rows.n_columns))  # There may be fewer distinct rows than k.
-    found = _assigned(learner_for(Stream.starting_at(centers), rows))
-    if np.bincount(found.labels[members], minlength=k).all():
-        return found
+    learner = learner_for(Stream.starting_at(centers), rows)
+    cost, labels = learner.assign(), learner.labels()
+    if np.bincount(labels[members], minlength=k).all():
+        return Clusters(centers, labels, cost.sizes, cost.within_ss)
     # Seldom, a leaf loses all its rows to other branches. Lloyd's loop then runs just until no cluster is empty.
     return _fitted(rows, Settings(k, init=centers, tol=math.inf))
 
 
-def _split(whole: InMemory, leaf: _Leaf, how: Bisection, factor: float, rng: np.random.Generator) -> list[_Leaf]:
-    if len(leaf.members) < 2:
+def _split(rows: InMemory, leaf: _Leaf, how: Bisection, factor: float, rng: np.random.Generator) -> list[_Leaf]:
+    """Many rows are split on a sample, and then all of them for as long as the centers move by more than its error."""
+    if (count := len(leaf.members)) < 2:
         return [leaf._replace(rank=math.inf)]
+    weights = rows.weights[leaf.members] if len(rows.weights) else np.ones(count)
+    size = max(_SAMPLE_BY_TOL / how.tol, _FEWEST_SAMPLED) if how.tol else math.inf
+    sample = leaf.members, weights
+    if count > 2 * size:
+        sample = leaf.members[Urn(count, weights, rng).draw(int(size))], np.ones(int(size))
 
-    def seeds_from(sample: InMemory) -> Floats:
+    def seeds() -> Floats:
         if callable(how.init):
-            return checked_centers(how.init(leaf.members), whole.n_columns, 2, factor)
-        return sample.take(_two_rows(sample, how.init, rng)).values
+            return checked_centers(how.init(leaf.members), rows.n_columns, 2, factor)
+        if how.init == "random":
+            return rows.take(sample[0][Urn(len(sample[0]), sample[1], rng).draw(2)]).values
+        return rows.take(sample[0][float64_seeds(_subset(rows, *sample), 2, rng)]).values
 
-    centers, labels, sizes, within_ss = _halves(_subset(whole, leaf.members), seeds_from, how, rng)
+    best = min((_halves(rows, *sample, seeds(), how) for _ in range(how.starts)), key=lambda each: each.within_ss.sum())
+    if count > 2 * size:
+        best = _halves(rows, leaf.members, weights, best.centers, how, _MISLED * best.within_ss.sum() / size / size)
+    centers, labels, sizes, within_ss = best
     if not sizes.all():
         return [leaf._replace(rank=math.inf, center=centers[sizes.argmax()])]
     ranks = -(sizes if how.by_size else within_ss)
@@ -95,27 +109,19 @@ def _split(whole: InMemory, leaf: _Leaf, how: Bisection, factor: float, rng: np.
 
 
 def _halves(
-    rows: InMemory, seeds_from: Callable[[InMemory], Floats], how: Bisection, rng: np.random.Generator
+    rows: InMemory, numbers: Counts, weights: Floats, centers: Floats, how: Bisection, least_shift: float = 0.0
 ) -> Clusters:
-    """Many rows are split on a sample and then take one step, unless that step shows that the sample misled."""
-
-    def settled(some: InMemory, seeds: Floats) -> Clusters:
-        some, columns = some.narrowed(seeds.any(axis=0)) if isinstance(some, SparseRows) else (some, slice(None))
-        found = _fitted(some, Settings(2, init=seeds[:, columns], max_iter=how.max_iter, tol=how.tol * some.n_columns))
-        centers = np.zeros_like(seeds)
-        centers[:, columns] = found.centers
-        return found._replace(centers=centers)
-
-    size = max(_SAMPLE_BY_TOL / how.tol, _FEWEST_SAMPLED) if how.tol else math.inf
-    sample = _subset(rows, _urn(rows, rng).draw(int(size)), keep_weights=False) if rows.n_rows > 2 * size else rows
-    best = min((settled(sample, seeds_from(sample)) for _ in range(how.starts)), key=lambda each: each.within_ss.sum())
-    if sample is rows:
-        return best
-    learner = learner_for(Stream.starting_at(best.centers), rows)
-    learner.learn(Rules(), rng, None)
-    halves, usual_error = _assigned(learner), best.within_ss.sum() / size / size
-    is_borne_out = ((halves.centers - best.centers) ** 2).sum() <= _MISLED * usual_error
-    return halves if is_borne_out and halves.sizes.all() else settled(rows, halves.centers)
+    """The Lloyd loop for two centers. Where a step fails, the exact loop takes over, which can fill an empty side."""
+    members = Members(numbers, weights, np.full(len(numbers), NO_LABEL, np.int32))
+    for _ in range(how.max_iter):
+        if (move := step(rows, members, centers)) is None:
+            settings = Settings(2, init=centers, max_iter=how.max_iter, tol=how.tol * rows.n_columns)
+            return _fitted(_subset(rows, numbers, weights), settings)
+        centers = move.means
+        if not move.changed or move.shift <= max(how.tol * move.variance, least_shift):
+            break
+    assert move is not None
+    return Clusters(centers, members.sides, move.sizes, move.within_ss)
 
 
 def _fitted(rows: InMemory, settings: Settings) -> Clusters:
@@ -123,24 +129,7 @@ def _fitted(rows: InMemory, settings: Settings) -> Clusters:
     return Clusters(found.centers, found.labels, found.sizes, found.within_ss)
 
 
-def _assigned(learner: Learner) -> Clusters:
-    cost = learner.assign()
-    return Clusters(learner.stream().centers, learner.labels(), cost.sizes, cost.within_ss)
-
-
-def _subset(rows: InMemory, members: Counts, keep_weights: bool = True) -> InMemory:
-    if keep_weights and len(members) == rows.n_rows:
-        return rows
-    weights = rows.weights[members] if keep_weights and len(rows.weights) else None
+def _subset(rows: InMemory, numbers: Counts, weights: Floats) -> InMemory:
     if isinstance(rows, SparseRows):
-        return rows.subset(members, weights)
-    return DenseRows(rows_at(rows.values, members), weights, blanks=False, threads=rows.threads)
-
-
-def _urn(rows: InMemory, rng: np.random.Generator) -> Urn:
-    return Urn(rows.n_rows, rows.weights if len(rows.weights) else None, rng)
-
-
-def _two_rows(rows: InMemory, method: str, rng: np.random.Generator) -> Counts:
-    """If the two are alike, the loop gives the farthest row to the empty side."""
-    return float64_seeds(rows, 2, rng) if method == "k-means++" else _urn(rows, rng).draw(2)
+        return rows.subset(numbers, weights)
+    return DenseRows(rows_at(rows.values, numbers), weights, blanks=False, threads=rows.threads)

@@ -27,7 +27,7 @@ def first_fit(rows: Rows, settings: Settings) -> Fit:
     sketch = _rough_sketch(plain, min(k + 4, _MOST_AXES), np.random.default_rng(settings.seed))
     labels = fit(DenseRows(sketch.values, plain.weights, blanks=False, threads=rows.threads), settings).labels.copy()
     settle(plain, objective, labels, k, _SETTLED, _MOST_PASSES)
-    spare = np.broadcast_to(plain.take(plain.weights.argmax(keepdims=True)).values, (k, rows.n_columns))
+    spare = np.broadcast_to(plain.take(np.flatnonzero(plain.weights)[:1]).values, (k, rows.n_columns))
     centers = objective.searched_centers(plain.means_of(labels, spare), spare)
     return fit(rows, replace(settings, init=centers, starts=None))
 

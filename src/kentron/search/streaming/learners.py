@@ -64,6 +64,8 @@ class Learner:
 class _SparseLearner(Learner):
     """The usual step costs a batch's stored cells, and no pass over all cells of the centers. Others are declined."""
 
+    _is_table_ahead: bool  # Of the centers in `_stream`.
+
     def __init__(self, stream: Stream, rows: Rows, plain: SparseRows) -> None:
         super().__init__(stream, rows)
         self._plain = plain
