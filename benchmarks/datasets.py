@@ -48,6 +48,29 @@ def _embeddings() -> np.ndarray:
     return weights
 
 
+def _vocabulary(model: str, tensor: str) -> np.ndarray:
+    """A language model's vector for each token, from Hugging Face."""
+    from huggingface_hub import hf_hub_download
+    from safetensors import safe_open
+
+    with safe_open(hf_hub_download(model, "model.safetensors"), "np") as weights:
+        return weights.get_tensor(tensor)
+
+
+def _patches(pictures: list[str], side: int, count: int) -> np.ndarray:
+    """Random square windows of color pictures."""
+    from skimage import data
+
+    rng, parts = np.random.default_rng(0), []
+    for picture in pictures:
+        windows = np.lib.stride_tricks.sliding_window_view(getattr(data, picture)(), (side, side, 3))[:, :, 0]
+        tops, lefts = (rng.integers(length, size=-(-count // len(pictures))) for length in windows.shape[:2])
+        parts.append(windows[tops, lefts].reshape(len(tops), -1))
+    return rng.permutation(np.vstack(parts))[:count]
+
+
+_PICTURES = ["astronaut", "coffee", "chelsea", "rocket", "hubble_deep_field", "immunohistochemistry"]
+
 REAL = {
     "Hubble pixels": lambda: _pixels("hubble_deep_field"),
     "retina pixels": lambda: _pixels("retina"),
@@ -56,6 +79,15 @@ REAL = {
     "letters": lambda: np.loadtxt(PUBLIC_DATA / "optima" / "letter.csv", delimiter=","),
     "Fashion-MNIST": lambda: np.frombuffer(gzip.decompress(FASHION_MNIST.read_bytes())[16:], np.uint8).reshape(-1, 784),
     "token embeddings": _embeddings,
+    "MiniLM tokens": lambda: _vocabulary(
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "embeddings.word_embeddings.weight"
+    ),
+    "GPT-2 tokens": lambda: _vocabulary("openai-community/gpt2", "wte.weight"),
+    "BERT tokens": lambda: _vocabulary(
+        "google-bert/bert-base-multilingual-cased", "bert.embeddings.word_embeddings.weight"
+    ),
+    "patches": lambda: _patches(_PICTURES, 6, 1_000_000),
+    "retina patches": lambda: _patches(["retina"], 8, 500_000),
 }
 
 
