@@ -29,6 +29,7 @@ class Kind(NamedTuple):
 
 PAGE = Kind("a web page", (".html", ".htm"), rb"(?is)\s*(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b")
 MODEL = Kind("a Kentron model", (".json",), rb'(?s)\s*\{.*"kentron-model"')
+WORKBOOK = Kind("a workbook", (".xlsx",), rb"PK\x03\x04")
 # The first that matches is a file's kind.
 _KINDS = (
     PAGE,
@@ -36,7 +37,7 @@ _KINDS = (
     Kind("JSON", (), rb'\s*(?:\{\s*"|\[\s*[\[{])'),
     Kind("an OpenDocument file", (), rb"(?s)PK\x03\x04.{26}mimetypeapplication/vnd\.oasis"),
     Kind("an SPSS file", (), rb"(?s).{0,200}SPSS PORT FILE"),
-    Kind("a workbook", (".xlsx",), rb"PK\x03\x04"),
+    WORKBOOK,
     Kind("Parquet", (".parquet",), rb"PAR1[\x15\0]"),
     Kind("a PNG picture", (".png",), rb"\x89PNG"),
     Kind("a JPEG picture", (".jpg", ".jpeg"), rb"\xff\xd8\xff"),
@@ -46,6 +47,10 @@ _KINDS = (
     Kind("a table in text", (".csv", ".tsv", ".txt"), rb"(?!\s*<)(?=[^\0]*\Z)[^\r\n]*[\r\n]\s*\S|\xff\xfe|\xfe\xff"),
     Kind("binary data", (), rb"[^\0]*\0"),
 )
+
+
+def report_kind(path: FilePath | None) -> Kind:
+    return WORKBOOK if path and _kind_named(path) is WORKBOOK else PAGE
 
 
 def check_outputs(

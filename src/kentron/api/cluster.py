@@ -146,15 +146,11 @@ class Grouping(SavedModel):
         self, ax: "Axes | None" = None, *, x: str | None = None, y: str | None = None, color: str | None = None
     ) -> "Axes":
         """A scatter plot of the rows, colored by group or by the column `color`."""
-        from kentron.views import plots
+        from kentron.views.plots import plot_rows
 
         projection = project(self._analysis, replace(self._plot_options(x, y, None), color=color))
         ax = ax or new_axes()
-        if projection.shading:
-            plots.plot_shaded(ax, projection.planes[0], projection.shading)
-        else:
-            plots.plot_groups(ax, self._analysis, projection, projection.planes[0])
-        plots.add_legend(ax, self._analysis, projection.shading)
+        plot_rows(ax, self._analysis, projection)
         return ax
 
     def plot_centers(self, ax: "Axes | None" = None) -> "Axes":

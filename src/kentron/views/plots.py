@@ -4,30 +4,44 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as MatplotlibAxis
 from matplotlib.collections import PathCollection
-from matplotlib.colors import FuncNorm, to_rgb
+from matplotlib.colors import FuncNorm, ListedColormap, to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
-from matplotlib.transforms import Bbox, ScaledTranslation
+from matplotlib.transforms import ScaledTranslation
+from rich.cells import cell_len
 
-from kentron.arrays import Floats
 from kentron.grouping import Analysis
 from kentron.grouping.encoders import Logarithm
 from kentron.grouping.explanation.scatter import Axis, Projection, Shading
-from kentron.text import shortened
-from kentron.views.colors import group_color, heat_color, ink_on
+from kentron.views.colors import MOST_GROUPS_SHOWN, group_color, heat_color, on_white
+from kentron.views.lettering import clipped, folded, literal
+from kentron.views.placing import PointLabels
 
 Plane = tuple[Axis, Axis]
-MOST_MARKED = 30
+_MOST_IN_LEGEND = 10
 _MOST_HEAT_COLUMNS = 40
-_LABEL_PLACES = (
-    ((6, 0), "left", "center"),
-    ((-6, 0), "right", "center"),
-    ((0, 5), "center", "bottom"),
-    ((0, -5), "center", "top"),
-)
+_MOST_WITH_VALUES = 12
+_MOST_TICKS = 7
+_LEGEND = "kentron-legend"
+_SHADES = ListedColormap(colormaps["viridis"](np.linspace(0.18, 0.95, 128)))
+"""Without the ends, which vanish on a dark or a white page."""
+
+
+def plot_rows(ax: Axes, analysis: Analysis, projection: Projection) -> None:
+    """The most telling plot of the rows, with a legend. That comes first, as it takes room from the axes' titles."""
+    shading, groups = projection.shading, analysis.groups
+    if shading is None:
+        if len(groups) <= _MOST_IN_LEGEND:
+            _legend(ax, [f"{group.number}: {group.name}" for group in groups], range(len(groups)))
+        plot_groups(ax, analysis, projection, projection.planes[0])
+    else:
+        if shading.levels:
+            _legend(ax, shading.levels, shading.palette, shading.axis.label)
+        plot_shaded(ax, projection.planes[0], shading)
 
 
 def plot_groups(
@@ -35,101 +49,79 @@ def plot_groups(
 ) -> None:
     """The rows in their groups' colors, with each group's number at its middle. `palette` picks other colors."""
     colors = [group_color(place) for place in palette or range(len(analysis.groups))]
+    _frame(ax, plane)
     _scatter(ax, plane, c=np.array([to_rgb(color) for color in colors])[analysis.labels[projection.rows]])
-    if len(colors) <= MOST_MARKED:
-        _number_groups(ax, analysis, colors, projection.marks(analysis, plane))
+    labels = PointLabels(ax)
+    marks = projection.marks(analysis, plane)
+    for group, color, mark in zip(analysis.groups[:MOST_GROUPS_SHOWN], colors, marks, strict=False):
+        if not np.isnan(mark).any():
+            labels.add_number(group.number, mark, color, spare_point=group.size == 1)
     if projection.names:
-        _name_points(ax, plane, projection.names)
-
-
-def _number_groups(ax: Axes, analysis: Analysis, colors: Sequence[str], marks: Floats) -> None:
-    ax.autoscale_view()
-    places = ax.transLimits.transform(ax.transScale.transform(marks))
-    for place, (group, color, mark) in enumerate(zip(analysis.groups, colors, marks, strict=True)):
-        if np.isnan(mark).any():
-            continue
-        # A number steps aside for those that it would hide, and for a lone row.
-        hidden = int((np.abs(places[:place] - places[place]) < 0.035).all(axis=1).sum())
-        offset = (7 + 15 * hidden, 7) if group.size == 1 else (15 * hidden, 0)
-        badge = {"boxstyle": "circle,pad=0.22", "facecolor": color, "edgecolor": "white", "linewidth": 1.2}
-        number = ax.annotate(str(group.number), tuple(mark), offset, textcoords="offset points", bbox=badge)
-        number.set(color=ink_on(color), size=9, weight="bold", ha="center", va="center_baseline")
-
-
-def _name_points(ax: Axes, plane: Plane, names: Sequence[str]) -> None:
-    """Label each point where that covers nothing else, the outermost points first."""
-    # The layout has to settle before the places of labels can be compared.
-    ax.figure.figure.draw_without_rendering()
-    points = np.column_stack([axis.values for axis in plane])
-    drawn = np.flatnonzero(~np.isnan(points).any(axis=1))
-    pixels, unit = ax.transData.transform(points), ax.figure.dpi / 72
-    taken = [Bbox([pixels[row]] * 2).padded(3 * unit) for row in drawn]
-    taken += [number.get_window_extent().padded(5 * unit) for number in ax.texts]
-    middle = pixels[drawn].sum(axis=0) / max(len(drawn), 1)
-    for row in sorted(drawn.tolist(), key=lambda row: -np.hypot(*(pixels[row] - middle))):
-        label = ax.annotate(shortened(names[row], 24), tuple(points[row]), (0, 0), textcoords="offset points")
-        label.set(size=7.5, color="#3d464e", parse_math=False, in_layout=False)
-        for offset, across, up in _LABEL_PLACES:
-            label.set(position=offset, ha=across, va=up)
-            box = label.get_window_extent()
-            if ax.bbox.count_contains(box.corners()) == 4 and not box.count_overlaps(taken):
-                taken.append(box.padded(unit))
-                break
-        else:
-            label.remove()
-
-
-def add_legend(ax: Axes, analysis: Analysis, shading: Shading | None) -> None:
-    if shading and shading.levels:
-        _legend(ax, shading.levels, shading.palette, shading.axis.label)
-    elif not shading and len(analysis.groups) <= 10:
-        _legend(ax, [f"{group.number}: {group.name}" for group in analysis.groups], range(len(analysis.groups)))
+        labels.add_names(projection.names, np.column_stack([axis.values for axis in plane]))
 
 
 def plot_shaded(ax: Axes, plane: Plane, shading: Shading) -> None:
     """The rows, colored by a column of numbers or of categories."""
     axis = shading.axis
+    _frame(ax, plane)
     if shading.levels:
         colors = np.array([to_rgb(group_color(place)) for place in shading.palette])
         _scatter(ax, plane, c=colors[axis.values.astype(int)])
         return
     blank = np.isnan(axis.values)
-    _scatter(ax, plane, where=blank, c="#cccccc")
+    _scatter(ax, plane, where=blank, c="#b4b4b4")
     norm = FuncNorm(_log_scale(axis.log)) if axis.log else None
-    points = _scatter(ax, plane, where=~blank, c=axis.values[~blank], cmap="viridis", norm=norm)
+    points = _scatter(ax, plane, where=~blank, c=axis.values[~blank], cmap=_SHADES, norm=norm)
     bar = ax.figure.colorbar(points, ax=ax, aspect=30, pad=0.02)
     if bar.solids:
         bar.solids.set_alpha(1)
-    bar.set_label(shortened(axis.label, 45), parse_math=False)
+    _set_title(bar.ax.yaxis, axis.label, ax.bbox.height)
     _set_ticks(bar.ax.yaxis, axis)
 
 
 def plot_centers(ax: Axes, analysis: Analysis) -> None:
     """A heatmap of the centers, colored by their contrast with all rows and labeled with their real values."""
-    profiles = analysis.profiles
+    profiles, k = analysis.profiles, len(analysis.groups)
     shown = profiles.leading_columns(_MOST_HEAT_COLUMNS)
-    ax.imshow([[to_rgb(heat_color(value)) for value in profiles.heights[:, j]] for j in shown], aspect="auto")
-    if len(analysis.groups) <= MOST_MARKED:
+    colors = [[to_rgb(on_white(heat_color(value))) for value in profiles.heights[:, j]] for j in shown]
+    ax.imshow(colors, aspect="auto", extent=(0.5, k + 0.5, len(shown) - 0.5, -0.5))
+    if k <= _MOST_WITH_VALUES:
         for row, j in enumerate(shown):
-            for group in range(len(analysis.groups)):
-                ax.text(group, row, profiles.center_text(group, j), ha="center", va="center", size=8, color="black")
-    ax.set_xticks(range(len(analysis.groups)), [str(group.number) for group in analysis.groups])
-    ax.set_yticks(range(len(shown)), [shortened(profiles.columns[j], 32) for j in shown], parse_math=False)
-    ax.set_xlabel("Group")
+            for group in range(k):
+                text = profiles.center_text(group, j)
+                literal(ax.text(group + 1, row, text, ha="center", va="center", size=8, color="black"))
+    ax.xaxis.set_major_locator(MaxNLocator(_MOST_WITH_VALUES + 1, integer=True, min_n_ticks=1))
+    ax.set_yticks(range(len(shown)), [clipped(profiles.columns[j], 32) for j in shown])
+    for label in ax.get_yticklabels():
+        literal(label)
+    ax.set_xlabel("Group (orange: above all rows, blue: below)")
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
+
+
+def _frame(ax: Axes, plane: Plane) -> None:
+    # Only the layout tells how long the axes are.
+    ax.figure.figure.draw_without_rendering()
+    scalers = ax.set_xscale, ax.set_yscale
+    for axis, drawn, set_scale, length in zip(plane, (ax.xaxis, ax.yaxis), scalers, ax.bbox.size, strict=True):
+        if axis.log:
+            set_scale("function", functions=_log_scale(axis.log))
+        _set_title(drawn, axis.label + " (log scale)" * bool(axis.log), length)
+        _set_ticks(drawn, axis)
+    _hang_legend(ax)
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def _set_title(drawn: MatplotlibAxis, title: str, pixels: float) -> None:
+    em = float(drawn.label.get_fontsize()) * drawn.figure.dpi / 72
+    # The titles themselves, and wider ticks, will take a little from the axes.
+    literal(drawn.set_label_text(folded(title, pixels / em - 4)))
 
 
 def _scatter(ax: Axes, plane: Plane, where: np.ndarray | slice = slice(None), **style: Any) -> PathCollection:
     x, y = plane
     count = len(x.values)
     size, alpha = float(np.clip(420 / count**0.5, 6, 55)), 0.85 if count < 500 else 0.6
-    for axis, drawn, set_scale in ((x, ax.xaxis, ax.set_xscale), (y, ax.yaxis, ax.set_yscale)):
-        if axis.log:
-            set_scale("function", functions=_log_scale(axis.log))
-        drawn.set_label_text(shortened(axis.label, 45) + (" (log scale)" if axis.log else ""), parse_math=False)
-        _set_ticks(drawn, axis)
-    ax.spines[["top", "right"]].set_visible(False)
     return ax.scatter(x.values[where], y.values[where], s=size, alpha=alpha, lw=0, rasterized=count > 500, **style)
 
 
@@ -141,7 +133,7 @@ def _log_scale(log: Logarithm) -> tuple[Callable[..., Any], Callable[..., Any]]:
 
 def _set_ticks(drawn: MatplotlibAxis, axis: Axis) -> None:
     finite = axis.values[~np.isnan(axis.values)]
-    if axis.is_spread or not len(finite):
+    if not len(finite):
         drawn.set_major_locator(NullLocator())
         return
     largest = np.abs(finite).max()
@@ -150,19 +142,26 @@ def _set_ticks(drawn: MatplotlibAxis, axis: Axis) -> None:
         powers = np.arange(np.ceil(low), high, np.ceil((high - low) / 4.5))
         drawn.set_major_locator(FixedLocator((10**powers).tolist()))
     else:
-        drawn.set_major_locator(MaxNLocator(6 if largest < 1e5 else 4, steps=[1, 2, 5, 10]))
+        drawn.set_major_locator(MaxNLocator(6 if largest < 1e5 else 4, steps=[1, 2, 5, 10], integer=axis.is_stack))
     if 1e-4 < largest < 1e10:
         drawn.set_major_formatter(FuncFormatter(lambda value, _: f"{value:z,.12g}".replace("-", "−")))
 
 
 def _legend(ax: Axes, labels: Sequence[str], palette: Sequence[int], title: str = "") -> None:
     """Below the plot, where it hides no rows."""
-    labels = [shortened(label, 56) for label in labels]
+    labels = [clipped(label, 56) for label in labels]
     dots = [Line2D([], [], color=group_color(place), marker="o", linestyle="") for place in palette]
-    across = max(1, 60 // (max(map(len, labels)) + 7))
-    below = ax.transAxes + ScaledTranslation(0, -0.5, ax.figure.dpi_scale_trans)
+    across = max(1, 60 // (max(map(cell_len, labels)) + 7))
     legend = ax.legend(dots, labels, loc="upper center", ncols=across, frameon=False, handletextpad=0, columnspacing=1)
-    legend.set_bbox_to_anchor((0.5, 0), below)
-    legend.set_title(shortened(title, 56))
+    legend.set_gid(_LEGEND)
+    _hang_legend(ax)
+    legend.set_title(clipped(title, 56))
     for text in (*legend.get_texts(), legend.get_title()):
-        text.set_parse_math(False)
+        literal(text)
+
+
+def _hang_legend(ax: Axes) -> None:
+    """Beneath the ticks and the title of the horizontal axis, however many lines that has."""
+    if (legend := ax.get_legend()) and legend.get_gid() == _LEGEND:
+        inches = 0.5 + 1.25 * float(ax.xaxis.label.get_fontsize()) / 72 * ax.get_xlabel().count("\n")
+        legend.set_bbox_to_anchor((0.5, 0), ax.transAxes + ScaledTranslation(0, -inches, ax.figure.dpi_scale_trans))

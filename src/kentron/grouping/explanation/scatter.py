@@ -20,6 +20,7 @@ from kentron.text import percent, quoted
 MOST_POINTS = 6000
 _MOST_LEVELS = 10
 _MOST_LABELED = 60
+_MOST_BINS = 70
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +30,8 @@ class Axis:
     log: Logarithm | None = None
     meaning: str = ""
     """For a principal component, the columns that it follows most."""
-    is_spread: bool = False
-    """The values mean nothing, and only keep the points of a single column from hiding each other."""
+    is_stack: bool = False
+    """The values count the points of about the same value on the other axis, so that the dots form a histogram."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,12 +97,13 @@ def project(analysis: Analysis, options: PlotOptions, shade_by_category: bool = 
         planes = [_map(prepared, rows)]
     elif x or y:
         given = [_column_axis(prepared, column, rows) for column in (x, y) if column]
-        first, second, *_ = given + [axis for axis in _leading_axes(analysis, rows) if axis.label != given[0].label]
+        first, *others = given + [axis for axis in _leading_axes(analysis, rows) if axis.label != given[0].label]
+        second = others[0] if others else _stack(prepared, first)
         planes = [(first, second) if x else (second, first)]
     else:
-        axes = _leading_axes(analysis, rows)[: max(2, len(prepared.measurements))]
-        order = [*prepared.preparation.names, ""]
+        axes, order = _leading_axes(analysis, rows), prepared.preparation.names
         planes = [(a, b) if order.index(a.label) < order.index(b.label) else (b, a) for a, b in combinations(axes, 2)]
+        planes = planes or [(axes[0], _stack(prepared, axes[0]))]
     names = prepared.names_of(rows) if prepared.name and len(rows) <= _MOST_LABELED else ()
     return Projection(rows, tuple(planes), names, on_components, _shading(analysis, color, rows) if color else None)
 
@@ -124,14 +126,27 @@ def _sample(analysis: Analysis) -> Counts:
 
 
 def _leading_axes(analysis: Analysis, rows: Counts) -> list[Axis]:
-    """The three columns that differ most between the groups, and then an axis that only spreads the points."""
+    """The three columns that differ most between the groups."""
     prepared = analysis.prepared
     ranked = np.argsort(-analysis.profiles.importance, kind="stable")
     plotted = {*prepared.preparation.number_names, *(number.name for number in prepared.preparation.numbers.values())}
-    axes = [
+    return [
         _measured_axis(prepared, j, rows) for j in [j for j in ranked if prepared.preparation.names[j] in plotted][:3]
     ]
-    return [*axes, Axis("", np.random.default_rng(0).uniform(size=len(rows)), is_spread=True)]
+
+
+def _stack(prepared: Prepared, axis: Axis) -> Axis:
+    """The second axis of a single column: each point's height in its bin."""
+    drawn = np.flatnonzero(~np.isnan(axis.values))
+    values = axis.log.of(axis.values[drawn]) if axis.log else axis.values[drawn]
+    n_bins = min(2 * int(np.sqrt(len(drawn))) + 1, _MOST_BINS)
+    places = values - values.min(initial=np.inf)
+    bins = np.rint(places / (places.max(initial=0) or 1) * n_bins)
+    order = np.argsort(bins, kind="stable")
+    heights = np.full(len(axis.values), np.nan)
+    heights[drawn[order]] = np.arange(1, len(drawn) + 1) - np.searchsorted(bins[order], bins[order])
+    rows = "Rows" if len(heights) == prepared.n_rows else "Sampled rows"
+    return Axis(f"{rows} of about that value", heights, is_stack=True)
 
 
 def _measured_axis(prepared: Prepared, column: int, rows: Counts) -> Axis:
@@ -195,7 +210,7 @@ def _shading(analysis: Analysis, column: Column, rows: Counts) -> Shading:
     levels, codes = levels_of(column, prepared.batch.used[rows])
     if len(levels) > _MOST_LEVELS:
         levels, codes = (*levels[: _MOST_LEVELS - 1], "(others)"), np.minimum(codes, _MOST_LEVELS - 1)
-    # With many groups the colors repeat, and two levels could get the same.
+    # The colors of later groups are harder to tell apart in a legend.
     is_few = len(analysis.groups) <= _MOST_LEVELS / 2 + 1
     palette = counterparts(joint_counts(codes, analysis.labels[rows])) if is_few else tuple(range(len(levels)))
     return Shading(Axis(column.name, codes.astype(np.float64)), levels, palette)

@@ -15,7 +15,7 @@ from kentron.tables.reading import unique_names
 from kentron.tables.table import Table
 from kentron.tables.writing.columns import Added, output_columns
 from kentron.tables.writing.parquet import write_parquet
-from kentron.tables.writing.sheet import check_sheet, write_sheet
+from kentron.tables.writing.sheet import SheetRows, check_sheet, new_workbook
 from kentron.tables.writing.text import write_text
 from kentron.text import quoted
 
@@ -33,7 +33,7 @@ def check_table_output(path: str | os.PathLike[str], table: Table | None = None)
                 f"{table.source} is read in parts, and a sheet is written whole. "
                 "Write .csv or .parquet, or add --load whole."
             )
-        check_sheet(path, table.body.cells.frame)
+        check_sheet(path, table.body.cells.frame.get_columns())
 
 
 def write_table(table: Table, added: Added | Callable[[Table], Added], path: str | os.PathLike[str]) -> tuple[str, ...]:
@@ -47,18 +47,23 @@ def write_table(table: Table, added: Added | Callable[[Table], Added], path: str
     check_table_output(path, table)
     suffix = Path(path).suffix.lower()
     added_to = added if callable(added) else lambda _: added
-    own, added_titles = _titles(table), list(added_to(table))
-    titles, notes = _renamed(own, set(added_titles))
-    titles += added_titles
+    titles, notes = _titles(table, added_to(table))
     with written_whole(path) as draft:
         if suffix == ".xlsx":
-            outputs = output_columns(table, added_to(table), typed=True)
-            check_sheet(path, pl.DataFrame({str(at): output.cells for at, output in enumerate(outputs)}))
-            write_sheet(titles, outputs, table.body, draft)
+            rows, _ = sheet_rows(table, added_to(table))
+            check_sheet(path, rows.cells)
+            with new_workbook(draft) as book:
+                rows.add_to(book)
         else:
             with _system_errors():
                 (write_parquet if suffix == ".parquet" else write_text)(titles, table, added_to, draft)
     return notes
+
+
+def sheet_rows(table: Table, added: Added) -> tuple[SheetRows, tuple[str, ...]]:
+    """The rows and the notes of `write_table`, for a sheet."""
+    titles, notes = _titles(table, added)
+    return SheetRows.of(titles, output_columns(table, added, typed=True), table.body), notes
 
 
 @contextmanager
@@ -73,9 +78,10 @@ def _system_errors() -> Iterator[None]:
         raise OSError(cause[1].strip()) from error
 
 
-def _titles(table: Table) -> list[str]:
+def _titles(table: Table, added: Added) -> tuple[list[str], tuple[str, ...]]:
     header = table.body.header
-    return list(header) if any(header) else unique_names(header)
+    titles, notes = _renamed(list(header) if any(header) else unique_names(header), set(added))
+    return [*titles, *added], notes
 
 
 def _renamed(own: list[str], added: set[str]) -> tuple[list[str], tuple[str, ...]]:
