@@ -15,6 +15,7 @@ from kentron.grouping.explanation.group_counts import count_groups
 from kentron.grouping.explanation.groups import Group, describe_groups, group_names
 from kentron.grouping.explanation.profiles import Profiles, profiles_of
 from kentron.grouping.explanation.separation import Separation, leading_columns, verdict_on
+from kentron.grouping.model.changes import Changes
 from kentron.grouping.model.model import Model, outlier_radii
 from kentron.grouping.options import SearchOptions
 from kentron.grouping.prepared import Prepared
@@ -47,6 +48,8 @@ class Analysis:
     verdict: tuple[str, ...]
     """Sentences, the headline first."""
     advice: tuple[str, ...]
+    changes: Changes | None = None
+    """Where the fit started from a saved model."""
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -67,13 +67,6 @@ class Model:
     """For each group and column, the members' center in the table's units, as JSON holds it."""
     has_own_names: bool = False
     """Whether the user gave `group_names`. Labelled rows then carry them."""
-    descriptions: tuple[str, ...] = ()
-    """Kentron's words for each group, where its name is the user's or an earlier model's. They are not saved."""
-
-    def description(self, number: int) -> str | None:
-        """What tells this group (from 1) from the others, unless its name says just that."""
-        words = self.descriptions[number - 1] if self.descriptions else None
-        return None if words == self.group_names[number - 1] else words
 
     def predict(self, table: Table, each_row: bool = True, with_skipped: bool = False) -> Prediction:
         """With `with_skipped`, the arrays also have a place for each total and remark of the source."""
