@@ -65,6 +65,8 @@ class Model:
     name_column: str | None
     means: list[list[Any]]
     """For each group and column, the members' center in the table's units, as JSON holds it."""
+    has_own_names: bool = False
+    """Whether the user gave `group_names`. Labelled rows then carry them."""
 
     def predict(self, table: Table, each_row: bool = True, with_skipped: bool = False) -> Prediction:
         """With `with_skipped`, the arrays also have a place for each total and remark of the source."""
