@@ -84,7 +84,7 @@ def plot_elbow(choice: ChosenK, ax: "Axes | None" = None) -> "Axes":
             marks += ax.plot(k, choice.wcss[k - 1], "o", color=accent, label=f"{name}: k = {k}")
             marks[-1].set(**style)
     ax.legend(handles=marks, loc="upper right", frameon=False, labelspacing=0.8)
-    ax.set_title(f"Clear groups at k = {choice.k}" if choice.clear else "No clear elbow", loc="left")
+    ax.set_title(choice.headline, loc="left")
     ax.set(xlabel="Number of groups, k", ylabel="Within-cluster sum of squares")
     if few:
         ax.set_xticks(choice.ks)

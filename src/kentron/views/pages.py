@@ -1,33 +1,26 @@
 """The HTML templates, and the groups as a notebook shows them."""
 
-import math
 import re
-from collections.abc import Sequence
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from kentron.grouping import Analysis
-from kentron.grouping.explanation.groups import Group
 from kentron.text import counted, percent, printable, shortened
-from kentron.views import colors
-from kentron.views.summary import MOST_COLUMNS, MOST_DESCRIBED, amount, extent, facts, mark, size_text
+from kentron.views import colors, grids, summary
+from kentron.views.pictures import curve_pictures
 
-MOST_GROUPS_SHOWN = 60
+MOST_DESCRIBED = 24
 
 
-def render(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(values)
+def render(template: str, analysis: Analysis, **values: object) -> str:
+    lines = analysis.profiles.lines(summary.MOST_COLUMNS, MOST_DESCRIBED)
+    shared = {"analysis": analysis, "lines": lines, "curves": curve_pictures(analysis)}
+    return _environment().get_template(template).render(shared | values)
 
 
 def notebook_html(analysis: Analysis) -> str:
-    return render("notebook.html", analysis=analysis)
-
-
-def _side_by_side(groups: Sequence[Group]) -> list[Sequence[Group]]:
-    """Blocks of nearly one size, each narrow enough for a sheet of paper."""
-    size = math.ceil(len(groups) / math.ceil(len(groups) / 10))
-    return [groups[start : start + size] for start in range(0, len(groups), size)]
+    return render("notebook.html", analysis)
 
 
 @cache
@@ -41,10 +34,6 @@ def _environment() -> Environment:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.filters.update(counted=counted, percent=percent, shortened=shortened, thousands="{:,}".format)
-    environment.filters.update(side_by_side=_side_by_side, split_at_flags=re.compile(r"(--[a-z][a-z-]*)").split)
-    environment.filters.update(amount=amount)
-    environment.globals.update(size_text=size_text, most_described=MOST_DESCRIBED)
-    environment.globals.update(
-        colors=colors, extent=extent, facts=facts, mark=mark, most_columns=MOST_COLUMNS, most_groups=MOST_GROUPS_SHOWN
-    )
+    environment.filters.update(amount=summary.amount, split_at_flags=re.compile(r"(--[a-z][a-z-]*)").split)
+    environment.globals.update(colors=colors, grids=grids, summary=summary, most_described=MOST_DESCRIBED)
     return environment

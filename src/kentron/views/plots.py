@@ -76,7 +76,7 @@ def plot_shaded(ax: Axes, plane: Plane, shading: Shading) -> None:
     if bar.solids:
         bar.solids.set_alpha(1)
     _set_title(bar.ax.yaxis, axis.label, ax.bbox.height)
-    _set_ticks(bar.ax.yaxis, axis)
+    set_ticks(bar.ax.yaxis, axis)
 
 
 def plot_centers(ax: Axes, analysis: Analysis) -> None:
@@ -107,7 +107,7 @@ def _frame(ax: Axes, plane: Plane) -> None:
         if axis.log:
             set_scale("function", functions=_log_scale(axis.log))
         _set_title(drawn, axis.label + " (log scale)" * bool(axis.log), length)
-        _set_ticks(drawn, axis)
+        set_ticks(drawn, axis)
     _hang_legend(ax)
     ax.spines[["top", "right"]].set_visible(False)
 
@@ -131,7 +131,7 @@ def _log_scale(log: Logarithm) -> tuple[Callable[..., Any], Callable[..., Any]]:
     return lambda values: np.arcsinh(values / knee), lambda places: np.sinh(places) * knee
 
 
-def _set_ticks(drawn: MatplotlibAxis, axis: Axis) -> None:
+def set_ticks(drawn: MatplotlibAxis, axis: Axis) -> None:
     finite = axis.values[~np.isnan(axis.values)]
     if not len(finite):
         drawn.set_major_locator(NullLocator())

@@ -39,6 +39,11 @@ class Crosstab:
     def shares(self) -> np.ndarray:
         return self.counts / self.counts.sum(axis=1, keepdims=True)
 
+    @property
+    def totals(self) -> Counts | Floats:
+        """Of each level, over all groups."""
+        return self.counts.sum(axis=0)
+
 
 def levels_of(column: Column, rows: Counts) -> tuple[tuple[str, ...], Counts]:
     """The column's values on these rows, the most frequent first, and each row's place among them."""
