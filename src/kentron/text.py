@@ -62,6 +62,11 @@ def number(value: float, decimals: int) -> str:
     return f"{value:z,.{min(max(decimals, 0), 16)}f}"
 
 
+def amount(weight: float) -> str:
+    """A count, or a sum of weights."""
+    return number(weight, 0 if weight % 1 == 0 else max(decimals_for(weight, 3), 0))
+
+
 def listed(items: Sequence[str], most: int = 6, count: int | None = None) -> str:
     """Such as "a, b and c", or "a, b and 7 more". With a `count` of all items, the first `most` are enough."""
     count = count or len(items)

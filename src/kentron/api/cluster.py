@@ -11,6 +11,7 @@ from kentron.api.request import Request, read_source
 from kentron.arrays import Counts
 from kentron.grouping import Analysis, PlotOptions, Prepared, analyze, prepare, write_model
 from kentron.grouping.explanation.doubtful_rows import doubtful_rows
+from kentron.grouping.explanation.rules import Rule
 from kentron.grouping.explanation.scatter import plot_columns, project
 from kentron.grouping.options import refuse_together
 from kentron.grouping.other_k import other_k, sweep_for
@@ -22,7 +23,7 @@ from kentron.search import Progress
 from kentron.tables import Passes, check_table_output, write_table
 from kentron.views.elbow import new_axes, plot_elbow
 from kentron.views.records import analysis_record
-from kentron.views.summary import summary_text
+from kentron.views.summary import SCREEN, summary_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -97,6 +98,21 @@ class Grouping(SavedModel):
         return [group.mass for group in self._analysis.groups]
 
     @property
+    def rules(self) -> list[Rule | None]:
+        """Each group's short rule, with its `text`, its `coverage` and the `others` that it lets in."""
+        return [group.rule for group in self._analysis.groups]
+
+    @property
+    def stability(self) -> list[float | None]:
+        """Each group's mean Jaccard overlap with its match in fits to resampled rows. From 0.75 it is stable."""
+        return [group.stability for group in self._analysis.groups]
+
+    @property
+    def profile(self) -> dict[str, list[float | None]]:
+        """For each column of numbers that did not form the groups, its mean in each group; the most telling first."""
+        return self._analysis.profiles.described_means
+
+    @property
     def wcss(self) -> float:
         """The within-cluster sum of squares, in the scaled space. Under the cosine metric, the sum of 1 - cos."""
         return self._analysis.wcss
@@ -115,9 +131,9 @@ class Grouping(SavedModel):
         """What `kentron cluster --json` prints."""
         return analysis_record(self._analysis)
 
-    def summary(self, width: int = 80, *, notes: bool = True) -> str:
-        """The verdict, the groups and their centers as text, followed by the notes."""
-        return summary_text(self._analysis, width, notes)
+    def summary(self, width: int = 80, *, notes: bool = True, height: int = SCREEN) -> str:
+        """The verdict, the groups and their centers as text of about `height` lines at most, followed by the notes."""
+        return summary_text(self._analysis, width, notes, height)
 
     def write(self, path: FilePath) -> tuple[str, ...]:
         """Write the table with a column `group`, as CSV, xlsx or Parquet. A note tells of a column renamed for it."""

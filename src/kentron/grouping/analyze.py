@@ -34,9 +34,18 @@ def analyze(prepared: Prepared, options: SearchOptions, progress: Progress | Non
 
 
 def choose_for(
-    prepared: Prepared, k_max: int | None, seed: int, progress: Progress | None = None, *, gap: bool = False
+    prepared: Prepared,
+    k_max: int | None,
+    seed: int,
+    progress: Progress | None = None,
+    *,
+    gap: bool = False,
+    drawn: int = 0,
 ) -> tuple[Prepared, ChosenK]:
-    """The choice, and the rows on the scale that goes with it. Giving that k by hand leads to the same scale."""
+    """The choice, and the rows on the scale that goes with it. Giving that k by hand leads to the same scale.
+
+    The curve goes on to `drawn` at least, which has no effect on the choice.
+    """
     prepared = prepared.with_scale(None)
     sample = _sample(prepared, seed)
     plain = Comparison(prepared.batch.rows(), sample, seed, progress)
@@ -44,14 +53,14 @@ def choose_for(
     has_categories = any(isinstance(encoder, CategoryEncoder) for encoder in prepared.preparation.encoders)
     decision = plain.decide(k_max or (FIRST_RANGE if has_categories else None))
     if not prepared.may_learn or decision.basis == "repeats":
-        return prepared, plain.chosen(decision, gap)
+        return prepared, plain.chosen(decision, gap, drawn=drawn)
     learner = Learner(sample, seed)
     finer = (
         learner.finest(range(_fewest_worth_having(decision), plain.tried + 1)) if sample.signs.allow_groups else None
     )
     learned = learner.scale_for(finer or decision.chosen.k)
     if learned is None:
-        return prepared, plain.chosen(decision, gap)
+        return prepared, plain.chosen(decision, gap, drawn=drawn)
     prepared, matrix = prepared.with_scale(learned), learned.stretch.matrix
     candidate = Judge(learned.held_out.values).candidate(learned.stretch.fill @ matrix)
     basis = basis_of(candidate) if sample.signs.allow_groups else "split"
@@ -60,7 +69,7 @@ def choose_for(
     elif basis != "split":
         decision = Decision(candidate, decision.runner_up, basis)
     stretched = Comparison(prepared.batch.rows(), replace(sample, complete=sample.complete @ matrix), seed, progress)
-    return prepared, stretched.chosen(decision, gap, plain.tried)
+    return prepared, stretched.chosen(decision, gap, plain.tried, drawn)
 
 
 def _sample(prepared: Prepared, seed: int) -> Sample:

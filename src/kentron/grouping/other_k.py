@@ -44,8 +44,8 @@ def other_k(analysis: Analysis, progress: Progress | None = None) -> OtherK:
 def sweep_for(analysis: Analysis, progress: Progress | None = None) -> ChosenK:
     """The comparison of numbers of groups, which a given k has spared so far."""
     options, k = analysis.options, len(analysis.groups)
-    k_max = options.k_max or (k + 2 if 10 <= k <= _LONGEST_SWEEP else None)
-    return analysis.choice or choose_for(analysis.prepared, k_max, options.seed, progress)[1]
+    drawn = k + 2 if k <= _LONGEST_SWEEP and not options.k_max else 0
+    return analysis.choice or choose_for(analysis.prepared, options.k_max, options.seed, progress, drawn=drawn)[1]
 
 
 def _alternative(analysis: Analysis, k: int, progress: Progress | None) -> Alternative:

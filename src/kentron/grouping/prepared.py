@@ -32,6 +32,8 @@ class Prepared:
     categories: tuple[Column, ...]
     describing: tuple[Encoder, ...]
     """The measurements that only describe the groups."""
+    free_text: tuple[str, ...]
+    """The columns whose words describe them."""
     early_notes: tuple[str, ...]
     """The notes that are known before the search."""
     n_rows: int
@@ -114,6 +116,7 @@ def prepare(table: Table, options: PrepareOptions | None = None) -> Prepared:
             *(own for own in draft.encoders if own.name in sparse),
             *encoders_for(table, roles.describing, (), ()),
         ),
+        free_text=tuple(column.name for column in roles.free_text),
         early_notes=(*notes, *_sample_notes(table)),
         n_rows=statistics.n_rows,
         n_rows_with_blanks=statistics.n_rows_with_blanks,
@@ -150,5 +153,5 @@ def _sample_notes(table: Table) -> list[str]:
     return [
         f"{table.source} is read in parts (--load whole holds it in memory). Scales, centers, sizes and costs of the "
         f"groups come from all {table.n_all_rows:,} rows; the columns' roles, the comparison of numbers of groups, "
-        f"borders, typical rows and plots from a random sample of about {table.n_rows:,}."
+        f"borders, typical rows, medians, rules, stability and plots from a random sample of about {table.n_rows:,}."
     ]

@@ -41,6 +41,8 @@ class ChosenK:
     """Whether real gaps part the groups. If not, `k` is a convenient split."""
     verdict: str
     """The outcome in plain words."""
+    headline: str = field(repr=False)
+    """The same in a few words."""
     ks: tuple[int, ...] = field(repr=False)
     wcss: tuple[float, ...] = field(repr=False)
     """The within-cluster sum of squares of all rows at each k."""
@@ -111,21 +113,24 @@ class Comparison:
     def tried(self) -> int:
         return len(self._sweep.points)
 
-    def chosen(self, decision: Decision, gap: bool, tried: int = 0) -> ChosenK:
-        """The decision beside the figures of each k, up to `tried` at least."""
+    def chosen(self, decision: Decision, gap: bool, compared: int = 0, drawn: int = 0) -> ChosenK:
+        """The decision beside the figures of each k: those `compared` for it elsewhere too, and up to `drawn`."""
         sweep, complete, k = self._sweep, self._sample.complete, decision.chosen.k
-        if (wanted := min(max(tried, k), sweep.distinct_rows)) > self.tried:
+        # A longer curve is only drawn, and had no part in the decision.
+        cut_short = k >= (compared or self.tried) and k < sweep.distinct_rows
+        if (wanted := min(max(compared, drawn, k), sweep.distinct_rows)) > self.tried:
             sweep.extend(wanted, self._progress)
         cells = int(np.count_nonzero(~np.isnan(dense(self._rows).values)))
         scores = classic_scores(sweep.points, complete, self._rows.n_rows, cells, np.random.default_rng(self._seed))
         if gap:
             scores |= gap_scores(complete, self.tried, self._seed, self._progress)
-        grounds = Verdict(decision, self._sample.signs.gapped, k == self.tried < sweep.distinct_rows)
+        grounds = Verdict(decision, self._sample.signs.gapped, cut_short)
         return ChosenK(
             k=k,
             runner_up=decision.runner_up,
             clear=decision.clear,
             verdict=grounds.text(decision.chosen.borders),
+            headline=grounds.headline(decision.chosen.borders),
             ks=tuple(range(1, self.tried + 1)),
             wcss=tuple(point.wcss for point in sweep.points),
             scores=scores,

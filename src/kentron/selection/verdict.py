@@ -38,10 +38,7 @@ class Verdict:
             return f"There is no clear elbow, but the rows take only {chosen.k} distinct values, and each gets a group."
         parts = self.parts(borders)
         pieces = [part for part in parts if len(part) > 1]
-        overlapping = sum(map(len, pieces))
-        are_many = overlapping > (
-            0 if self.decision.basis == "gap" else min(max(2, chosen.groups / 3), chosen.groups / 2)
-        )
+        overlapping, are_many = sum(map(len, pieces)), self._overlap_much(parts)
         if are_many and len(parts) > 1:
             text = f"The rows fall into {len(parts)} clear parts, and {_pieces(pieces, numbered)}."
         else:
@@ -50,6 +47,23 @@ class Verdict:
                 text += f", and {chosen.outlier_groups} more for a few outlying rows, which makes {chosen.k}"
             text += f", though {'two' if overlapping == 2 else overlapping} of them overlap." if overlapping else "."
         return f"{text} That is the largest k tried, so there may be more." if self.cut_short else text
+
+    def headline(self, borders: Sequence[Border]) -> str:
+        """The same in a few words, as a plot's title."""
+        chosen = self.decision.chosen
+        if not self.decision.clear:
+            return "No clear elbow"
+        if not self._overlap_much(parts := self.parts(borders)):
+            return f"Clear groups at k = {chosen.k}"
+        return (
+            f"{len(parts)} clear parts, in {chosen.k} groups"
+            if len(parts) > 1
+            else f"Overlapping groups at k = {chosen.k}"
+        )
+
+    def _overlap_much(self, parts: Parts) -> bool:
+        groups, overlapping = self.decision.chosen.groups, sum(len(part) for part in parts if len(part) > 1)
+        return overlapping > (0 if self.decision.basis == "gap" else min(max(2, groups / 3), groups / 2))
 
     def _lack(self) -> str:
         if self.gapped:

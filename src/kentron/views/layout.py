@@ -22,6 +22,8 @@ def wrapped(text: str, width: int, lead: str = "") -> list[str]:
 def wrapped_items(items: Sequence[str], width: int, lead: str) -> list[str]:
     """The same for a list, which breaks only between its items."""
     comma = ";" if any("," in item for item in items) else ","
+    if len(items) == 1:
+        return wrapped(items[0], width, lead)
     lines = [lead + items[0]]
     for item in items[1:]:
         lines[-1] += comma
@@ -32,7 +34,7 @@ def wrapped_items(items: Sequence[str], width: int, lead: str) -> list[str]:
     return lines
 
 
-def aligned(labels: list[str], columns: Sequence[list[str]], width: int) -> Iterator[list[str]]:
+def aligned(labels: list[str], columns: Sequence[Sequence[str]], width: int) -> Iterator[list[str]]:
     """A table of right-aligned columns beside their labels, in as many blocks of lines as the width calls for."""
     widths = [max(map(cell_len, column)) + _GAP for column in columns]
     label_width = min(max(map(cell_len, labels)), max(width - sum(widths), width // 3))

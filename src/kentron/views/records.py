@@ -1,12 +1,14 @@
 """Results as the plain objects that --json prints."""
 
 import json
-import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from kentron.arrays import Floats
 from kentron.grouping import Analysis, Prediction
+from kentron.grouping.explanation.profile_lines import cells_of
+from kentron.grouping.explanation.profiles import Profiles
+from kentron.grouping.explanation.rules import Rule
+from kentron.grouping.explanation.series import Series
 
 _PIECE = 100_000
 
@@ -30,12 +32,17 @@ def analysis_record(analysis: Analysis) -> dict[str, Any]:
         **({"row_counts": list(analysis.profiles.sizes)} if analysis.prepared.preparation.weight_column else {}),
         "centers": analysis.profiles.cells[:-1],
         "overall": analysis.profiles.cells[-1],
-        "profile": {each.encoder.name: _numbers(each.means[:-1]) for each in analysis.profiles.described},
+        **_profile_records(analysis.profiles),
+        "series": [_series_record(series) for series in analysis.series],
         "parts": [[group + 1 for group in part] for part in analysis.parts],
         "groups": [
             {
                 "group": group.number,
                 "name": group.name,
+                "description": group.description,
+                "rule": group.rule and _rule_record(group.rule),
+                "stability": group.stability,
+                "words": {column: list(words) for column, words in group.words},
                 "typical": list(group.typical),
                 "members": list(group.members) or None,
                 "neighbor": group.neighbor
@@ -51,11 +58,34 @@ def analysis_record(analysis: Analysis) -> dict[str, Any]:
     }
 
 
+def _profile_records(profiles: Profiles) -> dict[str, Any]:
+    described = [line for each in profiles.described for line in each.lines]
+    means = [line for line in described if line.statistic == "mean"]
+    medians = {profiles.columns[column]: cells_of(values) for column, values in profiles.medians.items()}
+    medians |= {line.column: list(line.values) for line in described if "median" in line.statistic}
+    filled = dict(zip(profiles.columns, profiles.filled.T, strict=True)) | {line.column: line.counts for line in means}
+    return {
+        "profile": profiles.described_means,
+        "medians": {column: values[:-1] for column, values in medians.items()},
+        "filled": {column: own[:-1].tolist() for column, own in filled.items() if own[-1] < sum(profiles.sizes)},
+    }
+
+
+def _rule_record(rule: Rule) -> dict[str, Any]:
+    counts = {"covered": rule.covered, "coverage": rule.coverage, "others": rule.others}
+    return {"text": rule.text, **counts, "estimated": rule.is_estimate}
+
+
+def _series_record(series: Series) -> dict[str, Any]:
+    curves = {"means": series.means, "low": series.low, "high": series.high}
+    return {"columns": list(series.columns)} | {key: list(map(cells_of, own)) for key, own in curves.items()}
+
+
 def prediction_json(prediction: Prediction) -> Iterator[str]:
     """One object, in pieces: as Python's lists, the values of a large file would not fit in memory."""
     lists: dict[str, tuple[Any, Callable[[Any], list[Any]]]] = {
         "groups": (prediction.groups, lambda groups: [group or None for group in groups.tolist()]),
-        "distances": (prediction.distances, _numbers),
+        "distances": (prediction.distances, cells_of),
         "far": (prediction.far, lambda flags: flags.tolist()),
     }
     yield "{"
@@ -65,7 +95,3 @@ def prediction_json(prediction: Prediction) -> Iterator[str]:
             yield ", " * (first > 0) + json.dumps(plain(values[first : first + _PIECE]), allow_nan=False)[1:-1]
         yield "], "
     yield f'"notes": {json.dumps(prediction.notes)}}}\n'
-
-
-def _numbers(values: Floats) -> list[float | None]:
-    return [None if math.isnan(value) else value for value in values.tolist()]

@@ -20,6 +20,8 @@ from kentron.text import flag, quoted
 _MOST_KINDS_OF_PEOPLE = 8  # Under a header such as "Student", fewer values are more likely yes and no, or types.
 _MOST_CATEGORY_LEVELS = 30
 _LONGEST_LABEL = 60
+_FEWEST_WORDS = 2.5
+"""In the average cell of free text. People's names have about two."""
 _NAME_SHARE, _MOST_LEVELS_PER_ROW = 0.9, 0.7
 _LABEL_KINDS = ("row number", "id", "code", "date")
 _LEFT_OUT = {
@@ -45,6 +47,7 @@ class Roles:
     categories: tuple[Column, ...]
     describing: tuple[Column, ...]
     """Measurements that only describe the groups, as the categories do."""
+    free_text: tuple[Column, ...]
     notes: tuple[str, ...]
 
 
@@ -96,15 +99,26 @@ def assign_roles(table: Table, options: PrepareOptions) -> Roles:
         raise InputError(_nothing_to_measure(table, others))
     categories = tuple(column for column in categories if column not in nominal)
     notes += _category_notes(categories, is_guess=not listed, can_form=reads_text)
+    texts = [c for c, kind in kinds.items() if kind == "text" and c not in (*categories, *nominal)]
+    free_text = tuple(filter(_is_free_text, [named, *texts] if named else texts))
+    if wordy := [column.name for column in free_text if column is not name]:
+        notes.append(
+            f"Free text describes the groups by its distinctive words: {quoted(wordy)} (--drop leaves it out)."
+        )
     if not listed:
-        notes += _left_out_notes({c: kind for c, kind in others.items() if c not in (*categories, *nominal)})
+        notes += _left_out_notes(
+            {c: kind for c, kind in others.items() if c not in (*categories, *nominal, *free_text)}
+        )
     used = {*measured, *records}
     describing = [c for c, kind in kinds.items() if kind == c.kind == "number" and not c.problem and c not in used]
     if vectors and not listed and describing:
         notes.append(f"Beside a vector, the other columns only describe the groups{_override(describing)}.")
     notes += [f"{found.reason}{_override(found.columns)}." for found in unmeasured]
     notes += map(_sum_note, sums)
-    return Roles(tuple(measured), tuple(nominal), (*listed, *added), name, categories, tuple(describing), tuple(notes))
+    asked_for = (*listed, *added)
+    return Roles(
+        tuple(measured), tuple(nominal), asked_for, name, categories, tuple(describing), free_text, tuple(notes)
+    )
 
 
 def _is_who(column: Column) -> bool:
@@ -210,6 +224,14 @@ def _is_category(column: Column, kind: str) -> bool:
     if kind not in ("text", "code", "id") or not _is_short_and_filled(column, 0.5):
         return False
     return 2 <= _cells(column).n_unique() <= min(_MOST_CATEGORY_LEVELS, _MOST_LEVELS_PER_ROW * len(column.values))
+
+
+def _is_free_text(column: Column) -> bool:
+    if column.kind != "text":
+        return False
+    # Chinese and Japanese leave no spaces, and take about three characters for a word.
+    words = _cells(column).head(1000).str.count_matches(r"[\p{Han}\p{Hiragana}\p{Katakana}]{3}|(?:^|\s)\p{L}")
+    return bool(words.sum() >= _FEWEST_WORDS * len(words) > 0)
 
 
 def _override(columns: list[Column]) -> str:

@@ -12,15 +12,18 @@ from kentron.errors import InputError
 from kentron.grouping.explanation.advice import advice_on
 from kentron.grouping.explanation.crosstabs import Crosstab, crosstab_of
 from kentron.grouping.explanation.group_counts import count_groups
-from kentron.grouping.explanation.groups import Group, describe_groups, group_names
+from kentron.grouping.explanation.groups import Group, describe_groups, typical_members
+from kentron.grouping.explanation.members import Members
+from kentron.grouping.explanation.names import group_names
 from kentron.grouping.explanation.profiles import Profiles, profiles_of
 from kentron.grouping.explanation.separation import Separation, leading_columns, verdict_on
+from kentron.grouping.explanation.series import Series, series_in
+from kentron.grouping.explanation.stability import stability_of
 from kentron.grouping.model.model import Model, outlier_radii
 from kentron.grouping.options import SearchOptions
 from kentron.grouping.prepared import Prepared
 from kentron.search import Fit
 from kentron.selection import ChosenK
-from kentron.selection.labelled_rows import members_of
 from kentron.selection.valleys import Parts
 from kentron.tables import Table
 from kentron.text import counted
@@ -38,6 +41,7 @@ class Analysis:
     profiles: Profiles
     crosstabs: tuple[Crosstab, ...]
     """The strongest link first."""
+    series: tuple[Series, ...]
     wcss: float
     tss: float
     stop_reason: str
@@ -75,19 +79,25 @@ def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: Chose
     kept = np.argsort(order).astype(np.int32)[best.labels] if options.size_flag else None
     counts, prepared, labels = count_groups(prepared, centers, best.sizes[order], kept)
     _check_filled(prepared, counts.masses)
-    distances, members = prepared.batch.distances(centers, labels), members_of(labels, len(centers))
-    profiles = profiles_of(prepared, centers, members, counts)
-    radii = outlier_radii(distances, members, float(np.sqrt(best.total_ss / counts.masses.sum())))
-    name_column = prepared.name.name if prepared.name else None
-    saved = replace(prepared.preparation, weight_column=None)
-    names = group_names(prepared, profiles, members, distances)
-    model = Model(saved, centers, radii, names, profiles.sizes, name_column, profiles.cells[:-1])
+    distances, members = prepared.batch.distances(centers, labels), Members.of(prepared, labels, counts.masses)
     tabs = (crosstab_of(*pair, prepared.n_rows) for pair in zip(prepared.categories, counts.levels, strict=True))
     crosstabs = tuple(sorted(tabs, key=lambda tab: -tab.strength))
+    profiles = profiles_of(prepared, members, counts, crosstabs)
+    typical, stability = (
+        typical_members(prepared, members, distances),
+        stability_of(prepared, options, centers, members),
+    )
+    radii = outlier_radii(distances, members.rows, float(np.sqrt(best.total_ss / counts.masses.sum())))
+    name_column = prepared.name.name if prepared.name else None
+    saved = replace(prepared.preparation, weight_column=None)
+    names = group_names(prepared, profiles, members, [own[0] for own in typical])
+    model = Model(saved, centers, radii, names, profiles.sizes, name_column, profiles.cells[:-1])
     separation = Separation.of(prepared, centers, labels, profiles)
     if choice and choice.grounds:
         # The verdict must speak of the borders that are shown beside it.
-        choice = replace(choice, verdict=choice.grounds.text(separation.regular_borders(choice), numbered=True))
+        shown = separation.regular_borders(choice)
+        verdict, headline = choice.grounds.text(shown, numbered=True), choice.grounds.headline(shown)
+        choice = replace(choice, verdict=verdict, headline=headline)
     # A learned scale shrinks what does not part the groups, and would flatter them.
     explained = profiles.explained if prepared.learned else 1 - best.wcss / best.total_ss
     leading = leading_columns(profiles) if prepared.options.scaling == "auto" else []
@@ -97,15 +107,18 @@ def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: Chose
         model=model,
         labels=labels,
         distances=distances,
-        groups=describe_groups(prepared, model, counts.masses, members, distances, separation.neighbors(), crosstabs),
+        groups=describe_groups(
+            prepared, model, profiles, members, typical, stability, separation.neighbors(), crosstabs
+        ),
         profiles=profiles,
         crosstabs=crosstabs,
+        series=series_in(prepared, profiles, members),
         wcss=float(best.wcss),
         tss=float(best.total_ss),
         stop_reason=best.stop_reason,
         choice=choice,
         parts=separation.parts(choice),
-        verdict=verdict_on(choice, separation, explained, leading),
+        verdict=verdict_on(choice, separation, explained, leading, stability),
         advice=(*_search_notes(options, best), *advice_on(prepared, profiles, separation, choice)),
     )
 

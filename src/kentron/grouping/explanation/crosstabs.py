@@ -30,10 +30,14 @@ class Crosstab:
         return self.strength >= _LINKED
 
     @property
+    def is_telling(self) -> bool:
+        return self.strength >= _WEAKLY_LINKED
+
+    @property
     def link(self) -> str:
         if self.is_linked:
             return "strongly linked" if self.strength >= _STRONGLY_LINKED else "linked"
-        return "weakly linked" if self.strength >= _WEAKLY_LINKED else "no clear link"
+        return "weakly linked" if self.is_telling else "no clear link"
 
     @property
     def shares(self) -> np.ndarray:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kentron.arrays import Counts, Floats
 from kentron.grouping.explanation.analysis import Analysis
 from kentron.grouping.explanation.groups import smallest
 
@@ -17,7 +18,8 @@ class BorderlineRow:
     group: int
     other: int
     farther: float
-    """How much farther the other group's center is, as a share of the distance to its own."""
+    """How much farther the other group's center is, as a share of the distance to the nearer. For a displaced row, its
+    own center is the farther one."""
 
 
 @dataclass(frozen=True)
@@ -36,32 +38,57 @@ class DoubtfulRows:
 
     borderline: tuple[BorderlineRow, ...]
     borderline_count: int
+    displaced: tuple[BorderlineRow, ...]
+    """Rows that size limits keep from their nearest center, the farthest from it first."""
+    displaced_count: int
     outlying: tuple[OutlyingRow, ...]
     outlying_count: int
 
 
 def doubtful_rows(analysis: Analysis) -> DoubtfulRows:
-    return DoubtfulRows(*_borderline(analysis), *_outlying(analysis))
+    own, other = _own_and_other(analysis)
+    return DoubtfulRows(*_borderline(analysis, own, other), *_displaced(analysis, own, other), *_outlying(analysis))
 
 
-def _borderline(analysis: Analysis) -> tuple[tuple[BorderlineRow, ...], int]:
-    batch, centers = analysis.prepared.batch, analysis.model.centers
-    if len(centers) == 1:
-        return (), 0
-    second = np.concatenate([np.partition(block, 1, axis=1)[:, 1] for block in batch.distance_blocks(centers)])
-    ratios = np.divide(second, analysis.distances, out=np.full(len(second), np.inf), where=analysis.distances > 0)
-    count = int((ratios <= NEARLY_AS_NEAR).sum())
-    if not count:
-        return (), 0
-    rows = smallest(ratios, min(count, _LISTED))
-    squares = batch.subset(rows).euclidean_rows().squared_distances(centers)
-    squares[np.arange(len(rows)), analysis.labels[rows]] = np.inf
-    others = squares.argmin(axis=1)
-    listed = (
-        BorderlineRow(name, int(analysis.labels[row]) + 1, int(other) + 1, max(float(ratios[row]) - 1, 0))
-        for name, row, other in zip(analysis.prepared.names_of(rows), rows, others, strict=True)
-    )
-    return tuple(listed), count
+def _own_and_other(analysis: Analysis) -> tuple[Floats, Floats]:
+    """Each row's distance to its own center, and to the nearest of the others."""
+    own, other, start = [], [], 0
+    for block in analysis.prepared.batch.distance_blocks(analysis.model.centers):
+        cells = np.arange(len(block)), analysis.labels[start : start + len(block)]
+        own.append(block[cells])
+        block[cells] = np.inf
+        other.append(block.min(axis=1))
+        start += len(block)
+    return np.concatenate(own), np.concatenate(other)
+
+
+def _borderline(analysis: Analysis, own: Floats, other: Floats) -> tuple[tuple[BorderlineRow, ...], int]:
+    rows = np.flatnonzero((other <= NEARLY_AS_NEAR * own) & (own > 0) & ~_is_displaced(analysis, own, other))
+    farther = np.maximum(other[rows] / own[rows] - 1, 0)
+    return _listed(analysis, rows, farther, farther), len(rows)
+
+
+def _displaced(analysis: Analysis, own: Floats, other: Floats) -> tuple[tuple[BorderlineRow, ...], int]:
+    rows = np.flatnonzero(_is_displaced(analysis, own, other))
+    # A row on another group's very center has no ratio to show.
+    shown = rows[other[rows] > 0]
+    farther = own[shown] / other[shown] - 1
+    return _listed(analysis, shown, farther, -farther), len(rows)
+
+
+def _is_displaced(analysis: Analysis, own: Floats, other: Floats) -> np.ndarray:
+    return (other < own) & bool(analysis.options.size_flag)
+
+
+def _listed(analysis: Analysis, rows: Counts, farther: Floats, rank: Floats) -> tuple[BorderlineRow, ...]:
+    if not len(rows):
+        return ()
+    first = smallest(rank, _LISTED)
+    rows, labels = rows[first], analysis.labels[rows[first]]
+    squares = analysis.prepared.batch.subset(rows).euclidean_rows().squared_distances(analysis.model.centers)
+    squares[np.arange(len(rows)), labels] = np.inf
+    groups, others = (labels + 1).tolist(), (squares.argmin(axis=1) + 1).tolist()
+    return tuple(map(BorderlineRow, analysis.prepared.names_of(rows), groups, others, farther[first].tolist()))
 
 
 def _outlying(analysis: Analysis) -> tuple[tuple[OutlyingRow, ...], int]:
@@ -75,7 +102,7 @@ def _outlying(analysis: Analysis) -> tuple[tuple[OutlyingRow, ...], int]:
         wild = [j for j, own in preparation.numbers.items() if np.any(own.is_wild([prepared.measurements[j][[row]]]))]
         column = wild[0] if wild else int(np.nan_to_num(offsets).argmax())
         value = prepared.measurements[column][row]
-        if preparation.metric == "cosine" or np.ndim(value):
+        if np.ndim(value):
             value = preparation.unscaled(point)[0, column]
         center = analysis.profiles.centers[group, column]
         listed.append(OutlyingRow(name, group + 1, column, float(value), float(center)))

@@ -27,10 +27,12 @@ class Sums:
 
     totals: Floats
     masses: Floats
+    counts: Floats
+    """Their number, whatever their weight."""
 
     @classmethod
     def of(cls, values: Floats, weights: Floats | None, labels: Labels, k: int) -> "Sums":
-        totals, masses = np.zeros((2, k, values.shape[1]))
+        totals, masses, counts = np.zeros((3, k, values.shape[1]))
         step = max(1, _BLOCK_CELLS // values.shape[1])
         for start in range(0, len(values), step):
             rows = slice(start, start + step)
@@ -40,10 +42,17 @@ class Sums:
             with np.errstate(over="ignore"):
                 totals += np.bincount(cells, (np.where(known, block, 0) * mass).ravel(), totals.size).reshape(k, -1)
             masses += np.bincount(cells, mass.ravel(), totals.size).reshape(k, -1)
-        return cls(totals, masses)
+            if weights is not None:
+                counts += np.bincount(cells, known.ravel(), totals.size).reshape(k, -1)
+        return cls(totals, masses, masses if weights is None else counts)
 
     def __add__(self, other: "Sums") -> "Sums":
-        return Sums(self.totals + other.totals, self.masses + other.masses)
+        return Sums(self.totals + other.totals, self.masses + other.masses, self.counts + other.counts)
+
+    @property
+    def filled(self) -> Counts:
+        """The cells that are not blank, in each group and last in all rows."""
+        return np.append(self.counts[:, 0], self.counts[:, 0].sum()).astype(np.int64)
 
     @property
     def means(self) -> Floats:

@@ -1,30 +1,23 @@
-"""What is told about each group. Its name is its center on the few columns that tell it from the others."""
+"""What is told about each group."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from kentron.arrays import Counts, Floats
-from kentron.grouping.encoders import VectorEncoder
 from kentron.grouping.explanation.crosstabs import Crosstab
+from kentron.grouping.explanation.members import Members
 from kentron.grouping.explanation.profiles import Profiles
+from kentron.grouping.explanation.rules import Rule, rules_for
 from kentron.grouping.explanation.separation import Neighbor
+from kentron.grouping.explanation.stability import stability_word
+from kentron.grouping.explanation.words import Words, distinctive_words
 from kentron.grouping.model.model import Model
 from kentron.grouping.prepared import Prepared
-from kentron.text import shortened
 
 FEW_MEMBERS = 30
 _TYPICAL = 3
-# Names have no benchmark; tests/grouping/test_analyze.py holds their cases. Gaps are in the groups' spreads.
-_MOST_TRAITS = 3
-_TOLD_APART = 1.0
-_PLAIN_GAP = 3
-_LEAST_VARIANCE = 0.05
-_LONG_HEADER = 40
-# What counts in a column's merit.
-_MEAN_CLARITY, _WORST_CLARITY, _EXTREME, _FAR_FROM_MEAN, _LONG_HEADER_COST = 1.5, 0.5, 0.15, 0.1, 0.15
 
 
 @dataclass(frozen=True)
@@ -32,6 +25,9 @@ class Group:
     number: int
     """From 1."""
     name: str
+    """The user's own, or else the description."""
+    description: str
+    """Such as "High spend, few visits". It holds for most members."""
     size: int
     weight: float | None
     """The members' summed weight, where rows have one."""
@@ -43,6 +39,14 @@ class Group:
     neighbor: Neighbor | None
     mostly: tuple[tuple[str, str, float], ...]
     """For the categories that follow the groups: the column, a value that most members have, and their share."""
+    rule: Rule | None
+    stability: float | None
+    """The mean Jaccard overlap with its match in fits to resampled rows."""
+    words: Words
+
+    @property
+    def stability_word(self) -> str | None:
+        return None if self.stability is None else stability_word(self.stability)
 
     @property
     def mass(self) -> float:
@@ -52,26 +56,36 @@ class Group:
 def describe_groups(
     prepared: Prepared,
     model: Model,
-    masses: Counts | Floats,
-    members: Sequence[Counts],
-    distances: Floats,
+    profiles: Profiles,
+    members: Members,
+    typical: Sequence[tuple[str, ...]],
+    stability: Sequence[float | None],
     neighbors: Sequence[Neighbor | None],
     crosstabs: tuple[Crosstab, ...],
 ) -> tuple[Group, ...]:
+    rules, words = rules_for(prepared, profiles, members), distinctive_words(prepared, members)
     return tuple(
         Group(
             number=group + 1,
             name=model.group_names[group],
+            description=model.group_names[group],
             size=size,
-            weight=float(masses[group]) if prepared.preparation.weight_column else None,
-            share=float(masses[group] / masses.sum()),
-            typical=prepared.names_of(_typical(prepared, rows, distances[rows])),
+            weight=float(profiles.masses[group]) if prepared.preparation.weight_column else None,
+            share=float(profiles.shares[group]),
+            typical=typical[group],
             members=prepared.names_of(rows) if size <= FEW_MEMBERS else (),
             neighbor=neighbors[group],
             mostly=_mostly(crosstabs, group),
+            rule=rules[group],
+            stability=stability[group],
+            words=words[group],
         )
-        for group, (rows, size) in enumerate(zip(members, model.sizes, strict=True))
+        for group, (rows, size) in enumerate(zip(members.rows, model.sizes, strict=True))
     )
+
+
+def typical_members(prepared: Prepared, members: Members, distances: Floats) -> list[tuple[str, ...]]:
+    return [prepared.names_of(_typical(prepared, rows, distances[rows])) for rows in members.rows]
 
 
 def _typical(prepared: Prepared, rows: Counts, distances: Floats) -> Counts:
@@ -91,73 +105,3 @@ def smallest(values: Floats, count: int) -> Counts:
     last = min(count, len(values)) - 1
     candidates = np.flatnonzero(values <= np.partition(values, last)[last])
     return candidates[np.argsort(values[candidates], kind="stable")[:count]]
-
-
-def group_names(
-    prepared: Prepared, profiles: Profiles, members: Sequence[Counts], distances: Floats
-) -> tuple[str, ...]:
-    if len(profiles.centers) == 1:
-        return ("all rows",)
-    if all(isinstance(encoder, VectorEncoder) for encoder in profiles.preparation.encoders):
-        nearest = np.array([_typical(prepared, rows, distances[rows])[0] for rows in members])
-        names = [f"like {shortened(name, 60)}" for name in prepared.names_of(nearest)]
-    else:
-        names = [_name(profiles, group) for group in range(len(profiles.centers))]
-    uses = Counter(names)
-    return tuple(name if uses[name] == 1 else f"{name} (group {group})" for group, name in enumerate(names, 1))
-
-
-def _name(profiles: Profiles, group: int) -> str:
-    gaps = _gaps(profiles, group)
-    owners = np.array(profiles.preparation.owners)
-    # A latitude says nothing without its longitude.
-    columns = np.flatnonzero(np.isin(owners, owners[_telling_columns(profiles, group, gaps)]))
-    others, parted_by = np.delete(profiles.centers, group, axis=0), columns[gaps[:, columns].argmax(axis=1)]
-    return ", ".join(_trait(profiles, group, int(column), others[parted_by == column, column]) for column in columns)
-
-
-def _telling_columns(profiles: Profiles, group: int, gaps: Floats) -> list[int]:
-    """Add the column that best parts the group from those that it could still be taken for."""
-    lengths = np.array([len(name) for name in profiles.columns])
-    appeal = _appeal(profiles, group) - _LONG_HEADER_COST * (lengths > _LONG_HEADER)
-    if (profiles.is_telling[group] & (gaps.max(axis=0) >= _TOLD_APART / 2)).any():
-        appeal[~profiles.is_telling[group]] = -np.inf
-    # It matters more to be told from a large group than from a few outliers.
-    weights = np.sqrt(np.delete(profiles.sizes, group))
-    chosen: list[int] = []
-    parted = np.zeros(len(gaps))
-    while len(chosen) < _MOST_TRAITS:
-        clarity = np.tanh(np.hypot(parted[:, None], gaps) / _PLAIN_GAP)
-        mean_clarity = np.average(clarity, axis=0, weights=weights)
-        merit = _MEAN_CLARITY * mean_clarity + _WORST_CLARITY * clarity.min(axis=0) + appeal
-        merit[chosen] = -np.inf
-        best = int(merit.argmax())
-        has_room = len(chosen) == 1 and lengths[chosen[0]] + lengths[best] <= 2 * _LONG_HEADER
-        if chosen and (merit[best] == -np.inf or not _is_worth_adding(gaps[:, best], parted, has_room)):
-            break
-        chosen.append(best)
-        parted = np.hypot(parted, gaps[:, best])
-    return chosen
-
-
-def _appeal(profiles: Profiles, group: int) -> Floats:
-    """Being the highest or the lowest, and far from the mean, is easier to remember than a value in between."""
-    own, others = profiles.contrasts[group], np.delete(profiles.contrasts, group, axis=0)
-    is_extreme = ~(others >= own).any(axis=0) | ~(others <= own).any(axis=0)
-    return np.where(np.isnan(own), -np.inf, _EXTREME * is_extreme + _FAR_FROM_MEAN * np.tanh(np.abs(own) / 2))
-
-
-def _is_worth_adding(gaps: Floats, parted: Floats, has_room: bool) -> bool:
-    doubtful = parted < _TOLD_APART
-    return bool((gaps[doubtful] > parted[doubtful]).any() or (has_room and gaps.max() >= _TOLD_APART / 2))
-
-
-def _gaps(profiles: Profiles, group: int) -> Floats:
-    """How far each other group lies on each column, against the two groups' spread: a trait should fit most members."""
-    noise = np.sqrt((profiles.spreads**2 + profiles.spreads[group] ** 2) / 2 + _LEAST_VARIANCE)
-    return np.delete(np.nan_to_num(profiles.gaps(group) / noise), group, axis=0)
-
-
-def _trait(profiles: Profiles, group: int, column: int, rivals: Floats) -> str:
-    value, step = float(profiles.centers[group, column]), profiles.steps[column]
-    return profiles.encoder(column).trait(profiles.columns[column], value, step, rivals)

@@ -7,6 +7,7 @@ import numpy as np
 
 from kentron.arrays import Floats, Labels
 from kentron.grouping.explanation.profiles import Profiles
+from kentron.grouping.explanation.stability import stability_sentence
 from kentron.grouping.prepared import Prepared
 from kentron.rows import as_rows
 from kentron.selection import Border, ChosenK, borders
@@ -89,7 +90,11 @@ class Separation:
 
 
 def verdict_on(
-    choice: ChosenK | None, separation: Separation, explained: float, leading: Sequence[str]
+    choice: ChosenK | None,
+    separation: Separation,
+    explained: float,
+    leading: Sequence[str],
+    stability: Sequence[float | None],
 ) -> tuple[str, ...]:
     k = len(separation.sizes)
     if k == 1:
@@ -100,6 +105,8 @@ def verdict_on(
         closest = borders[0]
         state = {"apart": "are well apart", "touching": "touch", "overlapping": "overlap"}[closest.kind]
         sentences.append(f"The closest pair, groups {closest.first + 1} and {closest.second + 1}, {state}.")
+    if measured := [each for each in stability if each is not None]:
+        sentences.append(stability_sentence(measured))
     sentences.append(f"The groups account for {percent(explained)} of the variation between rows.")
     if leading:
         sentences.append(f"{quoted(leading)} counted most.")

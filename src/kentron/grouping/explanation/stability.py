@@ -1,0 +1,84 @@
+"""Whether each group comes back when the rows are resampled and fitted again (Hennig, 2007).
+
+As in R's `fpc::clusterboot`, a row that is drawn twice is used once, and a group with no row in a resample scores 0.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kentron.arrays import Counts, Floats
+from kentron.engine.threads import map_on_threads
+from kentron.grouping.explanation.members import Members
+from kentron.grouping.options import SearchOptions
+from kentron.grouping.prepared import Prepared
+from kentron.search import Settings, fit
+from kentron.text import listed
+
+# Hennig's guidelines.
+_VERY_STABLE, _STABLE, _DOUBTFUL = 0.85, 0.75, 0.6
+# `python -m benchmarks.stability` shows what these cost, and how near they come to a hundred full fits.
+_RESAMPLES, _EFFORT = 12, 0.02
+_SAMPLE_ROWS, _LEAST_SAMPLED = 3000, 20
+_MOST_NAMED = 4
+
+
+def stability_of(prepared: Prepared, options: SearchOptions, centers: Floats, members: Members) -> list[float | None]:
+    """For each group, its mean Jaccard overlap with the group most like it. One group alone has none."""
+    k, n_rows = len(centers), len(members.labels)
+    # Size limits count rows, so their sample cannot favor the small groups.
+    places, weights = members.sample(_SAMPLE_ROWS, 1 if options.size_flag else _LEAST_SAMPLED)
+    if k == 1:
+        return [None]
+    is_weighted = np.ptp(weights) > 0 and not options.size_flag
+    sample = replace(prepared.batch.subset(places), weights=weights if is_weighted else None)
+    labels, limits = members.labels[places], options.size_limits(n_rows, k)
+
+    def overlaps(rng: np.random.Generator) -> Floats:
+        drawn = np.unique(rng.integers(len(places), size=len(places)))
+        drawn = drawn[weights[drawn] > 0]
+        if len(drawn) <= k:
+            return _best_overlaps(labels[drawn], np.arange(len(drawn)), weights[drawn], k)
+        rows = sample.subset(drawn).rows(threads=1, **_scaled_limits(limits, len(drawn) / n_rows, len(drawn), k))
+        # A short search can miss what a full one finds, so the old centers compete with it.
+        searches = Settings(k, seed=int(rng.integers(2**32)), effort=_EFFORT), Settings(k, init=centers)
+        best = min((fit(rows, settings) for settings in searches), key=lambda found: found.wcss)
+        return _best_overlaps(labels[drawn], best.labels, weights[drawn], k)
+
+    generators = np.random.default_rng([options.seed, 3]).spawn(_RESAMPLES)
+    return np.mean(map_on_threads(overlaps, generators, sample.rows().threads), axis=0).tolist()
+
+
+def _scaled_limits(limits: tuple[int | None, int | None], share: float, n_rows: int, k: int) -> dict[str, int | None]:
+    least, most = limits
+    return {
+        "size_min": least and min(max(int(least * share), 1), n_rows // k),
+        "size_max": most and max(int(most * share) + 1, -(-n_rows // k)),
+    }
+
+
+def _best_overlaps(old: np.ndarray, new: Counts | np.ndarray, weights: Floats, k: int) -> Floats:
+    both = np.bincount(old.astype(np.int64) * k + new, weights, k * k).reshape(k, k)
+    either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
+    return np.minimum(np.divide(both, either, out=np.zeros((k, k)), where=both > 0).max(axis=1), 1)
+
+
+def stability_word(stability: float) -> str:
+    """By the two decimals that are shown beside it."""
+    shown = round(stability, 2)
+    if shown >= _STABLE:
+        return "very stable" if shown >= _VERY_STABLE else "stable"
+    return "doubtful" if shown >= _DOUBTFUL else "unstable"
+
+
+def stability_sentence(stabilities: Sequence[float]) -> str:
+    shaky = [str(group) for group, stability in enumerate(stabilities, 1) if round(stability, 2) < _STABLE]
+    if not shaky:
+        return "Every group comes back when the rows are resampled."
+    if len(shaky) == len(stabilities):
+        return "No group comes back reliably when the rows are resampled."
+    if len(shaky) == 1:
+        return f"Group {shaky[0]} does not come back reliably when the rows are resampled."
+    which = f"Groups {listed(shaky)}" if len(shaky) <= _MOST_NAMED else f"{len(shaky):,} of the groups"
+    return f"{which} do not come back reliably when the rows are resampled."
