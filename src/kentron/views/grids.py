@@ -11,8 +11,9 @@ from kentron.grouping import Analysis
 from kentron.grouping.explanation.crosstabs import Crosstab
 from kentron.grouping.explanation.profile_lines import ProfileLine
 from kentron.grouping.explanation.profiles import STANDS_OUT
+from kentron.text import amount
 from kentron.views.colors import MOST_GROUPS_SHOWN, SHARE, heat_color, shade
-from kentron.views.summary import amount, mark
+from kentron.views.summary import mark
 
 # In the widths of a digit. A sheet of A4 has about 91, in the widest of the usual fonts.
 _PAPER, _LABEL_ROOM, _LONGEST_WORD, _PADDING, _BADGE = 88, 22, 14, 1.6, 3

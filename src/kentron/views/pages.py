@@ -6,7 +6,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from kentron.grouping import Analysis
-from kentron.text import counted, percent, printable, shortened
+from kentron.text import amount, counted, percent, printable, shortened
 from kentron.views import colors, grids, summary
 from kentron.views.pictures import curve_pictures
 
@@ -34,6 +34,6 @@ def _environment() -> Environment:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.filters.update(counted=counted, percent=percent, shortened=shortened, thousands="{:,}".format)
-    environment.filters.update(amount=summary.amount, split_at_flags=re.compile(r"(--[a-z][a-z-]*)").split)
+    environment.filters.update(amount=amount, split_at_flags=re.compile(r"(--[a-z][a-z-]*)").split)
     environment.globals.update(colors=colors, grids=grids, summary=summary, most_described=MOST_DESCRIBED)
     return environment

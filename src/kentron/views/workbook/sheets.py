@@ -17,7 +17,7 @@ from kentron.tables.reading import unique_names
 from kentron.tables.writing import Added
 from kentron.tables.writing.files import sheet_rows
 from kentron.tables.writing.sheet import SHEET_LIMITS, SheetRows, fits_sheet, new_workbook
-from kentron.text import counted, decimals_for, percent, shortened
+from kentron.text import amount, counted, decimals_for, percent, shortened
 from kentron.views import grids, summary
 from kentron.views.workbook.charts import charted_table, size_chart
 from kentron.views.workbook.writer import COUNT, DECIMAL, HEADING, NOTE, SHARE, TEXT, Style, Styled, Writer, badge
@@ -204,4 +204,4 @@ def _names(analysis: Analysis) -> list[str]:
 
 
 def _decimals(weight: float) -> int:
-    return len(summary.amount(weight).partition(".")[2])
+    return len(amount(weight).partition(".")[2])
