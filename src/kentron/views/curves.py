@@ -16,7 +16,7 @@ from kentron.views.plots import set_ticks
 
 MOST_BANDS = 5
 """More could not be told apart in one plot."""
-_CELLS_FOR_TICKS, _LONGEST_TICK = 50, 14
+_CELLS_FOR_TICKS, _LONGEST_TICK, _TITLE_CELLS = 50, 14, 36
 
 
 def plot_curves(ax: Axes, series: Series, groups: Sequence[int]) -> None:
@@ -34,7 +34,7 @@ def plot_curves(ax: Axes, series: Series, groups: Sequence[int]) -> None:
     ax.autoscale_view()
     set_ticks(ax.yaxis, Axis("", heights))
     _set_series_ticks(ax, series)
-    literal(ax.set_xlabel(clipped(series.name, _CELLS_FOR_TICKS)))
+    literal(ax.set_title(clipped(series.name, _TITLE_CELLS), loc="left"))
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis="y", alpha=0.25)
 

@@ -7,25 +7,15 @@ from functools import cached_property
 
 from rich.cells import cell_len
 
-from kentron.grouping import Analysis
 from kentron.grouping.explanation.crosstabs import Crosstab
 from kentron.grouping.explanation.profile_lines import ProfileLine
-from kentron.grouping.explanation.profiles import STANDS_OUT
 from kentron.text import amount
 from kentron.views.colors import MOST_GROUPS_SHOWN, SHARE, heat_color, shade
 from kentron.views.summary import mark
 
 # In the widths of a digit. A sheet of A4 has about 91, in the widest of the usual fonts.
-_PAPER, _LABEL_ROOM, _LONGEST_WORD, _PADDING, _BADGE = 88, 22, 14, 1.6, 3
-_BOLD = 1.1
-KEY = (
-    "The deeper the color, the larger the difference against the column's spread. "
-    f"Bold marks a difference of {STANDS_OUT} standard deviations or more."
-)
-GROUP_KEY = (
-    "A rule finds most of a group's members without the model. "
-    "Stability tells how much of a group comes back when the rows are resampled and grouped again, from 0 to 1."
-)
+_PAPER, _LABEL_ROOM, _LONGEST_WORD, _PADDING, _BADGE = 88, 22, 14, 1.3, 3
+_BOLD, _PUNCTUATION, _OTHER_SIGN = 1.1, 0.6, 1.4
 
 
 @dataclass(frozen=True)
@@ -34,6 +24,13 @@ class Cell:
     value: object
     shade: str = ""
     is_bold: bool = False
+
+    @property
+    def width(self) -> float:
+        """Of its longest word. One of a category may be broken, but never a number."""
+        if isinstance(self.value, str):
+            return _longest_word(self.text)
+        return max(sum(map(_sign_width, word)) for word in self.text.split())
 
 
 @dataclass(frozen=True)
@@ -51,10 +48,7 @@ class Grid:
 
     @cached_property
     def cell_width(self) -> float:
-        """What the longest word takes, as a number must never be broken."""
-        cells = (cell for row in self.rows for cell in row.cells)
-        words = (_longest_word(cell.text, isinstance(cell.value, str)) for cell in cells)
-        return _BOLD * max(_BADGE, *words) + _PADDING
+        return _BOLD * max(_BADGE, *(cell.width for row in self.rows for cell in row.cells)) + _PADDING
 
     @property
     def blocks(self) -> list[range]:
@@ -66,7 +60,7 @@ class Grid:
     @property
     def width(self) -> float:
         """The least that the widest of those tables takes."""
-        label = max(_longest_word(text, True) for text in (self.heading, *(row.label for row in self.rows)))
+        label = max(_longest_word(text) for text in (self.heading, *(row.label for row in self.rows)))
         return label + _PADDING + (len(self.blocks[0]) + 1) * self.cell_width
 
 
@@ -88,14 +82,6 @@ def crosstab_grid(tab: Crosstab) -> Grid:
     return Grid("Value", rows)
 
 
-def crosstab_key(analysis: Analysis) -> str:
-    by = " by their weight" if analysis.prepared.preparation.weight_column else ""
-    return (
-        "These columns had no part in forming the groups. "
-        f"Each cell counts rows{by}, and is shaded by its share of the group."
-    )
-
-
 def _profile_cells(line: ProfileLine) -> list[Cell]:
     cells = [
         Cell(text, value, heat_color(height), bool(mark(height)))
@@ -104,6 +90,9 @@ def _profile_cells(line: ProfileLine) -> list[Cell]:
     return [*cells, Cell(line.texts[-1], line.values[-1])]
 
 
-def _longest_word(text: str, may_break: bool) -> int:
-    longest = max(map(cell_len, text.split()), default=0)
-    return min(longest, _LONGEST_WORD) if may_break else longest
+def _longest_word(text: str) -> int:
+    return min(max(map(cell_len, text.split()), default=0), _LONGEST_WORD)
+
+
+def _sign_width(sign: str) -> float:
+    return 1 if sign.isdigit() else _PUNCTUATION if sign in ",.:()-" else _OTHER_SIGN

@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from kentron.grouping import Analysis
 from kentron.text import amount, counted, percent, printable, shortened
-from kentron.views import colors, grids, summary
+from kentron.views import captions, colors, grids, summary
 from kentron.views.pictures import curve_pictures
 
 MOST_DESCRIBED = 24
@@ -35,5 +35,6 @@ def _environment() -> Environment:
     )
     environment.filters.update(counted=counted, percent=percent, shortened=shortened, thousands="{:,}".format)
     environment.filters.update(amount=amount, split_at_flags=re.compile(r"(--[a-z][a-z-]*)").split)
-    environment.globals.update(colors=colors, grids=grids, summary=summary, most_described=MOST_DESCRIBED)
+    environment.globals.update(captions=captions, colors=colors, grids=grids, summary=summary)
+    environment.globals.update(most_described=MOST_DESCRIBED)
     return environment

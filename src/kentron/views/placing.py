@@ -45,7 +45,7 @@ class PointLabels(Artist):
         """A number that has to step aside keeps a line to its point."""
         badge = {"boxstyle": f"circle,pad={0.3 if number < 10 else 0.15}", "fc": color, "ec": "white", "lw": 1}
         line = {"arrowstyle": "-", "color": QUIET, "linewidth": 0.7, "shrinkA": 0, "shrinkB": 0}
-        label = self._label(str(number), point, bbox=badge, arrowprops=line)
+        label = self._annotate(str(number), point, bbox=badge, arrowprops=line)
         label.set(color=ink_on(color), size=_NUMBER_SIZE, weight="bold", ha="center", va="center_baseline")
         # Later numbers lie lower, so that their lines pass beneath the earlier ones.
         label.set_zorder(3 + 1 / number)
@@ -56,13 +56,13 @@ class PointLabels(Artist):
     def add_names(self, names: Sequence[str], points: Floats) -> None:
         for name, point in zip(names, points, strict=True):
             if not np.isnan(point).any():
-                self._names.append(literal(self._label(clipped(name, 24), point, size=7.5, color=QUIET)))
+                self._names.append(literal(self._annotate(clipped(name, 24), point, size=7.5, color=QUIET)))
 
     def draw(self, renderer: RendererBase) -> None:
         unit = self._ax.figure.dpi / 72
         self._place_names(self._place_numbers(unit), unit, renderer)
 
-    def _label(self, text: str, point: Floats, **style: Any) -> Annotation:
+    def _annotate(self, text: str, point: Floats, **style: Any) -> Annotation:
         return self._ax.annotate(text, tuple(point), (0, 0), textcoords="offset points", in_layout=False, **style)
 
     def _pixels(self, labels: Sequence[Annotation]) -> Floats:

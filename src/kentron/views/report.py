@@ -14,6 +14,8 @@ from kentron.views.pictures import HALF, LOW, SQUARE, WIDE, Picture, drawn
 from kentron.views.plots import plot_groups, plot_shaded
 
 _MANY_GROUPS = 20
+_TELLING = 0.02
+"""The importance from which the first screen shows the most telling of the columns that did not form the groups."""
 
 
 def report_html(
@@ -22,6 +24,7 @@ def report_html(
     return render(
         "report.html",
         analysis,
+        telling=next((each.lines[0] for each in analysis.profiles.described if each.importance >= _TELLING), None),
         choice=others.choice,
         other=others.alternative,
         doubtful=doubtful,

@@ -18,7 +18,7 @@ from kentron.tables.writing import Added
 from kentron.tables.writing.files import sheet_rows
 from kentron.tables.writing.sheet import SHEET_LIMITS, SheetRows, fits_sheet, new_workbook
 from kentron.text import amount, counted, decimals_for, percent, shortened
-from kentron.views import grids, summary
+from kentron.views import captions, grids, summary
 from kentron.views.workbook.charts import charted_table, size_chart
 from kentron.views.workbook.writer import COUNT, DECIMAL, HEADING, NOTE, SHARE, TEXT, Style, Styled, Writer, badge
 
@@ -80,7 +80,7 @@ def _summary(book: Any, analysis: Analysis, notes: Sequence[str], command: str) 
     out.line()
     first_row = out.row + 1
     out.table(titles, [[own[title][:2] for title in titles] for own in fields])
-    out.paragraph(grids.GROUP_KEY, NOTE)
+    out.paragraph(captions.group_key(analysis.groups), NOTE)
     if any(group.rule and group.rule.is_estimate for group in analysis.groups):
         out.paragraph("What a rule covers and lets in is judged from a sample of the rows.", NOTE)
     size_chart(out, analysis.groups, first_row, titles.index("Share"))
@@ -125,7 +125,7 @@ def _profiles(book: Any, analysis: Analysis) -> None:
         _profile_rows(out, analysis, describing)
     out.line()
     lead = "Each cell is the members' mean, in orange above that of all rows and in blue below."
-    out.paragraph(f"{lead} {grids.KEY} {summary.legend(lines)}", NOTE)
+    out.paragraph(f"{lead} {captions.SHADING} {summary.legend(lines)}", NOTE)
     leading = [analysis.profiles.columns[j] for j in analysis.profiles.leading_columns(_MOST_CHARTED)]
     if charted := [line for line in forming if line.column in leading and np.nan_to_num(line.heights).any()]:
         title = "Difference from all rows, in standard deviations"
@@ -188,7 +188,7 @@ def _curves(book: Any, analysis: Analysis) -> None:
 def _categories(book: Any, analysis: Analysis) -> None:
     names = _names(analysis)
     out = _grid_sheet(book, "Categories", names)
-    out.paragraph(grids.crosstab_key(analysis), NOTE)
+    out.paragraph(captions.crosstab_key(analysis), NOTE)
     for tab in analysis.crosstabs:
         out.line()
         out.group_titles([f"{tab.column} ({tab.link})", "All rows"], names)
