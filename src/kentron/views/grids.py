@@ -13,8 +13,8 @@ from kentron.text import amount
 from kentron.views.colors import MOST_GROUPS_SHOWN, SHARE, heat_color, shade
 from kentron.views.summary import mark
 
-# In the widths of a digit. A sheet of A4 has about 91, in the widest of the usual fonts.
-_PAPER, _LABEL_ROOM, _LONGEST_WORD, _PADDING, _BADGE = 88, 22, 14, 1.3, 3
+# In the widths of a digit. A sheet of A4 has about 105, in the widest of the usual fonts.
+_PAPER, _LABEL_ROOM, _LONGEST_WORD, _PADDING, _BADGE = 103, 18, 14, 1.3, 3
 _BOLD, _PUNCTUATION, _OTHER_SIGN = 1.1, 0.6, 1.4
 
 

@@ -7,12 +7,12 @@ from functools import cache
 
 from matplotlib import font_manager
 from matplotlib.text import Text
-from rich.cells import cell_len, chop_cells
+from matplotlib.textpath import text_to_path
+from rich.cells import cell_len
 
 from kentron.text import printable, quoted, shortened
 
-_CELL_WIDTH = 0.62
-"""In ems: a little over the mean of Latin letters, and of half a Japanese one."""
+_SHORTEST_LINE, _MOST_LETTERS_AN_EM = 5, 3
 _REGULAR_WEIGHTS = range(300, 501)
 
 
@@ -44,19 +44,38 @@ def clipped(text: str, cells: int) -> str:
 
 def folded(text: str, ems: float, most_lines: int = 3) -> str:
     """The text on lines of this length, shortened if they do not hold it."""
-    cells = max(int(ems / _CELL_WIDTH), 8)
-    attempts = (_lines(clipped(text, room), cells) for room in range(most_lines * cells, cells - 1, -1))
+    ems = max(ems, _SHORTEST_LINE)
+    longest = min(len(printable(text)), int(most_lines * ems * _MOST_LETTERS_AN_EM))
+    attempts = (_lines(shortened(text, length), ems) for length in range(longest + 1, 0, -1))
     return "\n".join(next(lines for lines in attempts if len(lines) <= most_lines))
 
 
-def _lines(text: str, cells: int) -> list[str]:
+def width_of(text: str) -> float:
+    """In ems of Matplotlib's own font, which is among the widest."""
+    return sum(map(_letter_width, text))
+
+
+def _lines(text: str, ems: float) -> list[str]:
+    """A line breaks between words, or within a word that no line holds."""
     lines = [""]
-    for word in re.findall(r"\s*\S+", printable(text)):
-        if cell_len(lines[-1] + word) <= cells:
-            lines[-1] += word
-        else:
-            lines += chop_cells(word.lstrip(), cells)
-    return [line for line in lines if line]
+    for word in re.findall(r"\s*\S+", text):
+        for piece in [word] if width_of(word) <= ems else word:
+            if width_of(lines[-1] + piece) <= ems:
+                lines[-1] += piece
+            else:
+                lines.append(piece.lstrip())
+    return lines
+
+
+@cache
+def _letter_width(letter: str) -> float:
+    font = font_manager.FontProperties(["DejaVu Sans"], size=100)
+    if ord(letter) not in _letters_in(font_manager.findfont(font)):
+        return min(cell_len(letter), 1)
+    between, without = (
+        text_to_path.get_text_width_height_descent(own, font, False)[0] for own in (f"|{letter}|", "||")
+    )
+    return (between - without) / 100
 
 
 @cache

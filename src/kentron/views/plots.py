@@ -12,21 +12,20 @@ from matplotlib.colors import FuncNorm, ListedColormap, to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 from matplotlib.transforms import ScaledTranslation
-from rich.cells import cell_len
 
 from kentron.grouping import Analysis
 from kentron.grouping.encoders import Logarithm
 from kentron.grouping.explanation.scatter import Axis, Projection, Shading
 from kentron.views.colors import MOST_GROUPS_SHOWN, group_color, heat_color, on_white
-from kentron.views.lettering import clipped, folded, literal
+from kentron.views.lettering import clipped, folded, literal, width_of
 from kentron.views.placing import PointLabels
 
 Plane = tuple[Axis, Axis]
 _MOST_IN_LEGEND = 10
 _MOST_HEAT_COLUMNS = 40
-_MOST_WITH_VALUES = 12
-_MOST_TICKS = 7
-_LEGEND = "kentron-legend"
+_MOST_ABREAST = 16
+_CELL_SIZE, _SMALLEST_SIZE = 8, 4.5
+_LEGEND, _LEGEND_SIZE = "kentron-legend", 8.5
 _SHADES = ListedColormap(colormaps["viridis"](np.linspace(0.18, 0.95, 128)))
 """Without the ends, which vanish on a dark or a white page."""
 
@@ -85,18 +84,30 @@ def plot_centers(ax: Axes, analysis: Analysis) -> None:
     shown = profiles.leading_columns(_MOST_HEAT_COLUMNS)
     colors = [[to_rgb(on_white(heat_color(value))) for value in profiles.heights[:, j]] for j in shown]
     ax.imshow(colors, aspect="auto", extent=(0.5, k + 0.5, len(shown) - 0.5, -0.5))
-    if k <= _MOST_WITH_VALUES:
-        for row, j in enumerate(shown):
-            for group in range(k):
-                text = profiles.center_text(group, j)
-                literal(ax.text(group + 1, row, text, ha="center", va="center", size=8, color="black"))
-    ax.xaxis.set_major_locator(MaxNLocator(_MOST_WITH_VALUES + 1, integer=True, min_n_ticks=1))
+    numbers = range(1, k + 1, -(-k // MOST_GROUPS_SHOWN))
+    if k <= _MOST_ABREAST:
+        ax.set_xticks(numbers)
+    else:
+        ax.set_xticks(numbers, ["\n" * (at % 3) + str(number) for at, number in enumerate(numbers)], size=7)
     ax.set_yticks(range(len(shown)), [clipped(profiles.columns[j], 32) for j in shown])
     for label in ax.get_yticklabels():
         literal(label)
     ax.set_xlabel("Group (orange: above all rows, blue: below)")
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
+    _write_cells(ax, [[profiles.center_text(group, j) for group in range(k)] for j in shown])
+
+
+def _write_cells(ax: Axes, texts: Sequence[Sequence[str]]) -> None:
+    """Across or upright, whichever allows the larger letters; not at all where they would be too small to read."""
+    ax.figure.figure.draw_without_rendering()
+    width, height = ax.bbox.size * 72 / ax.figure.dpi / (len(texts[0]), len(texts))
+    ems = max(width_of(text) for row in texts for text in row) + 0.3
+    size, rotation = max((min(width / ems, height, _CELL_SIZE), 0), (min(height / ems, width, _CELL_SIZE) - 1.5, 90))
+    if size >= _SMALLEST_SIZE:
+        for row, line in enumerate(texts):
+            for group, text in enumerate(line, 1):
+                literal(ax.text(group, row, text, ha="center", va="center", size=size, rotation=rotation, color="k"))
 
 
 def _frame(ax: Axes, plane: Plane) -> None:
@@ -115,7 +126,7 @@ def _frame(ax: Axes, plane: Plane) -> None:
 def _set_title(drawn: MatplotlibAxis, title: str, pixels: float) -> None:
     em = float(drawn.label.get_fontsize()) * drawn.figure.dpi / 72
     # The titles themselves, and wider ticks, will take a little from the axes.
-    literal(drawn.set_label_text(folded(title, pixels / em - 4)))
+    literal(drawn.set_label_text(folded(title, pixels / em - 3)))
 
 
 def _scatter(ax: Axes, plane: Plane, where: np.ndarray | slice = slice(None), **style: Any) -> PathCollection:
@@ -149,13 +160,15 @@ def set_ticks(drawn: MatplotlibAxis, axis: Axis) -> None:
 
 def _legend(ax: Axes, labels: Sequence[str], palette: Sequence[int], title: str = "") -> None:
     """Below the plot, where it hides no rows."""
-    labels = [clipped(label, 56) for label in labels]
+    ems = ax.bbox.width * 72 / ax.figure.dpi / _LEGEND_SIZE * 1.1
+    labels = [folded(label, ems - 3, most_lines=1) for label in labels]
     dots = [Line2D([], [], color=group_color(place), marker="o", linestyle="") for place in palette]
-    across = max(1, 60 // (max(map(cell_len, labels)) + 7))
-    legend = ax.legend(dots, labels, loc="upper center", ncols=across, frameon=False, handletextpad=0, columnspacing=1)
+    across = max(1, int(ems / (max(map(width_of, labels)) + 3)))
+    spacing = {"handletextpad": 0, "columnspacing": 1, "labelspacing": 0.3}
+    legend = ax.legend(dots, labels, loc="upper center", ncols=across, frameon=False, fontsize=_LEGEND_SIZE, **spacing)
     legend.set_gid(_LEGEND)
     _hang_legend(ax)
-    legend.set_title(clipped(title, 56))
+    legend.set_title(folded(title, 0.8 * ems, most_lines=1))
     for text in (*legend.get_texts(), legend.get_title()):
         literal(text)
 

@@ -142,6 +142,9 @@ def _stack(prepared: Prepared, axis: Axis) -> Axis:
     n_bins = min(2 * int(np.sqrt(len(drawn))) + 1, _MOST_BINS)
     places = values - values.min(initial=np.inf)
     bins = np.rint(places / (places.max(initial=0) or 1) * n_bins)
+    distinct, ranks = np.unique(values, return_inverse=True)
+    # Values that repeat, such as whole numbers, make their own bins.
+    bins = ranks if len(distinct) <= min(_MOST_BINS, len(drawn) / 2) else bins
     order = np.argsort(bins, kind="stable")
     heights = np.full(len(axis.values), np.nan)
     heights[drawn[order]] = np.arange(1, len(drawn) + 1) - np.searchsorted(bins[order], bins[order])

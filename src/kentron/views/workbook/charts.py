@@ -26,27 +26,30 @@ def size_chart(out: Writer, groups: Sequence[Group], first_row: int, share_colum
     out.chart(chart, "Each group's share")
 
 
-def charted_table(
-    out: Writer, title: str, labels: Sequence[str], names: Sequence[str], values: Floats, style: Style, is_curve: bool
+def charted_figures(
+    out: Writer,
+    titles: Sequence[str],
+    names: Sequence[str],
+    labels: Sequence[str],
+    values: Floats,
+    style: Style,
+    is_curve: bool = False,
 ) -> None:
-    """A chart, and beneath it its table. `values` has a row for each label and a column for each group's name."""
+    """`Writer.figures` beneath their chart, which takes the first title."""
     has_bars = not is_curve and (len(names) <= _MOST_BARS_ABREAST or len(labels) == 1)
     chart = out.book.add_chart({"type": "column" if has_bars else "line"})
-    out.chart(chart, title)
+    out.chart(chart, titles[0])
     top = out.row
-    out.group_titles(["", ""], names)
-    for label, row in zip(labels, values.tolist(), strict=True):
-        out.line([(label, {"text_wrap": True}), (None, {}), *((value, style) for value in row)])
+    out.figures(titles, names, labels, values, style)
     for group, name in enumerate(names[:MOST_GROUPS_SHOWN]):
         paint = {"color": group_color(group)}
         chart.add_series(
-            {"name": [out.sheet.name, top, group + 2], "name_data": [name]}
+            {"name": [out.sheet.name, top, group + len(titles)], "name_data": [name]}
             | out.source("categories", top + 1, 0, labels)
-            | out.source("values", top + 1, group + 2, values[:, group].tolist())
+            | out.source("values", top + 1, group + len(titles), values[:, group].tolist())
             | ({"fill": paint} if has_bars else {"line": paint | {"width": 2}})
         )
     # The table's titles have the same colors.
     chart.set_legend({"position": "bottom"} if len(names) <= _MOST_IN_LEGEND else {"none": True})
     chart.set_x_axis({"label_position": "low"})
     chart.set_y_axis(_GRID | {"num_format": "General"})
-    out.line()

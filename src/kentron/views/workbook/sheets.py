@@ -17,13 +17,26 @@ from kentron.tables.reading import unique_names
 from kentron.tables.writing import Added
 from kentron.tables.writing.files import sheet_rows
 from kentron.tables.writing.sheet import SHEET_LIMITS, SheetRows, fits_sheet, new_workbook
-from kentron.text import amount, counted, decimals_for, percent, shortened
+from kentron.text import counted, decimals_for, percent, shortened
 from kentron.views import captions, grids, summary
-from kentron.views.workbook.charts import charted_table, size_chart
-from kentron.views.workbook.writer import COUNT, DECIMAL, HEADING, NOTE, SHARE, TEXT, Style, Styled, Writer, badge
+from kentron.views.workbook.charts import charted_figures, size_chart
+from kentron.views.workbook.writer import (
+    COUNT,
+    DECIMAL,
+    HEADING,
+    NOTE,
+    SHARE,
+    TEXT,
+    WORDS,
+    Style,
+    Styled,
+    Writer,
+    badge,
+    fixed,
+)
 
 _MOST_CHARTED = 10
-_LABEL_WIDTH, _FIGURE_WIDTH = 34, 17
+_LABEL_WIDTH, _FIGURE_WIDTH, _FEWEST_COLUMNS = 34, 17, 7
 
 
 def write_workbook(
@@ -93,23 +106,23 @@ def _summary(book: Any, analysis: Analysis, notes: Sequence[str], command: str) 
 
 def _fields(group: Group) -> dict[str, tuple[object, Style, int]]:
     """By its title, each column's value, style and width."""
-    rule, words = group.rule, TEXT | {"indent": 1}
+    rule, by_weight = group.rule, fixed(decimals_for(group.mass, 3) if group.mass % 1 else 0)
     more = [f"{column}: {', '.join(found)}" for column, found in group.words]
     more += [f"{column}: {shortened(level, 60)} ({percent(share)})" for column, level, share in group.mostly]
     return {
         "Group": (group.number, badge(group.number - 1), 7),
-        "Name": (group.name, words | {"bold": True}, 30),
-        "Most are": (None if group.description == group.name else group.description, words, 28),
+        "Name": (group.name, WORDS | {"bold": True}, 30),
+        "Most are": (None if group.description == group.name else group.description, WORDS, 28),
         "Rows": (group.size, COUNT, 12),
-        "Weight": (group.weight, {"num_format": f"#,##{0:.{_decimals(group.weight or 0)}f}"}, 16),
+        "Weight": (group.weight, by_weight, 16),
         "Share": (group.share, SHARE, 8),
         "Stability": (group.stability, DECIMAL, 9),
-        "In words": (None if group.stability is None else group.stability_word, words, 13),
-        "Rule": (rule and rule.text, words, 36),
+        "In words": (None if group.stability is None else group.stability_word, WORDS, 13),
+        "Rule": (rule and rule.text, WORDS, 36),
         "Members covered": (rule and rule.coverage, SHARE, 10),
-        "Others let in": (rule and rule.others, COUNT, 11),
-        "Also": ("; ".join(more), words, 32),
-        "Typical": (", ".join(shortened(name, 60) for name in group.typical), words, 32),
+        "Others let in": (rule and rule.others, by_weight, 11),
+        "Also": ("; ".join(more), WORDS, 32),
+        "Typical": (", ".join(shortened(name, 60) for name in group.typical), WORDS, 32),
     }
 
 
@@ -130,7 +143,7 @@ def _profiles(book: Any, analysis: Analysis) -> None:
     if charted := [line for line in forming if line.column in leading and np.nan_to_num(line.heights).any()]:
         title = "Difference from all rows, in standard deviations"
         heights = np.array([line.heights for line in charted])
-        charted_table(out, title, [line.label for line in charted], names, heights, DECIMAL, is_curve=False)
+        charted_figures(out, [title, ""], names, [line.label for line in charted], heights, DECIMAL)
 
 
 def _profile_rows(out: Writer, analysis: Analysis, lines: Sequence[ProfileLine]) -> None:
@@ -139,7 +152,7 @@ def _profile_rows(out: Writer, analysis: Analysis, lines: Sequence[ProfileLine])
 
 def _changes(book: Any, analysis: Analysis, changes: Changes) -> None:
     names = _names(analysis)
-    out = _grid_sheet(book, "Changes", [*names, *[""] * 6])
+    out = _grid_sheet(book, "Changes", names)
     out.paragraph(f"Since {changes.source}", HEADING)
     out.paragraph(" ".join(changes.sentences))
     out.line()
@@ -148,7 +161,7 @@ def _changes(book: Any, analysis: Analysis, changes: Changes) -> None:
             (name, TEXT | badge(own.number - 1) | {"align": "left"}),
             *((size, COUNT) for size in (own.size_before, own.size)),
             *((share, SHARE) for share in (own.share_before, own.share)),
-            (own.trend, {"indent": 1}),
+            (own.trend, WORDS),
             *((count, COUNT) for count in (own.joined, own.left)),
         ]
         for name, own in zip(names, changes.groups, strict=True)
@@ -164,25 +177,19 @@ def _changes(book: Any, analysis: Analysis, changes: Changes) -> None:
     if changes.n_moved:
         out.paragraph(f"{counted(changes.n_moved, 'row')} moved", HEADING)
         out.paragraph("The old centers give the groups down the side, and the new centers those across the top.", NOTE)
-        out.group_titles([""], names)
-        for name, counts in zip(names, changes.moves.tolist(), strict=True):
-            out.line([(name, TEXT), *((count, COUNT) for count in counts)])
+        out.figures([""], names, names, changes.moves, COUNT)
 
 
 def _curves(book: Any, analysis: Analysis) -> None:
     names = _names(analysis)
     out = _grid_sheet(book, "Curves", names)
     for series in analysis.series:
-        spread = float(np.nanmax(series.means) - np.nanmin(series.means))
-        style = {"num_format": f"#,##{0:.{min(max(decimals_for(spread, 3), 0), 12)}f}"}
+        style = fixed(decimals_for(float(np.nanmax(series.means) - np.nanmin(series.means)), 3))
         out.paragraph(f"{series.columns[0]} to {series.columns[-1]}", HEADING)
-        charted_table(out, "Each group's mean", series.ticks, names, series.means.T, style, is_curve=True)
+        charted_figures(out, ["Each group's mean"], names, series.ticks, series.means.T, style, is_curve=True)
         out.paragraph(f"The band that holds {series.band}{', judged from a sample' * series.is_estimate}", HEADING)
-        for edge, values in (("from", series.low), ("to", series.high)):
-            out.group_titles([edge.capitalize(), ""], names)
-            for tick, row in zip(series.ticks, values.T.tolist(), strict=True):
-                out.line([(tick, TEXT), (None, {}), *((value, style) for value in row)])
-            out.line()
+        out.figures(["From"], names, series.ticks, series.low.T, style)
+        out.figures(["To"], names, series.ticks, series.high.T, style)
 
 
 def _categories(book: Any, analysis: Analysis) -> None:
@@ -196,12 +203,8 @@ def _categories(book: Any, analysis: Analysis) -> None:
 
 
 def _grid_sheet(book: Any, name: str, groups: Sequence[str]) -> Writer:
-    return Writer(book, name, [_LABEL_WIDTH, *[_FIGURE_WIDTH] * (len(groups) + 1)])
+    return Writer(book, name, [_LABEL_WIDTH, *[_FIGURE_WIDTH] * max(len(groups) + 1, _FEWEST_COLUMNS)])
 
 
 def _names(analysis: Analysis) -> list[str]:
     return [f"{group.number}: {shortened(group.name, 80)}" for group in analysis.groups]
-
-
-def _decimals(weight: float) -> int:
-    return len(amount(weight).partition(".")[2])

@@ -2,12 +2,16 @@
 
 import math
 import re
+import textwrap
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import accumulate
 from typing import Any
 
 from rich.cells import cell_len
 
+from kentron.arrays import Floats
 from kentron.tables.writing.sheet import write_cell
 from kentron.text import printable, shortened
 from kentron.views.colors import QUIET, group_color, ink_on, on_white
@@ -18,13 +22,15 @@ Styled = tuple[object, Style]
 """A cell's value, with the properties of an XlsxWriter format."""
 
 TEXT: Style = {"text_wrap": True}
+WORDS: Style = TEXT | {"align": "left", "indent": 1}
+"""Text that may stand to the right of a number."""
 COUNT: Style = {"num_format": "#,##0"}
 SHARE: Style = {"num_format": "0.0%"}
 DECIMAL: Style = {"num_format": "0.00"}
 NOTE: Style = {"font_color": QUIET}
 HEADING: Style = {"bold": True, "font_size": 13}
 _TITLE: Style = {"bold": True, "bottom": 1, "text_wrap": True, "valign": "bottom"}
-_LONGEST_TEXT = 2000
+_LONGEST_TEXT, _MOST_DECIMALS = 32_000, 15
 _PARAGRAPH_WIDTH = 120
 """In characters, as are the columns' widths."""
 _FONT_SIZE, _LINE_SPACING, _TALLEST_ROW = 11, 1.36, 409
@@ -43,29 +49,32 @@ class Writer:
         self.sheet.set_landscape()
         self.sheet.fit_to_pages(math.ceil(sum(widths) / (2 * _PARAGRAPH_WIDTH)), 0)
 
-    def line(self, cells: Sequence[Styled] = ()) -> None:
-        for at, (value, style) in enumerate(cells):
-            shown = shortened(value, _LONGEST_TEXT) if isinstance(value, str) else value
-            is_blank = isinstance(value, float) and math.isnan(value)
-            write_cell(self.sheet, self.row, at, None if is_blank else shown, self._format(**style))
+    def line(self, cells: Sequence[Styled] = (), widths: Sequence[float] | None = None) -> None:
+        """Not every spreadsheet fits a row to its text, so this sets the height."""
+        heights = [0.0]
+        for at, ((value, style), width) in enumerate(zip(cells, widths or self._widths[: len(cells)], strict=True)):
+            if isinstance(value, str):
+                value = shortened(value, _LONGEST_TEXT)
+                heights.append(_height(value, style, width))
+            write_cell(self.sheet, self.row, at, None if _is_nan(value) else value, self._format(**style))
+        if max(heights) > _FONT_SIZE * _LINE_SPACING:
+            self.sheet.set_row(self.row, min(max(heights) + 2, _TALLEST_ROW))
         self.row += 1
 
     def paragraph(self, text: str, style: Style | None = None) -> None:
-        """Across the first columns. A spreadsheet fits no row to merged cells, so this sets its height."""
-        style, last, width = TEXT | (style or {}), 0, self._widths[0]
-        while width < _PARAGRAPH_WIDTH or not last:
-            last += 1
-            width += self._widths[last] if last < len(self._widths) else 8
-        size = style.get("font_size", _FONT_SIZE)
-        lines = math.ceil(cell_len(printable(text)) * size / _FONT_SIZE / width) or 1
-        self.sheet.set_row(self.row, min(lines * size * _LINE_SPACING + 2, _TALLEST_ROW))
+        """Across the first columns."""
+        style = TEXT | (style or {})
+        ends = list(accumulate(self._widths))
+        last = min(bisect(ends, _PARAGRAPH_WIDTH), len(ends) - 1)
         self.sheet.merge_range(self.row, 0, self.row, last, "", self._format(**style))
-        self.line([(text, style)])
+        self.line([(text, style)], [ends[last]])
 
     def table(self, titles: Sequence[str], rows: Sequence[Sequence[Styled]]) -> None:
         """A title stands to the right, above numbers."""
-        sides = ["right" if "num_format" in style else "left" for _, style in rows[0]]
-        self.line([(title, _TITLE | {"align": side}) for title, side in zip(titles, sides, strict=True)])
+        sides = [
+            {"align": "right"} if "num_format" in style else WORDS if "indent" in style else {} for _, style in rows[0]
+        ]
+        self.line([(title, _TITLE | side) for title, side in zip(titles, sides, strict=True)])
         for row in rows:
             self.line([(value, {"bottom": 1, "bottom_color": "#d9dee3"} | style) for value, style in row])
         self.line()
@@ -78,6 +87,15 @@ class Writer:
         for row, unit in zip(grid.rows, units or [None] * len(grid.rows), strict=True):
             self.line([(row.label, TEXT), *(_native(cell, unit) for cell in (row.cells[-1], *row.cells[:-1]))])
 
+    def figures(
+        self, titles: Sequence[str], names: Sequence[str], labels: Sequence[str], values: Floats, style: Style
+    ) -> None:
+        """`values` has a row for each label, and a column for each group's name. Those come after the `titles`."""
+        self.group_titles(titles, names)
+        for label, row in zip(labels, values.tolist(), strict=True):
+            self.line([(label, TEXT), *[(None, {})] * (len(titles) - 1), *((value, style) for value in row)])
+        self.line()
+
     def chart(self, chart: Any, title: str) -> None:
         chart.set_title({"name": title, "name_font": {"size": 12}})
         chart.set_size(_CHART_PIXELS)
@@ -86,14 +104,31 @@ class Writer:
 
     def source(self, role: str, row: int, column: int, values: Sequence[object]) -> dict[str, Any]:
         """A chart's reference to the cells from here down. It carries a copy, which previews draw from."""
-        copy = [printable(value) if isinstance(value, str) else value if value == value else "" for value in values]
+        copy = [printable(value) if isinstance(value, str) else value for value in values]
+        copy = ["" if _is_nan(value) else value for value in copy]
         return {role: [self.sheet.name, row, column, row + len(values) - 1, column], f"{role}_data": copy}
+
+
+def fixed(decimals: int) -> Style:
+    return {"num_format": f"#,##{0:.{min(max(decimals, 0), _MOST_DECIMALS)}f}"}
 
 
 def badge(group: int) -> Style:
     """For a group that counts from 0."""
     color = group_color(group)
     return {"bg_color": color, "font_color": ink_on(color), "bold": True, "align": "center"}
+
+
+def _is_nan(value: object) -> bool:
+    return isinstance(value, float) and math.isnan(value)
+
+
+def _height(text: str, style: Style, width: float) -> float:
+    size = style.get("font_size", _FONT_SIZE)
+    room = int((width - 2 * style.get("indent", 0)) * _FONT_SIZE / size)
+    # The filler stands for the second half of a wide letter.
+    lines = textwrap.wrap(re.sub(".", lambda sign: sign[0].ljust(cell_len(sign[0]), "x"), text), room)
+    return (len(lines) if style.get("text_wrap") else 1) * size * _LINE_SPACING
 
 
 def _native(cell: Cell, unit: str | None) -> Styled:
