@@ -1,11 +1,13 @@
 """A column of categories: one coordinate for each value, 1 in a row's own and 0 in the others."""
 
 import operator
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -16,6 +18,10 @@ from kentron.grouping.encoders.encoder import Encoder
 from kentron.grouping.json_fields import labels_at
 from kentron.tables import Column, Table
 from kentron.text import counted, percent, quoted, shortened
+
+if TYPE_CHECKING:
+    from kentron.grouping.sql.dialects import Term
+    from kentron.grouping.sql.query import Query
 
 MOST_LEVELS = 200
 
@@ -77,12 +83,43 @@ class CategoryEncoder(Encoder):
     def unseen_note(self, count: int) -> str:
         return f"{quoted(self.name)} has {counted(count, 'value')} that the model has not seen, read as blank."
 
+    def read_sql(self, query: "Query") -> list["Term"]:
+        return [level_sql(query, self.name, self.levels, range(1, len(self.levels) + 1))]
+
+    def encode_sql(self, query: "Query", values: Sequence["Term"]) -> list["Term"]:
+        is_level = "CAST(CASE WHEN {x} = {place} THEN 1 WHEN {x} <> {place} THEN 0 END AS DOUBLE PRECISION)"
+        return [query.let(is_level, x=values[0], place=place) for place in range(1, self.width + 1)]
+
     def to_json(self) -> dict[str, Any]:
         return {"levels": list(self.levels)}
 
     @classmethod
     def from_json(cls, name: str, fields: dict[str, Any]) -> Self:
         return cls(name, labels_at(fields, "levels", MOST_LEVELS))
+
+
+def level_sql(query: "Query", column: str, levels: Sequence[str], values: Sequence[float]) -> "Term":
+    """The value that goes with the cell's level, whatever its case, or NULL."""
+    exact = {_folded(level): value for level, value in zip(levels, values, strict=True)}
+    others = {_folded(other): value for level, value in exact.items() for other in _stored_forms(level)}
+    known = exact | {spelling: value for spelling, value in others.items() if spelling not in exact}
+    # LOWER knows only ASCII in SQLite, and in PostgreSQL under the C locale.
+    letters = sorted({*"".join(levels), *"".join(known).upper(), *"ς" * ("σ" in "".join(known))})
+    lowered = {letter: _folded(letter) for letter in letters if not letter.isascii() and _folded(letter) != letter}
+    text = query.let("LOWER({text})", text=query.replaced(query.text(column), lowered | {"\u00a0": " "}))
+    return query.let("CAST({value} AS DOUBLE PRECISION)", value=query.looked_up(text, list(known.items())))
+
+
+def _folded(text: str) -> str:
+    """A letter at a time, as SQL can do it. A capital sigma does not show whether it ends a word."""
+    return text.lower().replace("ς", "σ")
+
+
+def _stored_forms(level: str) -> list[str]:
+    """Other ways in which a database may give the level as text: as a number, or with its accents apart."""
+    as_number = {"true": "1", "false": "0"}.get(level, level)
+    forms = [as_number, f"{as_number}.0"] if re.fullmatch("-?[0-9]+", as_number) else []
+    return [*forms, unicodedata.normalize("NFD", level)]
 
 
 def _counted(name: str, part: Table) -> Counter[str]:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,10 @@ from kentron.grouping.columns.id_columns import header_words
 from kentron.grouping.columns.lookup import refuse_unread
 from kentron.grouping.encoders.number import NumberEncoder
 from kentron.tables import Column, Table
+
+if TYPE_CHECKING:
+    from kentron.grouping.sql.dialects import Term
+    from kentron.grouping.sql.query import Query
 
 # The days are those of a duration type, as Python writes it.
 _DURATION = r"^(?:(-?[0-9]+) days?,? )?(?:([0-9]+):)??([0-9]+):([0-5][0-9](?:\.[0-9]+)?)$"
@@ -59,6 +63,27 @@ class DurationEncoder(NumberEncoder):
         hours, minutes = divmod(int(minutes), 60)
         lead = f"{hours}:{minutes:02}" if hours else str(minutes)
         return f"{'-' * bool(value < 0)}{lead}:{seconds:0{2 + decimals + bool(decimals)}.{decimals}f}"
+
+    def exact_text(self, value: float) -> str:
+        return self.text(value, 1 if value % 1 else 5)
+
+    def read_sql(self, query: "Query") -> list["Term"]:
+        def split(text: "Term", mark: str) -> tuple["Term", "Term"]:
+            """The number before the mark, and the text after it. Without the mark, NULL and the whole text."""
+            at = query.let("NULLIF(STRPOS({text}, {mark}), 0)", text=text, mark=mark)
+            before = query.as_number(query.formula("SUBSTRING({text}, 1, {at} - 1)", text=text, at=at))
+            after = "COALESCE(SUBSTRING({text}, {at} + {length}), {text})"
+            return before, query.let(after, text=text, at=at, length=len(mark))
+
+        text = query.text(self.name)
+        days, rest = split(text, " day")
+        first, rest = split(query.let("LTRIM({rest}, 's, ')", rest=rest), ":")
+        second, rest = split(rest, ":")
+        last = query.as_number(query.let("CASE WHEN {first} >= 0 THEN {rest} END", first=first, rest=rest))
+        minutes = query.formula("COALESCE({first} * 60 + {second}, {first})", first=first, second=second)
+        seconds = query.let("COALESCE({days}, 0) * 86400 + {minutes} * 60 + {last}", days=days, minutes=minutes, last=last)
+        query.refuse_unread(seconds, text)
+        return [seconds]
 
     def trait(self, column: str, value: float, step: float, rivals: Floats) -> str:
         return f"{column} {self.text(value, step)}"

@@ -3,12 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from kentron.arrays import Floats
+from kentron.errors import InputError
 from kentron.tables import Column, Table
+from kentron.text import quoted
+
+if TYPE_CHECKING:  # Only `kentron export` pays for loading SQLGlot.
+    from kentron.grouping.sql.dialects import Term
+    from kentron.grouping.sql.query import Query
 
 LARGEST_SCALED = 1e100
 """Beyond it, sums of squared distances could overflow."""
@@ -53,6 +59,10 @@ class Encoder(ABC):
     def text(self, value: float, step: float) -> str:
         """A decoded value as people read it, where a difference of `step` matters."""
 
+    def exact_text(self, value: float) -> str:
+        """A round value, with all its digits."""
+        return f"{value:z,.15g}"
+
     def reading(self) -> str | None:
         """How the cells are read, where that is a guess: a sentence, less the columns that it holds for."""
         return None
@@ -86,6 +96,17 @@ class Encoder(ABC):
 
     def unseen_note(self, count: int) -> str:
         return f'"{self.name}" has values that the model has not seen: {count:,}.'
+
+    def read_sql(self, query: "Query") -> list["Term"]:
+        """What `read` gives, as columns of the query, with NULL for a blank."""
+        raise InputError(
+            f"Column {quoted(self.name)} holds a {self.kind} in each cell, which plain SQL cannot read. "
+            "Use kentron predict, or form the groups on columns of single values."
+        )
+
+    def encode_sql(self, query: "Query", values: Sequence["Term"]) -> list["Term"]:
+        """What `encode` gives, by the same arithmetic. A kind that has `read_sql` has this too."""
+        raise NotImplementedError
 
     @abstractmethod
     def to_json(self) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -12,12 +12,18 @@ from kentron.arrays import Floats
 from kentron.errors import InputError
 from kentron.grouping.columns.lookup import numbers_of
 from kentron.grouping.encoders.encoder import LARGEST_SCALED, Encoder
-from kentron.grouping.json_fields import field_at, number_at, require
+from kentron.grouping.json_fields import field_at, number_at, optional_at, require
 from kentron.tables import Column, Table
 from kentron.text import counted, decimals_for, number, quoted
 
+if TYPE_CHECKING:
+    from kentron.grouping.sql.dialects import Term
+    from kentron.grouping.sql.query import Query
+
 _FAR_PAST_CAP = 2.5
 """In units of the scale."""
+_LEAST_SQUARED = 1e-150
+"""PostgreSQL fails where a square underflows."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +137,22 @@ class NumberEncoder(Encoder):
             f"taken as {self.log.least:g}, the smallest that the model has seen."
         )
 
+    def read_sql(self, query: "Query") -> list["Term"]:
+        return [query.number(self.name)]
+
+    def encode_sql(self, query: "Query", values: Sequence["Term"]) -> list["Term"]:
+        (x,) = values
+        if self.low is not None:
+            x = query.let("CASE WHEN {x} < {low} THEN {low} ELSE {x} END", x=x, low=self.low)
+        if self.high is not None:
+            x = query.let("CASE WHEN {x} > {high} THEN {high} ELSE {x} END", x=x, high=self.high)
+        if self.log:
+            logarithm = "LN(CASE WHEN {x} + {shift} <= 0 THEN {least} ELSE {x} END + {shift})"
+            x = query.formula(logarithm, x=x, **asdict(self.log))
+        x = query.let("({x} - {offset}) / {scale}", x=x, offset=self.offset, scale=self.scale)
+        bounded = "CASE WHEN ABS({x}) > {most} THEN SIGN({x}) * {most} WHEN ABS({x}) < {least} THEN 0 ELSE {x} END"
+        return [query.let(bounded, x=x, most=LARGEST_SCALED, least=_LEAST_SQUARED)]
+
     def to_json(self) -> dict[str, Any]:
         fields = {"offset": self.offset, "scale": self.scale, "log": self.log and asdict(self.log)}
         optional = {"unit": self.unit, "low": self.low, "high": self.high}
@@ -145,6 +167,6 @@ class NumberEncoder(Encoder):
             given = field_at(fields, "log", dict)
             log = Logarithm(number_at(given, "shift"), number_at(given, "least"))
             require(log.least + log.shift > 0, "least", "a value that has a logarithm")
-        unit = None if fields.get("unit") is None else field_at(fields, "unit", str)
+        unit = optional_at(fields, "unit", str)
         low, high = (None if fields.get(key) is None else number_at(fields, key) for key in ("low", "high"))
         return cls(name, number_at(fields, "offset"), scale, log, unit, low, high)

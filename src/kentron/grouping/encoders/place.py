@@ -1,9 +1,10 @@
 """A latitude with its longitude: one place on the globe, as a point in space. So the date line is no border."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -14,6 +15,10 @@ from kentron.grouping.encoders.encoder import Encoder
 from kentron.grouping.json_fields import field_at, number_at, require
 from kentron.tables import Column, Table
 from kentron.text import decimals_for, number
+
+if TYPE_CHECKING:
+    from kentron.grouping.sql.dialects import Term
+    from kentron.grouping.sql.query import Query
 
 _LATITUDE, _LONGITUDE = re.compile(r"\blat(itude)?\b"), re.compile(r"\b(lng|lon|long|longitude)\b")
 _LIMITS = (90, 360)
@@ -80,6 +85,17 @@ class PlaceEncoder(Encoder):
 
     def text(self, value: float, step: float) -> str:
         return number(value, decimals_for(np.degrees(self.scale), 3))
+
+    def read_sql(self, query: "Query") -> list["Term"]:
+        north, east = degrees = [query.number(column) for column in self.columns]
+        for angle, limit in zip(degrees, _LIMITS, strict=True):
+            query.refuse("ABS({angle}) > {limit}", angle=angle, limit=limit)
+        return [query.let("{angle} + 0 * {other}", angle=a, other=b) for a, b in ((north, east), (east, north))]
+
+    def encode_sql(self, query: "Query", values: Sequence["Term"]) -> list["Term"]:
+        north, east = (query.let("{angle} * {degree}", angle=angle, degree=math.radians(1)) for angle in values)
+        axes = "COS({north}) * COS({east})", "COS({north}) * SIN({east})", "SIN({north})"
+        return [query.let(axis + " / {scale}", north=north, east=east, scale=self.scale) for axis in axes]
 
     def to_json(self) -> dict[str, Any]:
         return {"longitude": self.longitude, "scale": self.scale, "west": self.west}

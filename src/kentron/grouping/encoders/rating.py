@@ -3,17 +3,21 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from kentron.arrays import Floats
 from kentron.grouping.columns.lookup import count_unread, places_among
-from kentron.grouping.encoders.category import MOST_LEVELS
+from kentron.grouping.encoders.category import MOST_LEVELS, level_sql
 from kentron.grouping.encoders.number import NumberEncoder
 from kentron.grouping.json_fields import field_at, is_finite_number, labels_at, require
 from kentron.tables import Column, Table
 from kentron.text import counted, quoted
+
+if TYPE_CHECKING:
+    from kentron.grouping.sql.dialects import Term
+    from kentron.grouping.sql.query import Query
 
 _MOST_WORDINGS = 15
 _MIDDLE = "neutral|undecided|unsure|uncertain|neither( .* nor .*)?"
@@ -108,6 +112,13 @@ class RatingEncoder(NumberEncoder):
 
     def unseen_note(self, count: int) -> str:
         return f"{quoted(self.name)} has {counted(count, 'value')} outside the model's ratings, read as blank."
+
+    def exact_text(self, value: float) -> str:
+        below = [level for level, rank in zip(self.levels, self.ranks, strict=True) if rank <= value]
+        return quoted(below[-1]) if below else super().exact_text(value)
+
+    def read_sql(self, query: "Query") -> list["Term"]:
+        return [level_sql(query, self.name, self.levels, self.ranks)]
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {"levels": list(self.levels), "ranks": list(self.ranks)}

@@ -11,7 +11,8 @@ import numpy as np
 from kentron.errors import InputError
 from kentron.grouping.columns.blanks import Blank
 from kentron.grouping.encoders import KINDS, LARGEST_SCALED, Encoder, NumberEncoder
-from kentron.grouping.json_fields import DamageError, field_at, is_finite_number, number_at, objects_at, require
+from kentron.grouping.json_fields import DamageError, field_at, is_finite_number, number_at, objects_at, optional_at, require
+from kentron.grouping.model.drift import Baseline
 from kentron.grouping.model.model import Model
 from kentron.grouping.options import METRICS, MOST_EMPHASIS, MOST_GROUPS
 from kentron.grouping.scale.stretch import Stretch
@@ -35,9 +36,12 @@ def write_model(model: Model, path: str | os.PathLike[str]) -> None:
         "metric": model.preparation.metric,
         "blank": model.preparation.blank,
         "name_column": model.name_column,
+        "weight_column": model.weight_column,
+        "own_names": model.has_own_names,
         "columns": [_column(encoder) for encoder in model.preparation.encoders],
         "learned": stretch and stretch.to_json(),
         "groups": [dict(zip(("name", "size", "reach", "center", "means"), group, strict=True)) for group in groups],
+        "baseline": model.baseline and model.baseline.to_json(),
     }
     with written_whole(path, MODEL) as draft:
         draft.write_text(json.dumps(document, indent=2, allow_nan=False) + "\n", encoding="utf-8")
@@ -91,9 +95,8 @@ def _model(document: dict[str, Any]) -> Model:
     require(blank in get_args(Blank), "blank", "missing, zero or drop")
     preparation = Preparation(encoders, blank, document["metric"])
     require(len(set(preparation.names)) == len(preparation.names), "columns", "named differently")
-    if document.get("learned") is not None:
-        stretch = Stretch.from_json(field_at(document, "learned", dict), preparation.width)
-        preparation = replace(preparation, stretch=stretch)
+    if (learned := optional_at(document, "learned", dict)) is not None:
+        preparation = replace(preparation, stretch=Stretch.from_json(learned, preparation.width))
     groups = objects_at(document, "groups")
     require(len(groups) <= MOST_GROUPS, "groups", f"at most {MOST_GROUPS:,}")
     radii = np.array([number_at(group, "reach") for group in groups])
@@ -103,14 +106,18 @@ def _model(document: dict[str, Any]) -> Model:
     centers = np.array([_center(group, preparation.width) for group in groups], np.float64)
     # The first version kept no means, but had only numbers.
     is_first = document["version"] == 1
+    baseline = optional_at(document, "baseline", dict)
     return Model(
         preparation,
         centers,
         radii,
         tuple(field_at(group, "name", str) for group in groups),
         sizes,
-        None if document.get("name_column") is None else field_at(document, "name_column", str),
+        optional_at(document, "name_column", str),
         preparation.unscaled(centers).tolist() if is_first else [_means(group, preparation) for group in groups],
+        has_own_names=bool(optional_at(document, "own_names", bool)),
+        weight_column=optional_at(document, "weight_column", str),
+        baseline=None if baseline is None else Baseline.from_json(baseline, preparation, len(groups)),
     )
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kentron.arrays import Counts, Floats, Labels
-from kentron.grouping.columns.blanks import notes_on_blanks
+from kentron.grouping.columns.blanks import notes_on_blanks, settle_blanks
 from kentron.grouping.columns.lookup import RowNames, match_name, matching_columns
+from kentron.grouping.model.drift import Baseline, Drift, drift_phrases
 from kentron.grouping.scale.transform import Batch, Preparation
 from kentron.tables import Table
 from kentron.text import listed
@@ -35,6 +36,12 @@ class Prediction:
     notes: tuple[str, ...]
     warning: str | None
     """The sentence that names the far rows, if there are any."""
+    drift: tuple[Drift, ...] | None
+    """How the rows differ from those of the fit. None where the model file does not tell of those."""
+
+    @property
+    def drift_warning(self) -> str | None:
+        return f"The rows no longer look like those of the fit: {drift_phrases(self.drift)}." if self.drift else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +55,7 @@ class _Placed:
     unseen: Counts
     n_far: int
     far_names: tuple[str, ...]
+    baseline_counts: Counts
 
     def merged(self, other: "_Placed") -> "_Placed":
         return _Placed(*(getattr(self, field.name) + getattr(other, field.name) for field in fields(self)))
@@ -67,14 +75,22 @@ class Model:
     """For each group and column, the members' center in the table's units, as JSON holds it."""
     has_own_names: bool = False
     """Whether the user gave `group_names`. Labelled rows then carry them."""
+    weight_column: str | None = None
+    """Of the fit, for a later fit that starts from this one."""
+    baseline: Baseline | None = None
 
-    def predict(self, table: Table, each_row: bool = True, with_skipped: bool = False) -> Prediction:
-        """With `with_skipped`, the arrays also have a place for each total and remark of the source."""
+    def check(self, table: Table) -> list[str]:
+        """Refuse a table that lacks a column, or means something else by one. The notes tell of any guess."""
         columns, notes = matching_columns(table, self.preparation.names)
         fitted = self.preparation.encoded(self.preparation.unstretched(self.centers))
         for (encoder, own), centers in zip(self.preparation.by_encoder(columns), fitted, strict=True):
             # The centers of directions tell nothing of a column's size.
             encoder.check(table, own, None if self.preparation.metric == "cosine" else centers)
+        return notes
+
+    def predict(self, table: Table, each_row: bool = True, with_skipped: bool = False) -> Prediction:
+        """With `with_skipped`, the arrays also have a place for each total and remark of the source."""
+        notes = self.check(table)
         placed = table.fold("placing", partial(self._place, each_row, with_skipped), _Placed.merged)
         n_unused, *sizes = placed.sizes.tolist()
         notes += notes_on_blanks(placed.n_rows_with_blanks, n_unused, self.preparation.blank)
@@ -83,7 +99,9 @@ class Model:
         far = listed(placed.far_names, count=placed.n_far)
         warning = f"Far from every group, and put in the nearest all the same: {far}." if placed.n_far else None
         groups, distances, flags = (np.concatenate(pieces) for pieces in zip(*placed.rows, strict=True))
-        return Prediction(groups, distances, flags, tuple(sizes), (*table.notes, *notes), warning)
+        baseline = self.baseline
+        drift = baseline.drift(self.preparation, placed.baseline_counts, placed.sizes[1:]) if baseline else None
+        return Prediction(groups, distances, flags, tuple(sizes), (*table.notes, *notes), warning, drift)
 
     def place_rows(self, table: Table, batch: Batch) -> tuple[Counts, Floats, Flags]:
         """The group, distance and far flag of each row at hand."""
@@ -104,6 +122,8 @@ class Model:
         batch = self.preparation.batch_of(part)
         groups, distances, far = self.place_rows(part, batch)
         given = self.preparation.by_encoder(matching_columns(part, self.preparation.names)[0])
+        read = [encoder.read(part, own) for encoder, own in given]
+        columns = settle_blanks([values for own in read for values in own], self.preparation.blank)[0]
         rows = (groups, distances, far) if each_row else (groups[:0].copy(), distances[:0].copy(), far[:0].copy())
         if each_row and with_skipped:
             rows = part.per_source_row(groups, 0), part.per_source_row(distances, np.nan), part.per_source_row(far, 0)
@@ -111,9 +131,10 @@ class Model:
             [rows],
             np.bincount(groups, minlength=len(self.centers) + 1),
             batch.n_rows_with_blanks,
-            np.array([encoder.count_unseen(own, encoder.read(part, own)) for encoder, own in given]),
+            np.array([encoder.count_unseen(own, values) for (encoder, own), values in zip(given, read, strict=True)]),
             int(far.sum()),
             self.row_names(part).of(np.flatnonzero(far)[:_NAMED]) if far.any() else (),
+            self.baseline.counts_in(self.preparation, columns) if self.baseline else np.zeros(0, np.int64),
         )
 
     def far_rows(self, batch: Batch, labels: Labels, distances: Floats) -> Counts:

@@ -20,11 +20,15 @@ class Stretch:
     fill: Floats
     """The means of the groups that it was learned from. A row's blanks take the values of the nearest."""
 
+    @property
+    def lengths(self) -> Floats:
+        """How much each coordinate is stretched, and so how much it counts in finding a row's fill."""
+        return np.linalg.norm(self.matrix, axis=1)
+
     def of(self, coordinates: Floats) -> Floats:
         blank = np.isnan(coordinates)
         if len(rows := np.flatnonzero(blank.any(axis=1))):
-            # Each column counts by its own stretch.
-            lengths = np.linalg.norm(self.matrix, axis=1)
+            lengths = self.lengths
             nearest = as_rows(coordinates[rows] * lengths, missing="ignore").nearest(self.fill * lengths)
             coordinates = coordinates.copy()
             coordinates[rows] = np.where(blank[rows], self.fill[nearest], coordinates[rows])

@@ -239,6 +239,11 @@ class _Typist:
         return ColumnProblems(self.rules.source, name, self.cells.lines, name.casefold() in self.rules.expected)
 
 
+def blank_codes(least: float) -> list[float]:
+    """The numbers that are read as blanks in a column whose other values go down to `least`."""
+    return [code for code in _MISSING_CODES if least >= code / _CODE_DISTANCE]
+
+
 def _without(text: pl.Series, unwanted: pl.Series) -> pl.Series:
     return text.set(unwanted.fill_null(False), None) if unwanted.any() else text
 

@@ -48,7 +48,7 @@ def write_table(table: Table, added: Added | Callable[[Table], Added], path: str
     suffix = Path(path).suffix.lower()
     added_to = added if callable(added) else lambda _: added
     own, added_titles = _titles(table), list(added_to(table))
-    titles, notes = _renamed(own, set(added_titles))
+    titles, notes = renamed(own, set(added_titles))
     titles += added_titles
     with written_whole(path) as draft:
         if suffix == ".xlsx":
@@ -78,7 +78,8 @@ def _titles(table: Table) -> list[str]:
     return list(header) if any(header) else unique_names(header)
 
 
-def _renamed(own: list[str], added: set[str]) -> tuple[list[str], tuple[str, ...]]:
+def renamed(own: list[str], added: set[str]) -> tuple[list[str], tuple[str, ...]]:
+    """The source's titles, changed where an added column takes one, and a note on each change."""
     taken = added | {title.strip() for title in own}
     titles, notes = [], []
     for written in own:

@@ -1,0 +1,115 @@
+"""How each database spells names, values and formulas. SQLGlot does the spelling."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+import sqlglot
+from sqlglot import exp
+
+from kentron.errors import InputError
+from kentron.text import quoted
+
+_SLOT = re.compile(r"\bslot_(\w+)")
+_CONTROL = re.compile(r"([\x01-\x1f\x7f])")
+_PART_OF_NAME = r'"(?:[^"]|"")+"|[^.]+'
+
+
+@dataclass(frozen=True)
+class Term:
+    """An expression in a dialect, with the computed columns that it reads."""
+
+    text: str
+    uses: frozenset[str] = frozenset()
+
+
+Operand = Term | str | float
+
+
+def joined(separator: str, terms: Iterable[Term], start: str = "", end: str = "") -> Term:
+    terms = list(terms)
+    return Term(start + separator.join(t.text for t in terms) + end, frozenset().union(*(t.uses for t in terms)))
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    lateral_join: str | None = None
+    """Joins each row to the column `value` of a query about that row. Without it, the database must be able to leave
+    columns out of a `*`."""
+    most_columns: int = 10_000
+
+    def value(self, value: Operand) -> Term:
+        if isinstance(value, Term):
+            return value
+        if isinstance(value, float):
+            # Without an exponent, DuckDB and Snowflake would read a decimal type.
+            return Term(text if "e" in (text := repr(float(value))) else f"{text}e0")
+        if not isinstance(value, str):
+            return Term(str(value))
+        # Control characters are spelled out, so that a terminal does not obey them and an editor does not lose them.
+        pieces = [
+            self.formula("CHR({code})", code=ord(piece)) if odd % 2 else Term(exp.Literal.string(piece).sql(self.name))
+            for odd, piece in enumerate(_CONTROL.split(_checked(value)))
+        ]
+        return pieces[0] if len(pieces) == 1 else joined(" || ", (p for p in pieces if p.text != "''"), "(", ")")
+
+    def identifier(self, name: str) -> str:
+        return exp.to_identifier(_checked(name), quoted=True).sql(self.name)
+
+    def table(self, name: str) -> str:
+        """A dot parts a schema from its table, unless it stands within double quotes."""
+        if not re.fullmatch(rf"(?:{_PART_OF_NAME})(?:\.(?:{_PART_OF_NAME})){{0,2}}", name):
+            raise InputError(f"--table cannot be {quoted(name)}. Give a name such as customers or shop.customers.")
+        parts = re.findall(_PART_OF_NAME, name)
+        return ".".join(self.identifier(p[1:-1].replace('""', '"') if p[0] == p[-1] == '"' else p) for p in parts)
+
+    def formula(self, template: str, **operands: Operand) -> Term:
+        """The template is in PostgreSQL's spelling, with a {slot} for each operand. It adds no parentheses."""
+        terms = {slot: self.value(operand) for slot, operand in operands.items()}
+        text = _SLOT.sub(lambda slot: terms[slot[1]].text, _translated(template, self.name))
+        return Term(text, frozenset().union(*(term.uses for term in terms.values())))
+
+    def as_number(self, cell: Term) -> Term:
+        if self.name != "sqlite":
+            return self.formula("CAST({cell} AS DOUBLE PRECISION)", cell=cell)
+        # SQLite casts any text to a number, and so '' to 0. Only text that is a number equals its cast.
+        return Term("CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END".format(cell.text), cell.uses)
+
+    @property
+    def exclude(self) -> str:
+        """The word that leaves columns out of a `*`."""
+        return exp.Star(except_=[exp.column("x")]).sql(self.name).split()[1]
+
+
+DIALECTS = {
+    dialect.name: dialect
+    for dialect in (
+        # SQLite has no LATERAL, but a table-valued function may take a query about the row.
+        Dialect("sqlite", "LEFT JOIN json_each((\n{}\n)) AS kentron_placed", 2000),
+        Dialect("postgres", "LEFT JOIN LATERAL (\n{}\n) AS kentron_placed ON TRUE", 1664),
+        Dialect("duckdb"),
+        Dialect("bigquery"),
+        Dialect("snowflake"),
+        Dialect("databricks"),
+    )
+}
+
+
+def dialect_named(name: str) -> Dialect:
+    if (found := DIALECTS.get(str(name).lower().replace("postgresql", "postgres"))) is None:
+        *first, last = DIALECTS
+        raise InputError(f"--sql cannot be {quoted(str(name))}. Choose {', '.join(first)} or {last}.")
+    return found
+
+
+@cache
+def _translated(template: str, dialect: str) -> str:
+    return sqlglot.transpile(re.sub(r"\{(\w+)\}", r"slot_\1", template), "postgres", dialect)[0]
+
+
+def _checked(text: str) -> str:
+    if re.search("[\0\ud800-\udfff]", text):
+        raise InputError(f"SQL cannot hold a character of {quoted(text)}. Remove it, and save the model again.")
+    return text
