@@ -12,6 +12,7 @@ from kentron.grouping.columns.lookup import RowNames, find_column, find_columns
 from kentron.grouping.columns.roles import Roles, assign_roles
 from kentron.grouping.columns.statistics import usable_columns
 from kentron.grouping.encoders import Encoder, PlaceEncoder, VectorEncoder, encoders_for
+from kentron.grouping.model.changes import Start
 from kentron.grouping.options import PrepareOptions
 from kentron.grouping.scale.learning import LearnedScale
 from kentron.grouping.scale.scaling import closing_note, scaled
@@ -32,27 +33,31 @@ class Prepared:
     categories: tuple[Column, ...]
     describing: tuple[Encoder, ...]
     """The measurements that only describe the groups."""
+    free_text: tuple[str, ...]
+    """The columns whose words describe them."""
     early_notes: tuple[str, ...]
     """The notes that are known before the search."""
     n_rows: int
     """All rows that get a group. Of a file in parts, the table and the batch hold only a sample."""
     n_rows_with_blanks: int
     learned: LearnedScale | None = None
+    start: Start | None = None
+    """The saved model that the preparation comes from, with any scale that was learned then."""
 
     @property
     def has_blanks(self) -> bool:
         """Whether the search meets any."""
-        return self.n_rows_with_blanks > 0 and not self.learned
+        return self.n_rows_with_blanks > 0 and not self.preparation.stretch
 
     @property
     def notes(self) -> tuple[str, ...]:
         """Each guess, the reader's first, with the flag that overrides it."""
-        return (*self.early_notes, *closing_note(self.preparation, self.options))
+        return self.early_notes if self.start else (*self.early_notes, *closing_note(self.preparation, self.options))
 
     @property
     def may_learn(self) -> bool:
         is_rigid = all(encoder.is_rigid for encoder in self.preparation.encoders)
-        return self.options.scaling == "auto" and not (self.options.emphasis or is_rigid)
+        return self.options.scaling == "auto" and not (self.options.emphasis or is_rigid or self.start)
 
     def with_scale(self, learned: LearnedScale | None) -> "Prepared":
         if learned is self.learned:
@@ -67,7 +72,7 @@ class Prepared:
             self,
             table=table,
             batch=self.preparation.batch_of(table),
-            measurements=_measurements(table, self.preparation),
+            measurements=measurements_of(table, self.preparation),
             name=self.name and table.column(self.name.name),
             categories=tuple(table.column(column.name) for column in self.categories),
         )
@@ -100,21 +105,20 @@ def prepare(table: Table, options: PrepareOptions | None = None) -> Prepared:
     notes += _reading_notes(usable.encoders)
     notes += notes_on_blanks(statistics.n_rows_with_blanks, table.n_all_rows - statistics.n_rows, usable.blank)
     preparation = scaled(table, usable, statistics, options, notes)
-    if preparation.weight_column:
-        notes.append(f"Each row counts by its {quoted(preparation.weight_column)} in all sizes, shares and means.")
     return Prepared(
         table=table,
         options=options,
         preparation=preparation,
         batch=preparation.batch_of(table),
-        measurements=_measurements(table, preparation),
+        measurements=measurements_of(table, preparation),
         name=roles.name,
         categories=roles.categories,
         describing=(
             *(own for own in draft.encoders if own.name in sparse),
             *encoders_for(table, roles.describing, (), ()),
         ),
-        early_notes=(*notes, *_sample_notes(table)),
+        free_text=tuple(column.name for column in roles.free_text),
+        early_notes=(*notes, *counting_notes(table, preparation)),
         n_rows=statistics.n_rows,
         n_rows_with_blanks=statistics.n_rows_with_blanks,
     )
@@ -140,15 +144,19 @@ def _reading_notes(encoders: Sequence[Encoder]) -> list[str]:
     ]
 
 
-def _measurements(table: Table, preparation: Preparation) -> tuple[Floats, ...]:
+def measurements_of(table: Table, preparation: Preparation) -> tuple[Floats, ...]:
     return tuple(settle_blanks(preparation.values_in(table), preparation.blank)[0])
 
 
-def _sample_notes(table: Table) -> list[str]:
+def counting_notes(table: Table, preparation: Preparation) -> list[str]:
+    """Which rows count, and how much."""
+    weight = preparation.weight_column
+    notes = [f"Each row counts by its {quoted(weight)} in all sizes, shares and means."] if weight else []
     if not table.parts:
-        return []
+        return notes
     return [
+        *notes,
         f"{table.source} is read in parts (--load whole holds it in memory). Scales, centers, sizes and costs of the "
         f"groups come from all {table.n_all_rows:,} rows; the columns' roles, the comparison of numbers of groups, "
-        f"borders, typical rows and plots from a random sample of about {table.n_rows:,}."
+        f"borders, typical rows, medians, rules, stability and plots from a random sample of about {table.n_rows:,}."
     ]

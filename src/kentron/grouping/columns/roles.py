@@ -1,6 +1,7 @@
 """The part that each column plays: measured, naming the rows, describing the groups, or left out."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,8 @@ from kentron.text import flag, quoted
 _MOST_KINDS_OF_PEOPLE = 8  # Under a header such as "Student", fewer values are more likely yes and no, or types.
 _MOST_CATEGORY_LEVELS = 30
 _LONGEST_LABEL = 60
+_FEWEST_WORDS = 2.5
+"""In the average cell of free text. People's names have about two."""
 _NAME_SHARE, _MOST_LEVELS_PER_ROW = 0.9, 0.7
 _LABEL_KINDS = ("row number", "id", "code", "date")
 _LEFT_OUT = {
@@ -45,13 +48,15 @@ class Roles:
     categories: tuple[Column, ...]
     describing: tuple[Column, ...]
     """Measurements that only describe the groups, as the categories do."""
+    free_text: tuple[Column, ...]
     notes: tuple[str, ...]
 
 
-def assign_roles(table: Table, options: PrepareOptions) -> Roles:
+def assign_roles(table: Table, options: PrepareOptions, of_model: Sequence[Column] = ()) -> Roles:
+    """`of_model` are the columns that a saved model forms its groups on, and reads in its own way."""
     dropped = find_columns(table, options.drop, "--drop")
     named = None if options.name is None else find_column(table, str(options.name), "--name")
-    listed, added = _asked_for(table, options)
+    listed, added = (list(of_model), []) if of_model else _asked_for(table, options)
     if both := [column.name for column in listed + added if column in dropped]:
         raise InputError(f"{quoted(both)} is in both --columns and --drop. Take it out of one.")
 
@@ -73,7 +78,7 @@ def assign_roles(table: Table, options: PrepareOptions) -> Roles:
     measured = listed + added if listed else list(dict.fromkeys(vectors + added)) if vectors else guessed
     nominal = [column for column in measured if reads_text and column.kind == "text" and not written.get(column)]
     for column in measured:
-        if column not in nominal and not written.get(column):
+        if column not in nominal and not (written.get(column) or of_model):
             numbers_of(table, column, "Take the column out of --columns.")
     guessed_numbers = [column for column in measured if column.kind == "number" and column not in added]
     unmeasured = [] if listed else bookkeeping(guessed_numbers, table.columns)
@@ -96,15 +101,26 @@ def assign_roles(table: Table, options: PrepareOptions) -> Roles:
         raise InputError(_nothing_to_measure(table, others))
     categories = tuple(column for column in categories if column not in nominal)
     notes += _category_notes(categories, is_guess=not listed, can_form=reads_text)
+    texts = [c for c, kind in kinds.items() if kind == "text" and c not in (*categories, *nominal)]
+    free_text = tuple(filter(_is_free_text, [named, *texts] if named else texts))
+    if wordy := [column.name for column in free_text if column is not name]:
+        notes.append(
+            f"Free text describes the groups by its distinctive words: {quoted(wordy)} (--drop leaves it out)."
+        )
     if not listed:
-        notes += _left_out_notes({c: kind for c, kind in others.items() if c not in (*categories, *nominal)})
+        notes += _left_out_notes(
+            {c: kind for c, kind in others.items() if c not in (*categories, *nominal, *free_text)}
+        )
     used = {*measured, *records}
     describing = [c for c, kind in kinds.items() if kind == c.kind == "number" and not c.problem and c not in used]
     if vectors and not listed and describing:
         notes.append(f"Beside a vector, the other columns only describe the groups{_override(describing)}.")
     notes += [f"{found.reason}{_override(found.columns)}." for found in unmeasured]
     notes += map(_sum_note, sums)
-    return Roles(tuple(measured), tuple(nominal), (*listed, *added), name, categories, tuple(describing), tuple(notes))
+    asked_for = (*listed, *added)
+    return Roles(
+        tuple(measured), tuple(nominal), asked_for, name, categories, tuple(describing), free_text, tuple(notes)
+    )
 
 
 def _is_who(column: Column) -> bool:
@@ -210,6 +226,14 @@ def _is_category(column: Column, kind: str) -> bool:
     if kind not in ("text", "code", "id") or not _is_short_and_filled(column, 0.5):
         return False
     return 2 <= _cells(column).n_unique() <= min(_MOST_CATEGORY_LEVELS, _MOST_LEVELS_PER_ROW * len(column.values))
+
+
+def _is_free_text(column: Column) -> bool:
+    if column.kind != "text":
+        return False
+    # Chinese and Japanese leave no spaces, and take about three characters for a word.
+    words = _cells(column).head(1000).str.count_matches(r"[\p{Han}\p{Hiragana}\p{Katakana}]{3}|(?:^|\s)\p{L}")
+    return bool(words.sum() >= _FEWEST_WORDS * len(words) > 0)
 
 
 def _override(columns: list[Column]) -> str:

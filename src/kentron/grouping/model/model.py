@@ -38,6 +38,7 @@ class Prediction:
     """The sentence that names the far rows, if there are any."""
     drift: tuple[Drift, ...] | None
     """How the rows differ from those of the fit. None where the model file does not tell of those."""
+    n_rows_with_blanks: int
 
     @property
     def drift_warning(self) -> str | None:
@@ -79,18 +80,13 @@ class Model:
     """Of the fit, for a later fit that starts from this one."""
     baseline: Baseline | None = None
 
-    def check(self, table: Table) -> list[str]:
-        """Refuse a table that lacks a column, or means something else by one. The notes tell of any guess."""
+    def predict(self, table: Table, each_row: bool = True, with_skipped: bool = False) -> Prediction:
+        """With `with_skipped`, the arrays also have a place for each total and remark of the source."""
         columns, notes = matching_columns(table, self.preparation.names)
         fitted = self.preparation.encoded(self.preparation.unstretched(self.centers))
         for (encoder, own), centers in zip(self.preparation.by_encoder(columns), fitted, strict=True):
             # The centers of directions tell nothing of a column's size.
             encoder.check(table, own, None if self.preparation.metric == "cosine" else centers)
-        return notes
-
-    def predict(self, table: Table, each_row: bool = True, with_skipped: bool = False) -> Prediction:
-        """With `with_skipped`, the arrays also have a place for each total and remark of the source."""
-        notes = self.check(table)
         placed = table.fold("placing", partial(self._place, each_row, with_skipped), _Placed.merged)
         n_unused, *sizes = placed.sizes.tolist()
         notes += notes_on_blanks(placed.n_rows_with_blanks, n_unused, self.preparation.blank)
@@ -101,7 +97,8 @@ class Model:
         groups, distances, flags = (np.concatenate(pieces) for pieces in zip(*placed.rows, strict=True))
         baseline = self.baseline
         drift = baseline.drift(self.preparation, placed.baseline_counts, placed.sizes[1:]) if baseline else None
-        return Prediction(groups, distances, flags, tuple(sizes), (*table.notes, *notes), warning, drift)
+        told = (*table.notes, *notes)
+        return Prediction(groups, distances, flags, tuple(sizes), told, warning, drift, placed.n_rows_with_blanks)
 
     def place_rows(self, table: Table, batch: Batch) -> tuple[Counts, Floats, Flags]:
         """The group, distance and far flag of each row at hand."""
