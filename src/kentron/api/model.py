@@ -1,13 +1,15 @@
 """A saved model, applied to new rows."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 
-from kentron.api.request import Loading, share_out
+from kentron.api.request import Loading, file_of, share_out
 from kentron.arrays import Counts
+from kentron.errors import InputError
 from kentron.grouping import Model, Prediction, read_model
 from kentron.outputs import FilePath
 from kentron.tables import Passes, ReadOptions, open_table
@@ -15,6 +17,10 @@ from kentron.tables import Passes, ReadOptions, open_table
 
 class FarRowsWarning(UserWarning):
     """Some rows are unlike the members of every group."""
+
+
+class DriftWarning(UserWarning):
+    """The rows as a whole no longer look like those that the groups were formed on."""
 
 
 class SavedModel:
@@ -34,7 +40,7 @@ class SavedModel:
 
     @property
     def names(self) -> list[str]:
-        """Each group's short name."""
+        """Each group's name: the one that it was given, or else a short description."""
         return list(self._model.group_names)
 
     @property
@@ -57,20 +63,32 @@ class SavedModel:
     def predict(self, table: Any, **options: Any) -> Counts:
         """Each row's group, or 0 for a row that can have none. A `FarRowsWarning` names rows far from every group.
 
-        Columns are matched by name. One row may come as a dict, a pandas Series or a list. The options are those for
-        reading a file, such as `sheet`.
+        A `DriftWarning` says where the rows as a whole differ from those of the fit. Columns are matched by name. One
+        row may come as a dict, a pandas Series or a list. The options are those for reading a file, such as `sheet`.
         """
         prediction = self.assign(table, **options)
         if prediction.warning:
             warnings.warn(prediction.warning, FarRowsWarning, stacklevel=2)
+        if prediction.drift_warning:
+            warnings.warn(prediction.drift_warning, DriftWarning, stacklevel=2)
         return prediction.groups
 
     def assign(self, table: Any, **options: Any) -> Prediction:
-        """As `predict`, but with each row's `groups`, `distances` and `far` flag, and no warning."""
+        """As `predict`, but with each row's `groups`, `distances` and `far` flag, the `drift`, and no warning."""
         reading, loading = share_out(options, ReadOptions, Loading)
         passes, preparation = Passes(loading.load, loading.scheduler), self._model.preparation
         rows = open_table(_as_table(table, self.columns), reading, passes, preparation.number_names)
         return self._model.predict(rows, with_skipped=True)
+
+    def sql(self, dialect: str, table: str, *, keep: str | Sequence[str] = ()) -> str:
+        """One SELECT that gives the rows of a database's table with the groups of `predict`, as `kentron export` does.
+
+        The dialect is sqlite, duckdb, postgres, bigquery, snowflake or databricks. With `keep`, only those of the
+        table's columns are selected.
+        """
+        from kentron.grouping.model.sql_export import export_sql
+
+        return export_sql(self._model, dialect, table, [keep] if isinstance(keep, str) else keep).sql
 
     def __repr__(self) -> str:
         return f"<Kentron model of {self.k} groups on {self.columns}>"
@@ -79,6 +97,28 @@ class SavedModel:
 def load(path: FilePath) -> SavedModel:
     """Open a model that `Grouping.save` or `kentron cluster --model` wrote."""
     return SavedModel(read_model(path))
+
+
+def model_of(given: SavedModel | FilePath) -> tuple[Model, str]:
+    """The model in memory or in a file, and what to call it."""
+    if isinstance(given, SavedModel):
+        return given._model, "the earlier model"
+    if (file := file_of(given)) is None:
+        raise InputError(f"start_from cannot be a {type(given).__name__}. Give a model's file, or a Grouping.")
+    return read_model(file), file.name
+
+
+def group_column(groups: Counts) -> pl.Series:
+    """Groups as a file shows them: blank for a row that has none."""
+    return pl.Series(groups).replace(0, None)
+
+
+def group_columns(model: Model, groups: Counts) -> dict[str, pl.Series]:
+    """The columns that label rows: `group`, and `group_name` where the user gave names."""
+    columns = {"group": group_column(groups)}
+    if model.has_own_names:
+        columns["group_name"] = pl.Series([None, *model.group_names], dtype=pl.String).gather(groups)
+    return columns
 
 
 def _as_table(given: Any, columns: list[str]) -> Any:

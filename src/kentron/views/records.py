@@ -2,9 +2,12 @@
 
 import json
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from typing import Any
 
-from kentron.grouping import Analysis, Prediction
+from kentron.grouping import Analysis, Model, Prediction
+from kentron.grouping.model.changes import Changes
+from kentron.grouping.model.drift import Drift
 from kentron.grouping.explanation.profile_lines import cells_of
 from kentron.grouping.explanation.profiles import Profiles
 from kentron.grouping.explanation.rules import Rule
@@ -55,6 +58,7 @@ def analysis_record(analysis: Analysis) -> dict[str, Any]:
             for tab in analysis.crosstabs
         ],
         "notes": list(analysis.notes),
+        **({"changes": _changes_record(analysis.changes)} if analysis.changes else {}),
     }
 
 
@@ -81,7 +85,22 @@ def _series_record(series: Series) -> dict[str, Any]:
     return {"columns": list(series.columns)} | {key: list(map(cells_of, own)) for key, own in curves.items()}
 
 
-def prediction_json(prediction: Prediction) -> Iterator[str]:
+def _changes_record(changes: Changes) -> dict[str, Any]:
+    return {
+        "summary": " ".join(changes.sentences),
+        "moved": changes.n_moved,
+        "moves": changes.moves.tolist(),
+        "moved_rows": list(map(asdict, changes.moved_rows)),
+        "groups": list(map(asdict, changes.groups)),
+        "drift": _drift_record(changes.drift),
+    }
+
+
+def _drift_record(drift: tuple[Drift, ...] | None) -> list[dict[str, Any]] | None:
+    return None if drift is None else list(map(asdict, drift))
+
+
+def prediction_json(model: Model, prediction: Prediction) -> Iterator[str]:
     """One object, in pieces: as Python's lists, the values of a large file would not fit in memory."""
     lists: dict[str, tuple[Any, Callable[[Any], list[Any]]]] = {
         "groups": (prediction.groups, lambda groups: [group or None for group in groups.tolist()]),
@@ -94,4 +113,5 @@ def prediction_json(prediction: Prediction) -> Iterator[str]:
         for first in range(0, len(values), _PIECE):
             yield ", " * (first > 0) + json.dumps(plain(values[first : first + _PIECE]), allow_nan=False)[1:-1]
         yield "], "
-    yield f'"notes": {json.dumps(prediction.notes)}}}\n'
+    rest = {"names": model.group_names, "drift": _drift_record(prediction.drift), "notes": prediction.notes}
+    yield json.dumps(rest).removeprefix("{") + "\n"

@@ -1,6 +1,7 @@
 """The part that each column plays: measured, naming the rows, describing the groups, or left out."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,10 +52,11 @@ class Roles:
     notes: tuple[str, ...]
 
 
-def assign_roles(table: Table, options: PrepareOptions) -> Roles:
+def assign_roles(table: Table, options: PrepareOptions, of_model: Sequence[Column] = ()) -> Roles:
+    """`of_model` are the columns that a saved model forms its groups on, and reads in its own way."""
     dropped = find_columns(table, options.drop, "--drop")
     named = None if options.name is None else find_column(table, str(options.name), "--name")
-    listed, added = _asked_for(table, options)
+    listed, added = (list(of_model), []) if of_model else _asked_for(table, options)
     if both := [column.name for column in listed + added if column in dropped]:
         raise InputError(f"{quoted(both)} is in both --columns and --drop. Take it out of one.")
 
@@ -76,7 +78,7 @@ def assign_roles(table: Table, options: PrepareOptions) -> Roles:
     measured = listed + added if listed else list(dict.fromkeys(vectors + added)) if vectors else guessed
     nominal = [column for column in measured if reads_text and column.kind == "text" and not written.get(column)]
     for column in measured:
-        if column not in nominal and not written.get(column):
+        if column not in nominal and not (written.get(column) or of_model):
             numbers_of(table, column, "Take the column out of --columns.")
     guessed_numbers = [column for column in measured if column.kind == "number" and column not in added]
     unmeasured = [] if listed else bookkeeping(guessed_numbers, table.columns)

@@ -20,6 +20,7 @@ from kentron.grouping.explanation.separation import Separation, leading_columns,
 from kentron.grouping.explanation.series import Series, series_in
 from kentron.grouping.explanation.stability import stability_of
 from kentron.grouping.model.changes import Changes
+from kentron.grouping.model.drift import Baseline
 from kentron.grouping.model.model import Model, outlier_radii
 from kentron.grouping.options import SearchOptions
 from kentron.grouping.prepared import Prepared
@@ -75,9 +76,11 @@ def _listed(task: Callable[[Table], Counts], part: Table) -> list[Counts]:
     return [part.per_source_row(task(part), 0)]
 
 
-def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: ChosenK | None) -> Analysis:
-    order = _falling_size(prepared, best)
+def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: ChosenK | None, order: Counts | None = None) -> Analysis:
+    """The groups are numbered in this `order` of the fit's centers, or else the largest first."""
+    order = _falling_size(prepared, best) if order is None else order
     centers = best.centers[order]
+    baseline = _baseline(prepared, centers)
     # Under size limits, a row's group need not be the nearest.
     kept = np.argsort(order).astype(np.int32)[best.labels] if options.size_flag else None
     counts, prepared, labels = count_groups(prepared, centers, best.sizes[order], kept)
@@ -95,6 +98,7 @@ def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: Chose
     saved = replace(prepared.preparation, weight_column=None)
     names = group_names(prepared, profiles, members, [own[0] for own in typical])
     model = Model(saved, centers, radii, names, profiles.sizes, name_column, profiles.cells[:-1])
+    model = replace(model, weight_column=prepared.preparation.weight_column, baseline=baseline)
     separation = Separation.of(prepared, centers, labels, profiles)
     if choice and choice.grounds:
         # The verdict must speak of the borders that are shown beside it.
@@ -102,8 +106,10 @@ def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: Chose
         verdict, headline = choice.grounds.text(shown, numbered=True), choice.grounds.headline(shown)
         choice = replace(choice, verdict=verdict, headline=headline)
     # A learned scale shrinks what does not part the groups, and would flatter them.
-    explained = profiles.explained if prepared.learned else 1 - best.wcss / best.total_ss
+    explained = profiles.explained if prepared.preparation.stretch else 1 - best.wcss / best.total_ss
     leading = leading_columns(profiles) if prepared.options.scaling == "auto" else []
+    # Advice names flags that change the preparation, which a saved model has settled.
+    advice = [] if prepared.start else advice_on(prepared, profiles, separation, choice)
     return Analysis(
         prepared=prepared,
         options=options,
@@ -122,8 +128,14 @@ def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: Chose
         choice=choice,
         parts=separation.parts(choice),
         verdict=verdict_on(choice, separation, explained, leading, stability),
-        advice=(*_search_notes(options, best), *advice_on(prepared, profiles, separation, choice)),
+        advice=(*_search_notes(options, best), *advice),
     )
+
+
+def _baseline(prepared: Prepared, centers: Floats) -> Baseline:
+    """Of a file in parts it must be the first sample, as the second favors small groups."""
+    sizes = np.bincount(prepared.batch.nearest(centers), minlength=len(centers))
+    return Baseline.of(prepared.preparation, prepared.measurements, sizes)
 
 
 def _check_filled(prepared: Prepared, sizes: Counts | Floats) -> None:

@@ -80,11 +80,12 @@ def _system_errors() -> Iterator[None]:
 
 def _titles(table: Table, added: Added) -> tuple[list[str], tuple[str, ...]]:
     header = table.body.header
-    titles, notes = _renamed(list(header) if any(header) else unique_names(header), set(added))
+    titles, notes = renamed(list(header) if any(header) else unique_names(header), set(added))
     return [*titles, *added], notes
 
 
-def _renamed(own: list[str], added: set[str]) -> tuple[list[str], tuple[str, ...]]:
+def renamed(own: list[str], added: set[str]) -> tuple[list[str], tuple[str, ...]]:
+    """The source's titles, changed where an added column takes one, and a note on each change."""
     taken = added | {title.strip() for title in own}
     titles, notes = [], []
     for written in own:
