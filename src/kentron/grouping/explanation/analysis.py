@@ -19,6 +19,7 @@ from kentron.grouping.explanation.profiles import Profiles, profiles_of
 from kentron.grouping.explanation.separation import Separation, leading_columns, verdict_on
 from kentron.grouping.explanation.series import Series, series_in
 from kentron.grouping.explanation.stability import stability_of
+from kentron.grouping.model.changes import Changes
 from kentron.grouping.model.model import Model, outlier_radii
 from kentron.grouping.options import SearchOptions
 from kentron.grouping.prepared import Prepared
@@ -51,6 +52,8 @@ class Analysis:
     verdict: tuple[str, ...]
     """Sentences, the headline first."""
     advice: tuple[str, ...]
+    changes: Changes | None = None
+    """Where the fit started from a saved model."""
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -138,7 +138,7 @@ class _Namer:
         if isinstance(encoder, NumberEncoder):
             return self._number_trait(group, column, values)
         if isinstance(encoder, PlaceEncoder):
-            both = np.flatnonzero(profiles.preparation.owners == profiles.preparation.owners[column])
+            both = np.flatnonzero(profiles.preparation.owners == profiles.preparation.owners[column]).tolist()
             place = (f"{profiles.columns[j]} {profiles.text(profiles.centers[group, j], j)}" for j in both)
             return _Trait(column, "around", ", ".join(place))
         value = float(profiles.centers[group, column])

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -130,7 +130,7 @@ class _Column:
             yield over.max(), _Cut(self, "over", over)
             yield under.max(), _Cut(self, "under", under)
 
-    def _choices(self, search: "_Search", own: Floats, every: Floats) -> Iterator[tuple[float, Condition]]:
+    def _choices(self, search: "_Search", own: np.ndarray, every: np.ndarray) -> Iterator[tuple[float, Condition]]:
         levels = self.distinct[0]
         present = np.flatnonzero((every[:-1] > 0) & (levels > 0))
         ranked = present[np.argsort(-own[present] / every[present], kind="stable")]
@@ -166,8 +166,10 @@ class _Cut:
             value = float(levels[int(self.relation == "over")])
             return Condition(name, "is", (value,), f"is {value:,.0f}")
         limit, decimals = self._roundest()
-        text = encoder.text(limit, 5 * (decimals <= 0)) if isinstance(encoder, DurationEncoder) else None
-        return Condition(name, self.relation, (limit,), f"{self.relation} {text or number(limit, decimals)}")
+        # A clock shows hundredths of a second at most.
+        is_clock = isinstance(encoder, DurationEncoder) and decimals <= 2
+        text = encoder.text(limit, 1 if limit % 1 else math.inf) if is_clock else number(limit, decimals)
+        return Condition(name, self.relation, (limit,), f"{self.relation} {text}")
 
     def _roundest(self) -> tuple[float, int]:
         """The limit with the fewest digits among those that score about as well as the best, and its decimals."""
@@ -194,7 +196,7 @@ class _Search:
         self.own, self.weights, self._mass = own, weights, own.sum()
         self._columns = {column.name: column for column in columns}
 
-    def score(self, own: Floats, every: Floats) -> Floats:
+    def score(self, own: Any, every: Any) -> Any:
         """The F1 score of a rule that lets in so much weight of the members, and of all rows."""
         return 2 * own / (every + self._mass)
 
