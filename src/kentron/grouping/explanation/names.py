@@ -148,20 +148,23 @@ class _Namer:
     def _number_trait(self, group: int, column: int, values: Floats) -> _Trait | None:
         ranking, name = self._ranking(column), self._profiles.columns[column]
         encoder = self._profiles.encoder(column)
+        if len(ranking.levels) < 2:
+            return None
         if len(ranking.levels) == 2 and ranking.is_count and encoder.kind == "number":
             held = [level for level in ranking.levels if self._holds(group, values == level)]
             return _Trait(column, "", f"{name} = {held[0]:,.0f}") if held else None
-        if not (word := self._height(group, column, ranking.from_median(values))):
+        if ranking.levels[0] == 0 and self._profiles.contrasts[group, column] < 0 and self._holds(group, values == 0):
+            return _Trait(column, "no", name)
+        is_inside = (values > ranking.levels[0]) & (values < ranking.levels[-1])
+        if not (word := self._height(group, column, ranking.from_median(values), is_inside)):
             return None
-        if word.endswith("low") and ranking.levels[0] == 0 and self._holds(group, values == 0):
-            word = "no"
-        elif self._by_direction:
+        if self._by_direction:
             word = f"relatively {word.removeprefix('very ')}"
         elif ranking.is_count and encoder.kind == "number" and _PLURAL.fullmatch(name):
             word = " ".join(_OF_COUNTS.get(each, each) for each in word.split())
         return _Trait(column, word, name)
 
-    def _height(self, group: int, column: int, ranks: Floats) -> str | None:
+    def _height(self, group: int, column: int, ranks: Floats, is_inside: np.ndarray) -> str | None:
         """High takes most members above the median of all rows, and a mean above theirs."""
         profiles, weights = self._profiles, self._members.weights_at(self._judged[group])
         heights = (profiles.contrasts if self._by_direction else profiles.heights)[:, column]
@@ -173,7 +176,7 @@ class _Namer:
                 return f"very {word}" if passes_another and self._holds(group, sign * ranks > _VERY) else word
         means = profiles.contrasts[:, column]
         is_between = (means < means[group]).any() and (means > means[group]).any()
-        return "medium" if is_between and self._holds(group, np.abs(ranks) <= _MIDDLE) else None
+        return "medium" if is_between and self._holds(group, is_inside & (np.abs(ranks) <= _MIDDLE)) else None
 
     def _holds(self, group: int, is_true: np.ndarray) -> bool:
         weights = self._members.weights_at(self._judged[group])

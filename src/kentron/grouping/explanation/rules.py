@@ -23,8 +23,10 @@ from kentron.text import amount, decimals_for, number, percent, shortened
 # Rules have no benchmark; tests/grouping/explanation/test_rules.py holds their cases.
 _SAMPLE_ROWS, _LEAST_SAMPLED = 4000, 20
 _COLUMNS_TRIED, _MOST_CONDITIONS, _MOST_LEVELS = 8, 4, 3
-# In F1 scores: what a further condition must gain, what a rounder limit may lose, and what a rule must reach.
-_WORTH_A_CONDITION, _WORTH_ROUNDING, _WORTH_TELLING = 0.02, 0.005, 0.3
+# In F1 scores: what a condition must gain, what a further or a negated value must, and what a rule must reach.
+_WORTH_A_CONDITION, _WORTH_A_VALUE, _WORTH_TELLING = 0.02, 0.01, 0.3
+_WORTH_ROUNDING = 0.15
+"""The share by which a rounder limit may add to a rule's mistakes."""
 
 
 @dataclass(frozen=True)
@@ -136,10 +138,10 @@ class _Column:
         ranked = present[np.argsort(-own[present] / every[present], kind="stable")]
         for count in range(1, min(_MOST_LEVELS, len(ranked)) + 1):
             chosen = ranked[:count]
-            score = search.score(own[chosen].sum(), every[chosen].sum()) - (count - 1) * _WORTH_A_CONDITION
+            score = search.score(own[chosen].sum(), every[chosen].sum()) - (count - 1) * _WORTH_A_VALUE
             yield score, self.one_of("is", levels[chosen].tolist())
         if len(ranked) > 2:
-            score = search.score(own.sum() - own[ranked[-1]], every.sum() - every[ranked[-1]]) - _WORTH_ROUNDING
+            score = search.score(own.sum() - own[ranked[-1]], every.sum() - every[ranked[-1]]) - _WORTH_A_VALUE
             yield score, self.one_of("is not", levels[ranked[-1:]].tolist())
 
     def one_of(self, relation: Literal["is", "is not"], values: Sequence[float]) -> Condition:
@@ -174,7 +176,7 @@ class _Cut:
     def _roundest(self) -> tuple[float, int]:
         """The limit with the fewest digits among those that score about as well as the best, and its decimals."""
         levels, best = self.column.distinct[0], int(self.scores.argmax())
-        poor = np.flatnonzero(self.scores < self.scores[best] - _WORTH_ROUNDING)
+        poor = np.flatnonzero(self.scores < self.scores[best] - _WORTH_ROUNDING * max(1 - self.scores[best], 0))
         first, last = poor[poor < best].max(initial=-1) + 1, poor[poor > best].min(initial=len(self.scores))
         low, high = float(levels[first]), float(levels[last])
         ties = np.flatnonzero(self.scores[first:last] == self.scores[best])
@@ -210,8 +212,14 @@ class _Search:
                 longer = [*others, self._best_beside(others, first.column) or first]
             if chosen and self._score_of(longer) < self._score_of(chosen) + _WORTH_A_CONDITION:
                 break
-            chosen = longer[1:] + longer[:1]
+            chosen = self._pruned(longer[1:] + longer[:1])
         return chosen if chosen and self._score_of(chosen) >= _WORTH_TELLING else []
+
+    def _pruned(self, conditions: list[Condition]) -> list[Condition]:
+        """A later condition may have left an earlier one with nothing to do."""
+        shorter = ([other for other in conditions if other is not own] for own in conditions[:-1])
+        least = self._score_of(conditions) - _WORTH_A_CONDITION / 2
+        return next((each for each in shorter if self._score_of(each) > least), conditions)
 
     def _best_beside(self, chosen: Sequence[Condition], name: str | None = None) -> Condition | None:
         rows, columns = self._meeting(chosen), [self._columns[name]] if name else self._columns.values()
