@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -23,8 +23,10 @@ from kentron.text import amount, decimals_for, number, percent, shortened
 # Rules have no benchmark; tests/grouping/explanation/test_rules.py holds their cases.
 _SAMPLE_ROWS, _LEAST_SAMPLED = 4000, 20
 _COLUMNS_TRIED, _MOST_CONDITIONS, _MOST_LEVELS = 8, 4, 3
-# In F1 scores: what a further condition must gain, what a rounder limit may lose, and what a rule must reach.
-_WORTH_A_CONDITION, _WORTH_ROUNDING, _WORTH_TELLING = 0.02, 0.005, 0.3
+# In F1 scores: what a condition must gain, what a further or a negated value must, and what a rule must reach.
+_WORTH_A_CONDITION, _WORTH_A_VALUE, _WORTH_TELLING = 0.02, 0.01, 0.3
+_WORTH_ROUNDING = 0.15
+"""The share by which a rounder limit may add to a rule's mistakes."""
 
 
 @dataclass(frozen=True)
@@ -130,16 +132,16 @@ class _Column:
             yield over.max(), _Cut(self, "over", over)
             yield under.max(), _Cut(self, "under", under)
 
-    def _choices(self, search: "_Search", own: Floats, every: Floats) -> Iterator[tuple[float, Condition]]:
+    def _choices(self, search: "_Search", own: np.ndarray, every: np.ndarray) -> Iterator[tuple[float, Condition]]:
         levels = self.distinct[0]
         present = np.flatnonzero((every[:-1] > 0) & (levels > 0))
         ranked = present[np.argsort(-own[present] / every[present], kind="stable")]
         for count in range(1, min(_MOST_LEVELS, len(ranked)) + 1):
             chosen = ranked[:count]
-            score = search.score(own[chosen].sum(), every[chosen].sum()) - (count - 1) * _WORTH_A_CONDITION
+            score = search.score(own[chosen].sum(), every[chosen].sum()) - (count - 1) * _WORTH_A_VALUE
             yield score, self.one_of("is", levels[chosen].tolist())
         if len(ranked) > 2:
-            score = search.score(own.sum() - own[ranked[-1]], every.sum() - every[ranked[-1]]) - _WORTH_ROUNDING
+            score = search.score(own.sum() - own[ranked[-1]], every.sum() - every[ranked[-1]]) - _WORTH_A_VALUE
             yield score, self.one_of("is not", levels[ranked[-1:]].tolist())
 
     def one_of(self, relation: Literal["is", "is not"], values: Sequence[float]) -> Condition:
@@ -166,13 +168,15 @@ class _Cut:
             value = float(levels[int(self.relation == "over")])
             return Condition(name, "is", (value,), f"is {value:,.0f}")
         limit, decimals = self._roundest()
-        text = encoder.text(limit, 5 * (decimals <= 0)) if isinstance(encoder, DurationEncoder) else None
-        return Condition(name, self.relation, (limit,), f"{self.relation} {text or number(limit, decimals)}")
+        # A clock shows hundredths of a second at most.
+        is_clock = isinstance(encoder, DurationEncoder) and decimals <= 2
+        text = encoder.text(limit, 1 if limit % 1 else math.inf) if is_clock else number(limit, decimals)
+        return Condition(name, self.relation, (limit,), f"{self.relation} {text}")
 
     def _roundest(self) -> tuple[float, int]:
         """The limit with the fewest digits among those that score about as well as the best, and its decimals."""
         levels, best = self.column.distinct[0], int(self.scores.argmax())
-        poor = np.flatnonzero(self.scores < self.scores[best] - _WORTH_ROUNDING)
+        poor = np.flatnonzero(self.scores < self.scores[best] - _WORTH_ROUNDING * max(1 - self.scores[best], 0))
         first, last = poor[poor < best].max(initial=-1) + 1, poor[poor > best].min(initial=len(self.scores))
         low, high = float(levels[first]), float(levels[last])
         ties = np.flatnonzero(self.scores[first:last] == self.scores[best])
@@ -194,7 +198,7 @@ class _Search:
         self.own, self.weights, self._mass = own, weights, own.sum()
         self._columns = {column.name: column for column in columns}
 
-    def score(self, own: Floats, every: Floats) -> Floats:
+    def score(self, own: Any, every: Any) -> Any:
         """The F1 score of a rule that lets in so much weight of the members, and of all rows."""
         return 2 * own / (every + self._mass)
 
@@ -208,8 +212,14 @@ class _Search:
                 longer = [*others, self._best_beside(others, first.column) or first]
             if chosen and self._score_of(longer) < self._score_of(chosen) + _WORTH_A_CONDITION:
                 break
-            chosen = longer[1:] + longer[:1]
+            chosen = self._pruned(longer[1:] + longer[:1])
         return chosen if chosen and self._score_of(chosen) >= _WORTH_TELLING else []
+
+    def _pruned(self, conditions: list[Condition]) -> list[Condition]:
+        """A later condition may have left an earlier one with nothing to do."""
+        shorter = ([other for other in conditions if other is not own] for own in conditions[:-1])
+        least = self._score_of(conditions) - _WORTH_A_CONDITION / 2
+        return next((each for each in shorter if self._score_of(each) > least), conditions)
 
     def _best_beside(self, chosen: Sequence[Condition], name: str | None = None) -> Condition | None:
         rows, columns = self._meeting(chosen), [self._columns[name]] if name else self._columns.values()

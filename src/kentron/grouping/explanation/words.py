@@ -57,7 +57,7 @@ def _of_column(texts: pl.Series, labels: np.ndarray, weights: Floats, k: int) ->
     is_sure = evidence >= math.log(counts.size / _FALSE_ALARMS)
     stands_out = is_sure & (counts >= _FEWEST_USES) & (inside >= np.maximum(_TIMES_AS_OFTEN * outside, _LEAST_SHARE))
     return [
-        tuple(vocabulary.gather(sorted(np.flatnonzero(own), key=lambda word: -merit[word])[:_MOST_WORDS]))
+        tuple(vocabulary.gather(sorted(np.flatnonzero(own).tolist(), key=lambda word: -merit[word])[:_MOST_WORDS]))
         for own, merit in zip(stands_out, evidence, strict=True)
     ]
 
