@@ -56,7 +56,8 @@ class PointLabels(Artist):
     def add_names(self, names: Sequence[str], points: Floats) -> None:
         for name, point in zip(names, points, strict=True):
             if not np.isnan(point).any():
-                self._names.append(literal(self._annotate(clipped(name, 24), point, size=7.5, color=QUIET)))
+                self._names.append(self._annotate(clipped(name, 24), point, size=7.5, color=QUIET))
+                literal(self._names[-1])
 
     def draw(self, renderer: RendererBase) -> None:
         unit = self._ax.figure.dpi / 72

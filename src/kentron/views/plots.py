@@ -101,7 +101,7 @@ def plot_centers(ax: Axes, analysis: Analysis) -> None:
 def _write_cells(ax: Axes, texts: Sequence[Sequence[str]]) -> None:
     """Across or upright, whichever allows the larger letters; not at all where they would be too small to read."""
     ax.figure.figure.draw_without_rendering()
-    width, height = ax.bbox.size * 72 / ax.figure.dpi / (len(texts[0]), len(texts))
+    width, height = np.array(ax.bbox.size) * 72 / ax.figure.dpi / (len(texts[0]), len(texts))
     ems = max(width_of(text) for row in texts for text in row) + 0.3
     size, rotation = max((min(width / ems, height, _CELL_SIZE), 0), (min(height / ems, width, _CELL_SIZE) - 1.5, 90))
     if size >= _SMALLEST_SIZE:

@@ -11,7 +11,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from kentron.arrays import Floats
+from kentron.arrays import Counts, Floats
 from kentron.tables.writing.sheet import write_cell
 from kentron.text import printable, shortened
 from kentron.views.colors import QUIET, group_color, ink_on, on_white
@@ -88,7 +88,7 @@ class Writer:
             self.line([(row.label, TEXT), *(_native(cell, unit) for cell in (row.cells[-1], *row.cells[:-1]))])
 
     def figures(
-        self, titles: Sequence[str], names: Sequence[str], labels: Sequence[str], values: Floats, style: Style
+        self, titles: Sequence[str], names: Sequence[str], labels: Sequence[str], values: Counts | Floats, style: Style
     ) -> None:
         """`values` has a row for each label, and a column for each group's name. Those come after the `titles`."""
         self.group_titles(titles, names)
