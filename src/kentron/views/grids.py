@@ -15,7 +15,7 @@ from kentron.views.summary import mark
 
 # In the widths of a digit. A sheet of A4 has about 105, in the widest of the usual fonts.
 _PAPER, _LABEL_ROOM, _LONGEST_WORD, _PADDING, _BADGE = 103, 18, 14, 1.3, 3
-_BOLD, _PUNCTUATION, _OTHER_SIGN = 1.1, 0.6, 1.4
+_BOLD, _SMALL, _PUNCTUATION, _OTHER_SIGN = 1.1, 0.76, 0.6, 1.4
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,20 @@ class Cell:
     is_bold: bool = False
 
     @property
+    def figure(self) -> str:
+        return self.text if isinstance(self.value, str) else self.text.partition(" ")[0]
+
+    @property
+    def remark(self) -> str:
+        """What follows a number, such as how few values it rests on."""
+        return self.text[len(self.figure) + 1 :]
+
+    @property
     def width(self) -> float:
         """Of its longest word. One of a category may be broken, but never a number."""
         if isinstance(self.value, str):
             return _longest_word(self.text)
-        return max(sum(map(_sign_width, word)) for word in self.text.split())
+        return max(sum(map(_sign_width, self.figure)), _SMALL * sum(map(_sign_width, self.remark)))
 
 
 @dataclass(frozen=True)

@@ -86,8 +86,8 @@ def _summary(book: Any, analysis: Analysis, notes: Sequence[str], command: str) 
     out.paragraph(summary.extent(analysis), NOTE)
     out.paragraph(analysis.verdict[0], HEADING)
     out.paragraph(" ".join(analysis.verdict[1:]))
-    if analysis.changes:
-        out.paragraph(" ".join(analysis.changes.sentences))
+    for sentence in analysis.changes.sentences if analysis.changes else ():
+        out.paragraph(sentence)
     for advice in analysis.advice:
         out.paragraph(advice, {"bg_color": "#fdf6e7"})
     out.line()
@@ -154,7 +154,8 @@ def _changes(book: Any, analysis: Analysis, changes: Changes) -> None:
     names = _names(analysis)
     out = _grid_sheet(book, "Changes", names)
     out.paragraph(f"Since {changes.source}", HEADING)
-    out.paragraph(" ".join(changes.sentences))
+    for sentence in changes.sentences:
+        out.paragraph(sentence)
     out.line()
     rows: list[list[Styled]] = [
         [

@@ -42,7 +42,7 @@ class Writer:
     def __init__(self, book: Any, name: str, widths: Sequence[float]) -> None:
         self.book, self.sheet, self.row = book, book.add_worksheet(name), 0
         self._widths = widths
-        self._format: Callable[..., Any] = cache(lambda **style: book.add_format({"valign": "top"} | style))
+        self._format: Callable[..., Any] = cache(lambda **style: book.add_format({"valign": "vcenter"} | style))
         for at, width in enumerate(widths):
             self.sheet.set_column(at, at, width)
         self.sheet.hide_gridlines(2)
@@ -81,7 +81,7 @@ class Writer:
 
     def group_titles(self, leading: Sequence[str], names: Sequence[str]) -> None:
         titles = [(title, _TITLE | {"align": "right" if at else "left"}) for at, title in enumerate(leading)]
-        self.line([*titles, *((name, _TITLE | badge(g) | {"valign": "top"}) for g, name in enumerate(names))])
+        self.line([*titles, *((name, _TITLE | badge(g) | {"valign": "vcenter"}) for g, name in enumerate(names))])
 
     def grid_rows(self, grid: Grid, units: Sequence[str | None] | None = None) -> None:
         for row, unit in zip(grid.rows, units or [None] * len(grid.rows), strict=True):
@@ -140,7 +140,7 @@ def _native(cell: Cell, unit: str | None) -> Styled:
         return None, style
     if not isinstance(cell.value, int | float):
         return cell.text, style | TEXT
-    figure, _, remark = cell.text.partition(" ")
+    figure, remark = cell.figure, cell.remark
     value = cell.value / _SECONDS_A_DAY if ":" in figure else cell.value
     if value < 0 and ":" in figure:
         # A spreadsheet has no negative times.
