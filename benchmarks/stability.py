@@ -19,7 +19,7 @@ from kentron.tables import read_table
 
 # Rows, columns, true groups and k.
 SHAPES = [(18, 30, 1, 5), (150, 4, 3, 3), (200, 6, 1, 5), (1000, 2, 1, 8), (3000, 8, 4, 6), (2000, 5, 40, 40)]
-LARGE = [(10_000, 10, 1, 5), (10_000, 200, 1, 20), (200_000, 10, 8, 8)]
+LARGE = [(10_000, 10, 1, 5), (10_000, 200, 1, 20), (200_000, 10, 8, 8), (6000, 20, 1, 300)]
 
 
 def simulated(shapes: list[tuple[int, int, int, int]]) -> Iterator[tuple[str, Callable[[], Analysis]]]:
@@ -36,7 +36,7 @@ def _analyzed(frame: pl.DataFrame, k: int) -> Analysis:
 
 def _stability(analysis: Analysis) -> object:
     members = Members.of(analysis.prepared, analysis.labels, analysis.profiles.masses)
-    return stability_of(analysis.prepared, analysis.options, analysis.model.centers, members)
+    return stability_of(analysis.prepared, analysis.options, members)
 
 
 def _seconds(task: Callable[[], object]) -> float:
@@ -64,7 +64,9 @@ def main(parts: list[str]) -> None:
     for name, run in simulated(SHAPES + LARGE[:1]) if "accuracy" in parts else ():
         analysis = run()
         ours, full = np.array([group.stability for group in analysis.groups]), reference(analysis)
-        print(f"{name}  mean {ours.mean():.2f} against {full.mean():.2f}, off by {np.abs(ours - full).max():.2f} at most")
+        print(
+            f"{name}  mean {ours.mean():.2f} against {full.mean():.2f}, off by {np.abs(ours - full).max():.2f} at most"
+        )
 
 
 if __name__ == "__main__":

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kentron.grouping.analyze import analyze, choose_for
-from kentron.grouping.explanation.analysis import Analysis
+from kentron.grouping.analyze import analyze, choose_for, fit_centers
+from kentron.grouping.explanation.analysis import Analysis, explain
 from kentron.grouping.explanation.crosstabs import counterparts
+from kentron.grouping.options import SearchOptions
 from kentron.search import Progress
 from kentron.selection import ChosenK
 from kentron.selection.labelled_rows import joint_counts
@@ -34,22 +35,44 @@ class OtherK:
 
 
 def other_k(analysis: Analysis, progress: Progress | None = None) -> OtherK:
-    choice = sweep_for(analysis, progress) if len(analysis.labels) > 2 else None
-    k = choice and (choice.runner_up if choice.k == len(analysis.groups) else choice.k)
+    if len(analysis.labels) <= 2:
+        return OtherK(None, None)
+    own = _left_to_itself(analysis, progress)
+    assert own.choice
     # Limits that suit one number of groups may be impossible for another.
-    is_free = not (analysis.options.size_min or analysis.options.size_max)
-    return OtherK(choice, _alternative(analysis, k, progress) if k and is_free else None)
+    if analysis.options.size_min or analysis.options.size_max:
+        return OtherK(own.choice, None)
+    k = own.choice.runner_up if own.choice.k == len(analysis.groups) else own.choice.k
+    if not k:
+        return OtherK(own.choice, None)
+    if k != own.choice.k or analysis.options.size_flag or analysis.prepared.table.parts:
+        return OtherK(own.choice, _beside(analysis, _with_k(analysis, k, progress)))
+    return OtherK(own.choice, _beside(analysis, own))
 
 
-def sweep_for(analysis: Analysis, progress: Progress | None = None) -> ChosenK:
+def sweep_for(analysis: Analysis) -> ChosenK:
     """The comparison of numbers of groups, which a given k has spared so far."""
-    options, k = analysis.options, len(analysis.groups)
+    choice = _left_to_itself(analysis, None).choice
+    assert choice
+    return choice
+
+
+def _left_to_itself(analysis: Analysis, progress: Progress | None) -> Analysis:
+    """What Kentron finds with no k given and no size limits. Its curve reaches past the k that was given."""
+    if analysis.choice:
+        return analysis
+    options, k = SearchOptions(k_max=analysis.options.k_max, seed=analysis.options.seed), len(analysis.groups)
     drawn = k + 2 if k <= _LONGEST_SWEEP and not options.k_max else 0
-    return analysis.choice or choose_for(analysis.prepared, options.k_max, options.seed, progress, drawn=drawn)[1]
+    prepared, choice = choose_for(analysis.first_sample, options.k_max, options.seed, progress, drawn=drawn)
+    prepared = prepared.as_if_whole()
+    return explain(prepared, options, fit_centers(prepared, choice.k, options, progress), choice)
 
 
-def _alternative(analysis: Analysis, k: int, progress: Progress | None) -> Alternative:
-    other = analyze(analysis.prepared.as_if_whole(), replace(analysis.options, k=k), progress)
+def _with_k(analysis: Analysis, k: int, progress: Progress | None) -> Analysis:
+    return analyze(analysis.prepared.as_if_whole(), replace(analysis.options, k=k), progress)
+
+
+def _beside(analysis: Analysis, other: Analysis) -> Alternative:
     shared = joint_counts(other.labels, analysis.labels)
     sources = tuple(
         tuple((int(main) + 1, int(row[main])) for main in np.argsort(-row, kind="stable") if row[main])

@@ -45,13 +45,13 @@ class Candidate:
 class Judge:
     """Judges any centers on one sample of complete rows."""
 
-    def __init__(self, values: Floats) -> None:
+    def __init__(self, values: Floats, by_angle: bool = False) -> None:
         # A sample can miss the few rows that differ; the first column then stands for all.
         columns = np.flatnonzero(np.ptp(values, axis=0)).tolist() or [0]
         self._values = np.ascontiguousarray(values[:, columns])
         self._rows = as_rows(values, threads=1)
         self._floor = variance_floor(self._values)
-        self.rows = len(values)
+        self.rows, self.by_angle = len(values), by_angle
 
     def partition(self, centers: Floats) -> LabelledRows:
         """A column that is constant in the sample still tells which center is nearest, so it is dropped after."""
@@ -61,9 +61,10 @@ class Judge:
         everything = self.partition(centers)
         regular = regular_groups(everything)
         groups = everything.only(regular)
-        found = measure_borders(groups)
+        found = measure_borders(groups, by_angle=self.by_angle)
         weakest = _weakest(found)
-        if (reshaped := _reshaped(groups)) is not groups:
+        # Reshaping would bend the angles.
+        if not self.by_angle and (reshaped := _reshaped(groups)) is not groups:
             weakest = max(weakest, _weakest(measure_borders(reshaped)))
             labels = everything.labels.copy()
             labels[regular[labels]] = np.flatnonzero(regular)[reshaped.labels]

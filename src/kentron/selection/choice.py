@@ -10,6 +10,7 @@ from kentron.arrays import Floats
 from kentron.engine.threads import in_turns, map_on_threads
 from kentron.errors import InputError
 from kentron.rows import Rows
+from kentron.rows.compatibility import Trait
 from kentron.search import Progress
 from kentron.selection.candidate import Candidate, Judge, regular_groups
 from kentron.selection.columns import influence_of, rests_on_one_category
@@ -84,7 +85,8 @@ class Comparison:
         """Extend the sweep until the range holds the decision."""
         if k_max is not None and not 2 <= k_max <= LARGEST_K:
             raise InputError(f"The largest k to try cannot be {k_max}. Give a number from 2 to {LARGEST_K}.")
-        sweep, judge, allow_groups = self._sweep, Judge(self._sample.smooth), self._sample.signs.allow_groups
+        sweep, allow_groups = self._sweep, self._sample.signs.allow_groups
+        judge = Judge(self._sample.smooth, by_angle=Trait.COSINE in self._rows.traits)
         finder = RangeFinder(sweep, judge)
         limit = min(k_max or (LARGEST_K if allow_groups else FIRST_RANGE), sweep.distinct_rows)
         wanted = min(k_max or FIRST_RANGE, limit)
@@ -183,6 +185,6 @@ class RangeFinder:
     def _rough_fit(self, k: int) -> RoughFit:
         cells = self._judge.partition(self._sweep.rough_centers(k))
         regular = cells.only(regular_groups(cells))
-        found = measure_borders(regular)
+        found = measure_borders(regular, by_angle=self._judge.by_angle)
         valleys = sum(border.evidence >= ROUGH_EVIDENCE for border in found)
         return RoughFit(k, k - regular.k, len(found), valleys, count_parts(regular.k, found, ROUGH_EVIDENCE))

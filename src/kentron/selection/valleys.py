@@ -8,6 +8,7 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.rows import Rows
+from kentron.rows.compatibility import Trait
 from kentron.selection.labelled_rows import LabelledRows, members_of, squared_gaps
 from kentron.selection.samples import SAMPLE_ROWS, dense, filled, representative, smoothed, weights_of
 
@@ -18,6 +19,7 @@ BANDWIDTH = 0.13
 APART_DEPTH, TOUCHING_DEPTH, TOUCHING_EVIDENCE = 0.8, 0.2, 1
 LEAST_SAMPLED = 100
 THIRD_CENTERS = 10
+OPPOSITE, POWER_STEPS = -0.9, 5  # A cosine, and the steps toward a leading axis.
 Parts = tuple[tuple[int, ...], ...]
 """Sets of groups with no gap between them."""
 
@@ -53,12 +55,12 @@ def borders(rows: Rows, centers: Floats, labels: Labels) -> tuple[Border, ...]:
     sizes = np.bincount(labels, None if weights is None else weights / weights.mean(), len(centers))
     present = np.flatnonzero(sizes).tolist()
     groups = LabelledRows(sample, labels[places].astype(np.int64), len(centers)).only(sizes > 0)
-    found = measure_borders(groups, sizes[present] / groups.sizes)
+    found = measure_borders(groups, sizes[present] / groups.sizes, by_angle=Trait.COSINE in rows.traits)
     renumbered = (Border(present[each.first], present[each.second], each.depth, each.evidence) for each in found)
     return tuple(sorted(renumbered, key=lambda border: (border.depth, border.evidence)))
 
 
-def measure_borders(groups: LabelledRows, weights: Floats | None = None) -> tuple[Border, ...]:
+def measure_borders(groups: LabelledRows, weights: Floats | None = None, by_angle: bool = False) -> tuple[Border, ...]:
     """The borders of groups that all have rows. A row of a sampled group stands for `weights[group]` rows."""
     if groups.k < 2:
         return ()
@@ -69,7 +71,10 @@ def measure_borders(groups: LabelledRows, weights: Floats | None = None) -> tupl
     density, products = np.zeros((len(firsts), len(SPOTS))), np.zeros((len(firsts), len(SPOTS), len(SPOTS)))
     for group in range(groups.k):
         own = np.flatnonzero((firsts == group) | (seconds == group))
-        places = _places(groups, gaps, group, firsts[own] + seconds[own] - group)
+        others = firsts[own] + seconds[own] - group
+        places = _places(groups, gaps, group, others)
+        if by_angle:
+            places = np.where(np.isfinite(places), _angles(groups, group, others), np.inf)
         spots = np.where(firsts[own, None] == group, SPOTS, 1 - SPOTS)
         shares = np.exp(-0.5 * ((places[:, None] - spots[:, :, None]) / BANDWIDTH) ** 2) * weights[group]
         density[own] += shares.sum(axis=2)
@@ -118,6 +123,33 @@ def _places(groups: LabelledRows, gaps: Floats, group: int, others: Counts) -> F
         )
     limits = np.where(thirds == others[:, None], np.inf, gaps[group, thirds] / 2)
     return np.where((slid <= limits[:, :, None]).all(axis=1) & np.isfinite(places), places, np.inf)
+
+
+def _angles(groups: LabelledRows, group: int, others: Counts) -> Floats:
+    """The places on the arcs between the centers. On a chord, even uniform directions would crowd at the ends."""
+    members, center = groups.members[group], groups.means[group]
+    rows, neighbors = groups.values[members], groups.means[others]
+    # Each row is left out of its own center here too.
+    own = center - groups.residuals[members] / max(len(rows) - 1, 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        own /= np.linalg.norm(own, axis=1, keepdims=True)
+        neighbors = neighbors / np.linalg.norm(neighbors, axis=1, keepdims=True)
+        ahead, cosines = np.einsum("ij,ij->i", rows, own), neighbors @ own.T
+        aside = (neighbors @ rows.T - ahead * cosines) / np.sqrt(1 - cosines**2)
+        for place in np.flatnonzero(cosines.mean(axis=1) < OPPOSITE):
+            aside[place] = rows @ _way_around(rows, center, neighbors[place])
+        places = np.arctan2(aside, ahead) / np.arccos(cosines.clip(-1, 1))
+    return np.where(np.isfinite(places), places, np.inf)
+
+
+def _way_around(rows: Floats, center: Floats, opposite: Floats) -> Floats:
+    """Every arc leads to an opposite center, and chance would pick one. Take that along which the rows spread most."""
+    across = rows - np.outer(rows @ center, center / (center @ center))
+    way = across[np.einsum("ij,ij->i", across, across).argmax()]
+    for _ in range(POWER_STEPS):
+        way = across @ way @ across
+        way /= np.linalg.norm(way) or 1
+    return way if way @ opposite >= 0 else -way
 
 
 def _valleys(density: Floats, products: Floats) -> tuple[Floats, Floats]:

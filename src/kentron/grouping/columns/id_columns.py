@@ -35,7 +35,7 @@ _CATEGORY = re.compile(
     r"ethnicity|gender|group|gruppe|kategorie|kind|klasse|label|pclass|province|race|region|segment|sex|site|species|"
     r"state|status|store|target|team|territory|type|variety|zone)( \d+)?|(type|kind|class|category) of .*"
 )
-_AMOUNT = re.compile(r"\b(per|by|in|with|count|total|sum|mean|avg|average)\b|^(number|no|nr|#) of |^(n|num) ")
+_AMOUNT = re.compile(r"\b(per|by|in|with|count|total|sum|mean|avg|average|mpg)\b|^(number|no|nr|#) of |^(n|num) ")
 _CALENDAR = {
     r"((fiscal|calendar|survey|report) )?(year|yr|jahr|année|año)": (1500, 2200),
     r"month|monat": (1, 12),

@@ -1,5 +1,6 @@
 """The part that each column plays: measured, naming the rows, describing the groups, or left out."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import polars as pl
 
 from kentron.errors import InputError
 from kentron.grouping.columns.bookkeeping import bookkeeping
-from kentron.grouping.columns.id_columns import header_words, label_kind, names_individuals
+from kentron.grouping.columns.id_columns import are_whole, header_words, label_kind, names_individuals
 from kentron.grouping.columns.lookup import find_column, find_columns, match_name, numbers_of, split_names
 from kentron.grouping.columns.sum_columns import SumColumn, sum_columns
 from kentron.grouping.encoders import VectorEncoder, written_measure
@@ -19,6 +20,7 @@ from kentron.text import flag, quoted
 
 _MOST_KINDS_OF_PEOPLE = 8  # Under a header such as "Student", fewer values are more likely yes and no, or types.
 _MOST_CATEGORY_LEVELS = 30
+_MOST_WORD_LEVELS, _ROWS_A_LEVEL = 8, 10
 _LONGEST_LABEL = 60
 _FEWEST_WORDS = 2.5
 """In the average cell of free text. People's names have about two."""
@@ -169,7 +171,20 @@ def _kind_of(column: Column, table: Table, is_headed: bool) -> str:
         return "remarks"
     if column.kind != "number":
         return column.kind
-    return label_kind(column, column is table.columns[0], table.places) or "number"
+    return label_kind(column, column is table.columns[0], table.places) or (
+        "code" if _has_a_word_level(column) else "number"
+    )
+
+
+def _has_a_word_level(column: Column) -> bool:
+    """A few whole numbers that repeat, and a word among them: 4, 6, 8 and "rotary" are kinds of engine."""
+    words = {stray.value for stray in column.strays}
+    is_word = len(words) == 1 and all(re.fullmatch(r"[^\W\d_]{3,}", word) for word in words)
+    return (
+        is_word
+        and are_whole(column.values)
+        and _cells(column).n_unique() <= min(_MOST_WORD_LEVELS, len(column.values) / _ROWS_A_LEVEL)
+    )
 
 
 def _nothing_to_measure(table: Table, others: dict[Column, str]) -> str:
@@ -244,7 +259,13 @@ def _category_notes(categories: tuple[Column, ...], is_guess: bool, can_form: bo
     if texts := [column.name for column in categories if column.kind != "number"]:
         override = f"{flag('--columns', [f'+{texts[0]}'])} adds one" if can_form else "--drop leaves one out"
         notes.append(f"Categories describe the groups and do not form them: {quoted(texts, 12)} ({override}).")
-    if is_guess and (codes := [column for column in categories if column.kind == "number"]):
+    for column in (column for column in categories if column.strays):
+        (row, word), *_ = column.strays
+        notes.append(
+            f"{quoted(column.name)} has {quoted(word)} in row {row} among its numbers, so it is taken as a category "
+            "(correct or empty such cells to make it a measurement)."
+        )
+    if is_guess and (codes := [column for column in categories if column.kind == "number" and not column.strays]):
         names = quoted([column.name for column in codes], len(codes))
         notes.append(f"Taken as category codes, which only describe the groups: {names}{_override(codes)}.")
     return notes

@@ -33,6 +33,8 @@ from kentron.text import counted
 @dataclass(frozen=True, eq=False)
 class Analysis:
     prepared: Prepared
+    first_sample: Prepared
+    """The rows that k is chosen on. They are those of `prepared`, unless the file is read in parts."""
     options: SearchOptions
     model: Model
     labels: Labels
@@ -80,16 +82,14 @@ def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: Chose
     centers = best.centers[order]
     # Under size limits, a row's group need not be the nearest.
     kept = np.argsort(order).astype(np.int32)[best.labels] if options.size_flag else None
+    first_sample = prepared
     counts, prepared, labels = count_groups(prepared, centers, best.sizes[order], kept)
     _check_filled(prepared, counts.masses)
     distances, members = prepared.batch.distances(centers, labels), Members.of(prepared, labels, counts.masses)
     tabs = (crosstab_of(*pair, prepared.n_rows) for pair in zip(prepared.categories, counts.levels, strict=True))
     crosstabs = tuple(sorted(tabs, key=lambda tab: -tab.strength))
     profiles = profiles_of(prepared, members, counts, crosstabs)
-    typical, stability = (
-        typical_members(prepared, members, distances),
-        stability_of(prepared, options, centers, members),
-    )
+    typical, stability = typical_members(prepared, members, distances), stability_of(prepared, options, members)
     radii = outlier_radii(distances, members.rows, float(np.sqrt(best.total_ss / counts.masses.sum())))
     name_column = prepared.name.name if prepared.name else None
     saved = replace(prepared.preparation, weight_column=None)
@@ -106,6 +106,7 @@ def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: Chose
     leading = leading_columns(profiles) if prepared.options.scaling == "auto" else []
     return Analysis(
         prepared=prepared,
+        first_sample=first_sample,
         options=options,
         model=model,
         labels=labels,

@@ -11,7 +11,7 @@ import numpy as np
 from kentron.arrays import Counts, Floats, Labels
 from kentron.grouping.prepared import Prepared
 from kentron.selection.labelled_rows import members_of
-from kentron.selection.samples import evenly
+from kentron.selection.samples import drawn
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +44,21 @@ class Members:
     def sample(self, about: int, least: int) -> tuple[Counts, Floats]:
         """The places and weights of about so many rows that stand for all, with at least `least` of each group."""
         share = about / len(self.labels)
-        drawn = [evenly(rows, max(least, math.ceil(share * len(rows)))) for rows in self.rows]
-        weights = [self.weights_at(own) * len(rows) / len(own) for own, rows in zip(drawn, self.rows, strict=True)]
-        return np.concatenate(drawn), np.concatenate(weights)
+        rng = np.random.default_rng(0)
+        pieces = [self._drawn(rows, max(least, math.ceil(share * len(rows))), rng) for rows in self.rows]
+        places, weights = zip(*pieces, strict=True)
+        return np.concatenate(places), np.concatenate(weights)
+
+    def _drawn(self, rows: Counts, about: int, rng: np.random.Generator) -> tuple[Counts, Floats]:
+        if len(rows) <= about:
+            return rows, self.weights_at(rows)
+        if self.weights is None:
+            return rows[drawn(len(rows), about, rng)], np.full(about, len(rows) / about)
+        # Drawing by weight cannot miss the few rows that may hold most of it.
+        weights = self.weights[rows]
+        hits = np.searchsorted(weights.cumsum(), (np.arange(about) + rng.random(about)) * (weights.sum() / about))
+        places, counts = np.unique(hits.clip(max=len(rows) - 1), return_counts=True)
+        return rows[places], counts * (weights.sum() / about)
 
     def quantiles(self, values: Floats, shares: Sequence[float]) -> Floats:
         """A row for each group and a last one for all rows, with a column for each share. Blanks are left out."""

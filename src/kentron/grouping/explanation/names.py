@@ -13,13 +13,13 @@ from kentron.grouping.encoders import NumberEncoder, PlaceEncoder, VectorEncoder
 from kentron.grouping.explanation.members import Members
 from kentron.grouping.explanation.profiles import Profiles
 from kentron.grouping.prepared import Prepared
-from kentron.selection.samples import evenly
+from kentron.selection.labelled_rows import members_of
 from kentron.text import shortened
 
 # Names have no benchmark; tests/grouping/explanation/test_names.py holds their cases.
 _MOST = 0.6
 """The share of the members that a trait must hold for, with a margin for its being judged on a sample."""
-_SAMPLE_ROWS, _LEAST_SAMPLED = 10_000, 20
+_SAMPLE_ROWS, _LEAST_SAMPLED = 5000, 500
 _ABOVE_THE_REST = 0.68
 """The chance that a member lies above a row of another group, from which the group is high."""
 _VERY, _MIDDLE = 0.4, 0.3
@@ -95,10 +95,10 @@ class _Ranking:
 
 class _Namer:
     def __init__(self, prepared: Prepared, profiles: Profiles, members: Members) -> None:
-        self._prepared, self._profiles, self._members = prepared, profiles, members
+        self._prepared, self._profiles = prepared, profiles
         self._by_direction = prepared.preparation.metric == "cosine"
-        self._sample = members.sample(_SAMPLE_ROWS, _LEAST_SAMPLED)
-        self._judged = [evenly(rows, _SAMPLE_ROWS) for rows in members.rows]
+        self._places, self._weights = members.sample(_SAMPLE_ROWS, _LEAST_SAMPLED)
+        self._own = members_of(members.labels[self._places], len(members.rows))
         self._rankings: dict[int, _Ranking] = {}
         self._lengths = np.array([len(name) for name in profiles.columns])
 
@@ -132,7 +132,7 @@ class _Namer:
         profiles, encoder, name = self._profiles, self._profiles.encoder(column), self._profiles.columns[column]
         if isinstance(encoder, VectorEncoder):
             return None
-        values = self._values(column)[self._judged[group]]
+        values = self._values(column)[self._places[self._own[group]]]
         if not self._holds(group, ~np.isnan(values)):
             return None
         if isinstance(encoder, NumberEncoder):
@@ -166,7 +166,7 @@ class _Namer:
 
     def _height(self, group: int, column: int, ranks: Floats, is_inside: np.ndarray) -> str | None:
         """High takes most members above the median of all rows, and a mean above theirs."""
-        profiles, weights = self._profiles, self._members.weights_at(self._judged[group])
+        profiles, weights = self._profiles, self._weights[self._own[group]]
         heights = (profiles.contrasts if self._by_direction else profiles.heights)[:, column]
         own, others = heights[group], np.delete(heights, group)
         lead = np.nan_to_num(ranks) @ weights / weights.sum() / max(1 - profiles.shares[group], 1e-9)
@@ -179,7 +179,7 @@ class _Namer:
         return "medium" if is_between and self._holds(group, is_inside & (np.abs(ranks) <= _MIDDLE)) else None
 
     def _holds(self, group: int, is_true: np.ndarray) -> bool:
-        weights = self._members.weights_at(self._judged[group])
+        weights = self._weights[self._own[group]]
         return bool(weights @ is_true >= _MOST * weights.sum() > 0)
 
     def _values(self, column: int) -> Floats:
@@ -190,8 +190,7 @@ class _Namer:
 
     def _ranking(self, column: int) -> _Ranking:
         if column not in self._rankings:
-            places, weights = self._sample
-            self._rankings[column] = _Ranking(self._values(column)[places], weights)
+            self._rankings[column] = _Ranking(self._values(column)[self._places], self._weights)
         return self._rankings[column]
 
 

@@ -48,7 +48,7 @@ class Separation:
 
     @classmethod
     def of(cls, prepared: Prepared, centers: Floats, labels: Labels, profiles: Profiles) -> "Separation":
-        rows = prepared.batch.euclidean_rows()
+        rows = prepared.batch.rows()
         if prepared.learned:
             rows = as_rows(prepared.learned.held_out.values)
             labels = rows.nearest(centers)

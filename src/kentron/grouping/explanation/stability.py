@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from kentron.arrays import Counts, Floats
+from kentron.engine.thread_limits import available_threads
 from kentron.engine.threads import map_on_threads
 from kentron.grouping.explanation.members import Members
 from kentron.grouping.options import SearchOptions
@@ -19,35 +20,46 @@ from kentron.text import listed
 # Hennig's guidelines.
 _VERY_STABLE, _STABLE, _DOUBTFUL = 0.85, 0.75, 0.6
 # `python -m benchmarks.stability` shows what these cost, and how near they come to a hundred full fits.
-_RESAMPLES, _EFFORT = 12, 0.02
-_SAMPLE_ROWS, _LEAST_SAMPLED = 3000, 20
+_FIRST_RESAMPLES, _PRECISE = 8, 0.03
+_MOST_RESAMPLES, _MOST_OF_FEW_ROWS = 24, 14
+_EFFORT, _FULL_EFFORT_UP_TO = 0.2, 10
+_SAMPLED_SHARE, _FEWEST_ROWS, _MOST_ROWS, _LEAST_SAMPLED = 0.05, 3000, 30_000, 10
 _MOST_NAMED = 4
 
 
-def stability_of(prepared: Prepared, options: SearchOptions, centers: Floats, members: Members) -> list[float | None]:
+def stability_of(prepared: Prepared, options: SearchOptions, members: Members) -> list[float | None]:
     """For each group, its mean Jaccard overlap with the group most like it. One group alone has none."""
-    k, n_rows = len(centers), len(members.labels)
-    # Size limits count rows, so their sample cannot favor the small groups.
-    places, weights = members.sample(_SAMPLE_ROWS, 1 if options.size_flag else _LEAST_SAMPLED)
-    if k == 1:
+    if (k := len(members.rows)) == 1:
         return [None]
+    about = int(np.clip(_SAMPLED_SHARE * prepared.n_rows, _FEWEST_ROWS, _MOST_ROWS))
+    # Size limits count rows, so their sample cannot favor the small groups.
+    places, weights = members.sample(about, 1 if options.size_flag else _LEAST_SAMPLED)
+    values, labels, limits = (
+        prepared.batch.scaled[places],
+        members.labels[places],
+        options.size_limits(prepared.n_rows, k),
+    )
     is_weighted = np.ptp(weights) > 0 and not options.size_flag
-    sample = replace(prepared.batch.subset(places), weights=weights if is_weighted else None)
-    labels, limits = members.labels[places], options.size_limits(n_rows, k)
+    effort = _EFFORT * min(1, _FULL_EFFORT_UP_TO / k)
 
     def overlaps(rng: np.random.Generator) -> Floats:
-        drawn = np.unique(rng.integers(len(places), size=len(places)))
-        drawn = drawn[weights[drawn] > 0]
+        drawn = np.flatnonzero(
+            np.bincount(rng.integers(len(places), size=len(places)), minlength=len(places)) * weights
+        )
         if len(drawn) <= k:
             return _best_overlaps(labels[drawn], np.arange(len(drawn)), weights[drawn], k)
-        rows = sample.subset(drawn).rows(threads=1, **_scaled_limits(limits, len(drawn) / n_rows, len(drawn), k))
-        # A short search can miss what a full one finds, so the old centers compete with it.
-        searches = Settings(k, seed=int(rng.integers(2**32)), effort=_EFFORT), Settings(k, init=centers)
-        best = min((fit(rows, settings) for settings in searches), key=lambda found: found.wcss)
-        return _best_overlaps(labels[drawn], best.labels, weights[drawn], k)
+        batch = replace(prepared.batch, scaled=values[drawn], weights=weights[drawn] if is_weighted else None)
+        rows = batch.rows(threads=1, **_scaled_limits(limits, len(drawn) / prepared.n_rows, len(drawn), k))
+        found = fit(rows, Settings(k, seed=int(rng.integers(2**32)), effort=effort, starts=1))
+        return _best_overlaps(labels[drawn], found.labels, weights[drawn], k)
 
-    generators = np.random.default_rng([options.seed, 3]).spawn(_RESAMPLES)
-    return np.mean(map_on_threads(overlaps, generators, sample.rows().threads), axis=0).tolist()
+    seeds, threads = np.random.default_rng([options.seed, 3]), available_threads()
+    found = map_on_threads(overlaps, seeds.spawn(_FIRST_RESAMPLES), threads)
+    # A fit within size limits is slow, and one to few rows costs nearly what the full search did.
+    if np.std(found, axis=0).max() > _PRECISE * len(found) ** 0.5 and not options.size_flag:
+        most = _MOST_RESAMPLES if prepared.n_rows >= _FEWEST_ROWS else _MOST_OF_FEW_ROWS
+        found += map_on_threads(overlaps, seeds.spawn(most - len(found)), threads)
+    return np.mean(found, axis=0).tolist()
 
 
 def _scaled_limits(limits: tuple[int | None, int | None], share: float, n_rows: int, k: int) -> dict[str, int | None]:
