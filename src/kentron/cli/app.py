@@ -17,6 +17,7 @@ import typer
 from kentron.cli.cluster import cluster
 from kentron.cli.elbow import elbow
 from kentron.cli.explore import explore
+from kentron.cli.export import export
 from kentron.cli.options import with_flag_groups
 from kentron.cli.predict import predict
 from kentron.cli.progress import telling_of_compiling
@@ -33,7 +34,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
 )
-for command in (cluster, predict, elbow, steps, explore):
+for command in (cluster, predict, export, elbow, steps, explore):
     app.command()(with_flag_groups(telling_of_compiling(command)))
 
 

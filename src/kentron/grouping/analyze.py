@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from kentron.arrays import Floats
 from kentron.errors import InputError
 from kentron.grouping.encoders import CategoryEncoder
 from kentron.grouping.explanation.analysis import Analysis, explain
@@ -81,13 +82,15 @@ def _fewest_worth_having(decision: Decision) -> int:
     return decision.chosen.k + 1 if decision.basis == "groups" else max(2, decision.chosen.parts(STRONG))
 
 
-def fit_centers(prepared: Prepared, k: int, options: SearchOptions, progress: Progress | None) -> Fit:
+def fit_centers(prepared: Prepared, k: int, options: SearchOptions, progress: Progress | None, start: Floats | None = None) -> Fit:
     n_rows = prepared.n_rows
     if k > n_rows:
         raise InputError(f"{prepared.table.source} has {counted(n_rows, 'row')} to group. Give a -k of at most that.")
     algorithm = "lloyd" if options.algorithm == "elkan" else options.algorithm
     # With no tolerance, each center that people read is the mean of its members.
     settings = Settings(k, starts=options.starts, algorithm=algorithm, effort=options.effort, seed=options.seed, tol=0)
+    if start is not None:
+        settings = replace(settings, init=start, algorithm="lloyd", empty="keep")
     # The passes over a large file report their own progress.
     has_passes = prepared.table.parts and not prepared.has_blanks
     with search_rows(prepared, k, options) as rows:

@@ -126,7 +126,7 @@ class PlotOptions:
 
 
 def flag_of(field: str) -> str:
-    return "-k" if field == "k" else f"--{field.replace('_', '-')}"
+    return {"k": "-k", "start_from": "--from"}.get(field, f"--{field.replace('_', '-')}")
 
 
 def refuse_together(flag: str, others: Mapping[str, object]) -> None:

@@ -29,6 +29,9 @@ def summary_text(analysis: Analysis, width: int, with_notes: bool, height: int =
         wrapped(f"{analysis.prepared.table.source}: {extent(analysis)}", width),
         wrapped(" ".join(analysis.verdict), width),
     ]
+    if changes := analysis.changes:
+        told = (line for sentence in changes.sentences for line in wrapped(sentence, width, " " * _INDENT))
+        blocks.append([*wrapped(f"Since {changes.source}:", width), *told])
     groups, untold = _groups(analysis.groups, width, height - _height(blocks) - _LEAST_FOR_CENTERS // 2)
     blocks += groups
     centers, unshown = _centers(analysis.profiles, width, max(height - _height(blocks), _LEAST_FOR_CENTERS))
@@ -160,8 +163,7 @@ def prediction_text(model: Model, table: Table, prediction: Prediction, width: i
     blocks = [wrapped(f"{table.source}: {counted(table.n_all_rows, 'row')}", width), _sizes(model, prediction, width)]
     if table.n_all_rows <= MOST_LISTED:
         blocks.append(_rows(model, table, prediction))
-    if prediction.warning:
-        blocks.append(wrapped(prediction.warning, width))
+    blocks += [wrapped(warning, width) for warning in (prediction.warning, prediction.drift_warning) if warning]
     return with_printable_signs("\n\n".join("\n".join(lines) for lines in blocks))
 
 
@@ -178,7 +180,9 @@ def _sizes(model: Model, prediction: Prediction, width: int) -> list[str]:
 def _rows(model: Model, table: Table, prediction: Prediction) -> list[str]:
     names = [shortened(name, 50) for name in model.row_names(table).of(np.arange(table.n_rows))]
     margin = max(map(cell_len, names), default=0) + 2
+    own = [f" ({shortened(name, 40)})" * model.has_own_names for name in model.group_names]
+    labels = ["no group", *(f"group {group}{name}" for group, name in enumerate(own, 1))]
     return [
-        name + " " * (margin - cell_len(name)) + (f"group {group}" if group else "no group") + (", far" if far else "")
+        name + " " * (margin - cell_len(name)) + labels[group] + ", far" * bool(far)
         for name, group, far in zip(names, prediction.groups, prediction.far, strict=True)
     ]
