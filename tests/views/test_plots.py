@@ -1,10 +1,20 @@
+import math
+from itertools import combinations
+
 import numpy as np
+import polars as pl
 import pytest
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.ttGlyphPen import TTGlyphPen
+from matplotlib import font_manager, get_data_path
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
 import kentron
+from kentron.views import lettering
+from kentron.views.curves import plot_curves
 from tests.grouping.samples import HOSTILE, hostile, people
+from tests.views.samples import JAPANESE, crowded, daily_loads
 
 
 @pytest.fixture
@@ -55,3 +65,86 @@ def test_dollar_signs_are_not_read_as_formulas(ax, method, options):
     getattr(kentron.cluster(hostile(), 3), method)(ax, **options)
     ax.figure.draw_without_rendering()
     assert "$a_^$" in [ax.get_ylabel(), *(label.get_text() for label in ax.get_yticklabels())]
+
+
+def test_one_column_is_drawn_as_a_histogram_of_dots(ax):
+    values = np.repeat([1, 2, 3, 11, 12], [2, 7, 3, 5, 4])
+    kentron.cluster(pl.DataFrame({"visits": values}), 2, scale="none").plot(ax)
+    expected = [(value, height + 1) for value in set(values) for height in range((values == value).sum())]
+    assert sorted(map(tuple, ax.collections[0].get_offsets().data)) == sorted(expected)
+    assert ax.get_ylabel() == "Rows of about that value"
+
+
+@pytest.mark.parametrize("k", [10, 40])
+def test_numbers_stay_apart_and_titles_whole_at_any_size(ax, k):
+    kentron.cluster(crowded(k, 4, ("A long title " * 9, "ANOTHER ONE " * 9)), k, scale="z", drop="households").plot(ax)
+    for inches in ((6.4, 4.8), (9, 7)):
+        ax.figure.set_size_inches(inches)
+        ax.figure.draw_without_rendering()
+        boxes = [number.get_bbox_patch().get_window_extent() for number in ax.texts]
+        assert [number.get_text() for number in ax.texts] == [str(group + 1) for group in range(k)]
+        assert all(
+            math.dist(a.get_points().mean(0), b.get_points().mean(0)) > 0.95 * a.width
+            for a, b in combinations(boxes, 2)
+        )
+        for part in filter(None, (ax.xaxis.label, ax.yaxis.label, ax.get_legend())):
+            assert ax.figure.bbox.count_contains(part.get_window_extent().corners()) == 4
+
+
+@pytest.fixture
+def fonts_with(tmp_path, monkeypatch):
+    """Leaves Matplotlib its own fonts, and installs one that has these letters."""
+
+    def install(letters):
+        builder, names = FontBuilder(1000), [".notdef", "letter"]
+        builder.setupGlyphOrder(names)
+        builder.setupCharacterMap(dict.fromkeys(map(ord, letters), "letter"))
+        builder.setupGlyf({name: TTGlyphPen(None).glyph() for name in names})
+        builder.setupHorizontalMetrics(dict.fromkeys(names, (1000, 0)))
+        builder.setupHorizontalHeader(ascent=800, descent=-200)
+        builder.setupNameTable({"familyName": f"Simulated {tmp_path.name[-6:]}", "styleName": "Regular"})
+        builder.setupOS2()
+        builder.setupPost()
+        builder.save(tmp_path / "font.ttf")
+
+    own = [font for font in font_manager.fontManager.ttflist if font.fname.startswith(get_data_path())]
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", own)
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [str(tmp_path / "font.ttf")])
+    lettering._installed_fonts.cache_clear()
+    yield install
+    lettering._installed_fonts.cache_clear()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", ["plot", "plot_centers"])
+def test_an_installed_font_is_found_for_japanese(ax, fonts_with, method):
+    fonts_with("".join(JAPANESE))
+    getattr(kentron.cluster(crowded(3, names=JAPANESE), 3, scale="z"), method)(ax)
+    ax.figure.draw_without_rendering()
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+def test_a_missing_font_is_named_with_its_remedy(ax, fonts_with):
+    fonts_with("あ")
+    with pytest.warns(UserWarning, match="No installed font can draw .*Install one"):
+        kentron.cluster(crowded(2, names=("収入", "balance")), 2, scale="z").plot(ax)
+
+
+def test_each_curve_is_its_groups_mean_within_a_band(ax):
+    table = daily_loads()
+    grouping = kentron.cluster(table, 3)
+    plot_curves(ax, grouping._analysis.series[0], range(3))
+    for curve, band, (_, members) in zip(ax.lines, ax.collections, table.groupby(grouping.groups), strict=True):
+        assert_allclose(curve.get_ydata(), members.mean())
+        edges = band.get_paths()[0].vertices
+        low, high = edges[edges[:, 0] == 12, 1]
+        assert 0.75 <= members["kWh 12:00"].between(low, high).mean() <= 0.85
+    assert "<img" in grouping._repr_html_()
+
+
+def test_the_elbows_title_agrees_with_the_verdict(ax):
+    rng = np.random.default_rng(0)
+    angles, radii = rng.uniform(0, 2 * np.pi, 600), np.tile([1, 5], 300) + rng.normal(0, 0.1, 600)
+    grouping = kentron.cluster(radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)]), scale="z", k_max=8)
+    assert "2 clear parts" in grouping.summary()
+    assert grouping.plot_elbow(ax).get_title("left").startswith("2 clear parts")
