@@ -76,7 +76,7 @@ def prepare_request(source: Any, request: Request, progress: Progress | None = N
 
 
 def _old_model(request: Request) -> tuple[Model | None, str]:
-    """The model to start from, if any, and what to call it. It and -k and --names must agree on the number of groups."""
+    """The model to start from, if any, and what to call it. It must have as many groups as -k and --names ask."""
     names, start, k = request.identities.names, request.identities.start_from, request.search.k
     old, source = (None, "") if start is None else model_of(start)
     if old and k not in (None, len(old.centers)):
@@ -88,7 +88,9 @@ def _old_model(request: Request) -> tuple[Model | None, str]:
 
 def _check_plots(report: FilePath | None, plot: PlotOptions) -> None:
     if report_kind(report) is WORKBOOK and plot != PlotOptions():
-        raise InputError("--x, --y and --color choose the plots of an HTML report, and not of a workbook. Leave them out.")
+        raise InputError(
+            "--x, --y and --color choose the plots of an HTML report, and not of a workbook. Leave them out."
+        )
 
 
 def group_prepared(
@@ -187,7 +189,9 @@ class Grouping(SavedModel):
         check_outputs([(path, MODEL)], self._inputs)
         write_model(self._model, path)
 
-    def report(self, path: FilePath, *, x: str | None = None, y: str | None = None, color: str | None = None) -> tuple[str, ...]:
+    def report(
+        self, path: FilePath, *, x: str | None = None, y: str | None = None, color: str | None = None
+    ) -> tuple[str, ...]:
         """Write one HTML page that works offline, or a workbook if the name ends in .xlsx, with notes as for `write`.
 
         `x`, `y` and `color` name columns for the page's scatter plots.
@@ -242,7 +246,7 @@ class Grouping(SavedModel):
 
     def _added_columns(self) -> Callable[[Table], Added]:
         start = self._analysis.prepared.start
-        return partial(_added_to, self._model, self._analysis.labeller(), start and start.model)
+        return partial(_added_to, self._model, self._analysis.labeller(), start.model if start else None)
 
     def _plot_options(self, x: str | None, y: str | None, color: str | None) -> PlotOptions:
         given = self._request.plot

@@ -54,6 +54,8 @@ class Column:
     """The currency or unit that stood in the cells. 12% is read as 12."""
     decimal: str = "."
     """The decimal mark with which `parse_numbers` reads more cells of this column."""
+    blank_code: float | None = None
+    """A number such as -999 that was read as a blank."""
 
     def labels(self) -> pl.Series:
         """Each value as a string for people to read, in a column of any kind, with null for blanks."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.errors import InputError
+from kentron.grouping.columns.lookup import matching_columns
 from kentron.grouping.explanation.advice import advice_on
 from kentron.grouping.explanation.crosstabs import Crosstab, crosstab_of
 from kentron.grouping.explanation.group_counts import count_groups
@@ -76,11 +77,13 @@ def _listed(task: Callable[[Table], Counts], part: Table) -> list[Counts]:
     return [part.per_source_row(task(part), 0)]
 
 
-def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: ChosenK | None, order: Counts | None = None) -> Analysis:
+def explain(
+    prepared: Prepared, options: SearchOptions, best: Fit, choice: ChosenK | None, order: Counts | None = None
+) -> Analysis:
     """The groups are numbered in this `order` of the fit's centers, or else the largest first."""
     order = _falling_size(prepared, best) if order is None else order
     centers = best.centers[order]
-    baseline = _baseline(prepared, centers)
+    first = prepared
     # Under size limits, a row's group need not be the nearest.
     kept = np.argsort(order).astype(np.int32)[best.labels] if options.size_flag else None
     counts, prepared, labels = count_groups(prepared, centers, best.sizes[order], kept)
@@ -98,7 +101,7 @@ def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: Chose
     saved = replace(prepared.preparation, weight_column=None)
     names = group_names(prepared, profiles, members, [own[0] for own in typical])
     model = Model(saved, centers, radii, names, profiles.sizes, name_column, profiles.cells[:-1])
-    model = replace(model, weight_column=prepared.preparation.weight_column, baseline=baseline)
+    model = _with_origin(model, first)
     separation = Separation.of(prepared, centers, labels, profiles)
     if choice and choice.grounds:
         # The verdict must speak of the borders that are shown beside it.
@@ -132,10 +135,18 @@ def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: Chose
     )
 
 
-def _baseline(prepared: Prepared, centers: Floats) -> Baseline:
-    """Of a file in parts it must be the first sample, as the second favors small groups."""
-    sizes = np.bincount(prepared.batch.nearest(centers), minlength=len(centers))
-    return Baseline.of(prepared.preparation, prepared.measurements, sizes)
+def _with_origin(model: Model, prepared: Prepared) -> Model:
+    """With what it keeps of its table. Of a file in parts that is the first sample: the second favors small groups."""
+    preparation = prepared.preparation
+    sizes = np.bincount(prepared.batch.nearest(model.centers), minlength=len(model.centers))
+    columns = zip(preparation.names, matching_columns(prepared.table, preparation.names)[0], strict=True)
+    codes = {name: column.blank_code for name, column in columns if column.blank_code}
+    return replace(
+        model,
+        weight_column=preparation.weight_column,
+        baseline=Baseline.of(preparation, prepared.measurements, sizes),
+        blank_codes=codes,
+    )
 
 
 def _check_filled(prepared: Prepared, sizes: Counts | Floats) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats
 from kentron.grouping.encoders import CategoryEncoder, Encoder
-from kentron.grouping.json_fields import counts_at, number_at, numbers_at, objects_at, require
+from kentron.grouping.json_fields import counts_at, numbers_at, objects_at, require
 from kentron.grouping.scale.transform import Preparation
 from kentron.text import decimals_for, percent, quoted
 
@@ -48,8 +48,6 @@ class Drift:
 
 @dataclass(frozen=True, eq=False)
 class ColumnBaseline:
-    least: float
-    """The lowest value, or 0 if that is higher."""
     cuts: Floats
     """The deciles, rounded. A category and a vector have none."""
     counts: Counts
@@ -68,7 +66,7 @@ class Baseline:
     def of(cls, preparation: Preparation, columns: Sequence[Floats], sizes: Counts) -> Self:
         def baseline(encoder: Encoder, values: Floats) -> ColumnBaseline:
             cuts = np.empty(0) if isinstance(encoder, CategoryEncoder) or values.ndim > 1 else _cuts(values)
-            return ColumnBaseline(float(np.nanmin(values, initial=0)), cuts, _counts(encoder, values, cuts))
+            return ColumnBaseline(cuts, _counts(encoder, values, cuts))
 
         return cls(sizes, tuple(map(baseline, _encoders(preparation), columns)))
 
@@ -95,7 +93,7 @@ class Baseline:
         return tuple(found)
 
     def to_json(self) -> dict[str, Any]:
-        columns = [{"least": c.least, "cuts": c.cuts.tolist(), "counts": c.counts.tolist()} for c in self.columns]
+        columns = [{"cuts": c.cuts.tolist(), "counts": c.counts.tolist()} for c in self.columns]
         return {"sizes": self.sizes.tolist(), "columns": columns}
 
     @classmethod
@@ -107,7 +105,7 @@ class Baseline:
             cuts = numbers_at(column, "cuts")
             counts = counts_at(column, "counts", len(_counts(encoder, np.empty(0), cuts)))
             require(counts[0] + counts[1:].max(initial=0) <= sizes.sum(), "counts", "within the number of rows")
-            columns.append(ColumnBaseline(number_at(column, "least"), cuts, counts))
+            columns.append(ColumnBaseline(cuts, counts))
         return cls(sizes, tuple(columns))
 
 

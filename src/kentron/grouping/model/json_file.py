@@ -11,7 +11,15 @@ import numpy as np
 from kentron.errors import InputError
 from kentron.grouping.columns.blanks import Blank
 from kentron.grouping.encoders import KINDS, LARGEST_SCALED, Encoder, NumberEncoder
-from kentron.grouping.json_fields import DamageError, field_at, is_finite_number, number_at, objects_at, optional_at, require
+from kentron.grouping.json_fields import (
+    DamageError,
+    field_at,
+    is_finite_number,
+    number_at,
+    objects_at,
+    optional_at,
+    require,
+)
 from kentron.grouping.model.drift import Baseline
 from kentron.grouping.model.model import Model
 from kentron.grouping.options import METRICS, MOST_EMPHASIS, MOST_GROUPS
@@ -37,6 +45,7 @@ def write_model(model: Model, path: str | os.PathLike[str]) -> None:
         "blank": model.preparation.blank,
         "name_column": model.name_column,
         "weight_column": model.weight_column,
+        "blank_codes": dict(model.blank_codes),
         "own_names": model.has_own_names,
         "columns": [_column(encoder) for encoder in model.preparation.encoders],
         "learned": stretch and stretch.to_json(),
@@ -107,6 +116,8 @@ def _model(document: dict[str, Any]) -> Model:
     # The first version kept no means, but had only numbers.
     is_first = document["version"] == 1
     baseline = optional_at(document, "baseline", dict)
+    codes = optional_at(document, "blank_codes", dict) or {}
+    require(all(is_finite_number(code, LARGEST_SCALED) for code in codes.values()), "blank_codes", "numbers")
     return Model(
         preparation,
         centers,
@@ -118,6 +129,7 @@ def _model(document: dict[str, Any]) -> Model:
         has_own_names=bool(optional_at(document, "own_names", bool)),
         weight_column=optional_at(document, "weight_column", str),
         baseline=None if baseline is None else Baseline.from_json(baseline, preparation, len(groups)),
+        blank_codes=codes,
     )
 
 

@@ -1,6 +1,7 @@
 """All that it takes to put later rows into the groups."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
 
@@ -59,7 +60,7 @@ class _Placed:
     baseline_counts: Counts
 
     def merged(self, other: "_Placed") -> "_Placed":
-        return _Placed(*(getattr(self, field.name) + getattr(other, field.name) for field in fields(self)))
+        return _Placed(*(getattr(self, own.name) + getattr(other, own.name) for own in fields(self)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +80,8 @@ class Model:
     weight_column: str | None = None
     """Of the fit, for a later fit that starts from this one."""
     baseline: Baseline | None = None
+    blank_codes: Mapping[str, float] = field(default_factory=dict)
+    """For some columns, a number such as -999 that the fit read as a blank. A database would not know that."""
 
     def predict(self, table: Table, each_row: bool = True, with_skipped: bool = False) -> Prediction:
         """With `with_skipped`, the arrays also have a place for each total and remark of the source."""

@@ -13,7 +13,6 @@ from kentron.grouping.scale.stretch import Stretch
 from kentron.grouping.scale.transform import Preparation
 from kentron.grouping.sql.dialects import Term, dialect_named
 from kentron.grouping.sql.query import Query, total
-from kentron.tables.typing.columns import blank_codes
 from kentron.tables.writing.files import renamed
 from kentron.text import quoted
 
@@ -26,8 +25,7 @@ class Export(NamedTuple):
 def export_sql(model: Model, dialect: str, table: str, keep: Sequence[str] = ()) -> Export:
     """The table's columns, or just those to `keep`, with `group`, and `group_name` where the user gave names."""
     preparation = model.preparation
-    lowest = zip(preparation.names, model.baseline.columns, strict=True) if model.baseline else ()
-    query = Query(dialect_named(dialect), {name: blank_codes(column.least) for name, column in lowest})
+    query = Query(dialect_named(dialect), model.blank_codes)
     added: dict[str, Callable[[Term], Term]] = {"group": lambda group: group}
     if model.has_own_names:
         added["group_name"] = lambda group: query.looked_up(group, list(enumerate(model.group_names, 1)))

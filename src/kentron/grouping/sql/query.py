@@ -1,8 +1,8 @@
 """One SELECT that computes a value for each row of a table, in steps that each build on the one before.
 
-No step may leave a column in the result, and the table's other columns are unknown. Where the database can leave columns
-out of a `*`, the steps are plain projections of the whole table. Elsewhere they form a query about a single row, which
-is joined to each row.
+No step may leave a column in the result, and the table's other columns are unknown. Where the database can leave
+columns out of a `*`, the steps are plain projections of the whole table. Elsewhere they form a query about a single
+row, which is joined to each row.
 """
 
 from collections import defaultdict
@@ -32,8 +32,8 @@ class _Search:
 
 
 class Query:
-    def __init__(self, dialect: Dialect, blank_codes: Mapping[str, Sequence[float]]) -> None:
-        """`blank_codes` has, for some columns, the numbers that stand for a blank."""
+    def __init__(self, dialect: Dialect, blank_codes: Mapping[str, float]) -> None:
+        """`blank_codes` has, for some columns, the number that stands for a blank."""
         self._dialect, self._blank_codes = dialect, blank_codes
         self._terms: dict[str, Term] = {}
         self._step_of: dict[str, int] = {}
@@ -68,10 +68,8 @@ class Query:
         cell = self.cell(column)
         value = self.let("CASE WHEN ABS({x}) <= {finite} THEN {x} END", x=self.as_number(cell), finite=_FINITE)
         self.refuse_unread(value, self.formula("CAST({cell} AS TEXT)", cell=cell))
-        if codes := self._blank_codes.get(column):
-            listed = joined(", ", (Term(f"{code:g}") for code in codes))
-            return self.let("CASE WHEN {x} IN ({codes}) THEN NULL ELSE {x} END", x=value, codes=listed)
-        return value
+        code = self._blank_codes.get(column)
+        return value if code is None else self.let("NULLIF({x}, {code})", x=value, code=code)
 
     def refuse_unread(self, value: Term, text: Term) -> None:
         """Refuse a row whose text gave no value, and is no blank either."""
@@ -117,7 +115,9 @@ class Query:
         self._searches[step] = _Search(table, cost(columns[:width]))
         return [self._column(column, step) for column in columns[width:]]
 
-    def select(self, table: str, kept: Mapping[str, str], value: Term, added: Mapping[str, Callable[[Term], Term]]) -> str:
+    def select(
+        self, table: str, kept: Mapping[str, str], value: Term, added: Mapping[str, Callable[[Term], Term]]
+    ) -> str:
         """The table's `kept` columns under new titles, or else all, and then columns that are made from the value."""
         quote, source = self._dialect.identifier, self._dialect.table(table)
         own = ", ".join(f"{self.cell(name).text} AS {quote(title)}" for name, title in kept.items())
@@ -126,7 +126,9 @@ class Query:
             steps[self._step_of[name]][name] = term
         ordered = [steps[step] for step in range(1, len(steps) + 1)]
         if lateral_join := self._dialect.lateral_join:
-            row_query = f"WITH {self._steps_of_row(ordered, value)}\nSELECT {value.text} AS value FROM {_step(len(steps))}"
+            row_query = (
+                f"WITH {self._steps_of_row(ordered, value)}\nSELECT {value.text} AS value FROM {_step(len(steps))}"
+            )
             start, value = ",\n".join(self._tables), Term("kentron_placed.value")
             own, source = own or f"{_ROW}.*", f"{source} AS {_ROW}\n{lateral_join.format(row_query)}"
         else:
@@ -147,7 +149,9 @@ class Query:
             if search:
                 ending += f"CROSS JOIN {search.table}\n  ORDER BY {search.cost.text}, {search.table}.place "
             texts.append(_step_text(step, passed, terms, f"{ending}LIMIT 1"))
-            needed = frozenset(passed).union(*(term.uses for term in terms.values()), search.cost.uses if search else ())
+            needed = frozenset(passed).union(
+                *(term.uses for term in terms.values()), search.cost.uses if search else ()
+            )
         return ",\n".join(reversed(texts))
 
     def _column(self, term: Term, step: int) -> Term:

@@ -207,16 +207,17 @@ class _Typist:
         strays = tuple(Stray(int(self.cells.lines[row]), text[int(row)]) for row in rows[:_STRAYS_KEPT])
         problem = self._place(name).stray(rows[0], strays[0].value, len(rows)) if strays else None
         zeros = len(text) > 0 and text.str.contains("^0[0-9]+$").any()
-        values = self._without_missing_code(name, values) if self.rules.missing_codes else values
-        return Column(name, "number", values, text, strays, problem, leading_zeros=zeros)
+        code = self._missing_code(name, values) if self.rules.missing_codes else None
+        values = values if code is None else np.where(values == code, np.nan, values)
+        return Column(name, "number", values, text, strays, problem, leading_zeros=zeros, blank_code=code)
 
-    def _without_missing_code(self, name: str, values: Floats) -> Floats:
+    def _missing_code(self, name: str, values: Floats) -> float | None:
         code = np.fmin.reduce(values)
         if code not in _MISSING_CODES or np.any((values > code) & (values < code / _CODE_DISTANCE)):
-            return values
+            return None
         reason = "since no other value is near it (--keep-999 keeps it)"
         self.notes[f"In {{}}, read {code:g} as a code for a blank, {reason}."].append(name)
-        return np.where(values == code, np.nan, values)
+        return float(code)
 
     def _text(self, name: str, text: pl.Series) -> Column:
         text = _without(text, blanks_in_text(text))
@@ -237,11 +238,6 @@ class _Typist:
 
     def _place(self, name: str) -> ColumnProblems:
         return ColumnProblems(self.rules.source, name, self.cells.lines, name.casefold() in self.rules.expected)
-
-
-def blank_codes(least: float) -> list[float]:
-    """The numbers that are read as blanks in a column whose other values go down to `least`."""
-    return [code for code in _MISSING_CODES if least >= code / _CODE_DISTANCE]
 
 
 def _without(text: pl.Series, unwanted: pl.Series) -> pl.Series:
