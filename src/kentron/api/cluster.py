@@ -88,7 +88,9 @@ def _old_model(request: Request) -> tuple[Model | None, str]:
 
 def _check_plots(report: FilePath | None, plot: PlotOptions) -> None:
     if report_kind(report) is WORKBOOK and plot != PlotOptions():
-        raise InputError("--x, --y and --color choose the plots of an HTML report, and not of a workbook. Leave them out.")
+        raise InputError(
+            "--x, --y and --color choose the plots of an HTML report, and not of a workbook. Leave them out."
+        )
 
 
 def group_prepared(
@@ -187,7 +189,9 @@ class Grouping(SavedModel):
         check_outputs([(path, MODEL)], self._inputs)
         write_model(self._model, path)
 
-    def report(self, path: FilePath, *, x: str | None = None, y: str | None = None, color: str | None = None) -> tuple[str, ...]:
+    def report(
+        self, path: FilePath, *, x: str | None = None, y: str | None = None, color: str | None = None
+    ) -> tuple[str, ...]:
         """Write one HTML page that works offline, or a workbook if the name ends in .xlsx, with notes as for `write`.
 
         `x`, `y` and `color` name columns for the page's scatter plots.

@@ -133,7 +133,9 @@ def file_of(source: object) -> Path | None:
     return Path(source) if isinstance(source, str | os.PathLike) else None
 
 
-def read_source(source: Any, example: str | None, options: ReadOptions, passes: Passes | None = None, numbers: Sequence[str] = ()) -> Table:
+def read_source(
+    source: Any, example: str | None, options: ReadOptions, passes: Passes | None = None, numbers: Sequence[str] = ()
+) -> Table:
     """The table that a file, an object in memory or an example's name gives. Without `passes`, it is read whole.
 
     `numbers` are the columns that a saved model needs as numbers.

@@ -23,7 +23,9 @@ def cluster(
         Path | None, Option("--from", metavar="MODEL", help="Carry a saved model's groups on to these rows.")
     ] = None,
     out: shared.Out = None,
-    report: Annotated[Path | None, Option(metavar="FILE", help="Write a report: an HTML page, or an .xlsx workbook.")] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a report: an HTML page, or an .xlsx workbook.")
+    ] = None,
     model: Annotated[
         Path | None, Option("--model", metavar="FILE", help="Save the model, for predict, export and --from.")
     ] = None,
@@ -51,7 +53,9 @@ def cluster(
     if report is None and (x or y or color):
         raise InputError("--x, --y and --color choose the plots of a report. Add --report report.html.")
     # Each flag that was given goes to the part of the request that has a field of its name.
-    given = [key for key in context.params if (source := context.get_parameter_source(key)) and source.name != "DEFAULT"]
+    given = [
+        key for key in context.params if (source := context.get_parameter_source(key)) and source.name != "DEFAULT"
+    ]
     flags = {key: context.params[key] for key in given if key not in ("file", "as_json")}
     request = Request.of(file, **flags)
     unused = ["--k-max has no effect, as -k is given."] if k and k_max and report is None else []

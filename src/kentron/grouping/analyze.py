@@ -82,7 +82,9 @@ def _fewest_worth_having(decision: Decision) -> int:
     return decision.chosen.k + 1 if decision.basis == "groups" else max(2, decision.chosen.parts(STRONG))
 
 
-def fit_centers(prepared: Prepared, k: int, options: SearchOptions, progress: Progress | None, start: Floats | None = None) -> Fit:
+def fit_centers(
+    prepared: Prepared, k: int, options: SearchOptions, progress: Progress | None, start: Floats | None = None
+) -> Fit:
     n_rows = prepared.n_rows
     if k > n_rows:
         raise InputError(f"{prepared.table.source} has {counted(n_rows, 'row')} to group. Give a -k of at most that.")

@@ -158,5 +158,5 @@ def counting_notes(table: Table, preparation: Preparation) -> list[str]:
         *notes,
         f"{table.source} is read in parts (--load whole holds it in memory). Scales, centers, sizes and costs of the "
         f"groups come from all {table.n_all_rows:,} rows; the columns' roles, the comparison of numbers of groups, "
-        f"borders, typical rows, medians, rules, stability and plots from a random sample of about {table.n_rows:,}."
+        f"borders, typical rows, medians, rules, stability and plots from a random sample of about {table.n_rows:,}.",
     ]

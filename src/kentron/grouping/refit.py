@@ -26,7 +26,9 @@ def prepare_from(table: Table, options: PrepareOptions, model: Model, source: st
     forming, _ = matching_columns(table, model.preparation.names)
     if needed := [column.name for column in find_columns(table, options.drop, "--drop") if column in forming]:
         raise InputError(f"--drop names {quoted(needed)}, which {source} forms its groups on. Take it out of --drop.")
-    options = replace(options, name=options.name or _found(model.name_column, table), weight=_weight(table, options, model))
+    options = replace(
+        options, name=options.name or _found(model.name_column, table), weight=_weight(table, options, model)
+    )
     if options.weight in [column.name for column in forming]:
         raise InputError(f"--weight names {quoted(options.weight)}, which {source} forms its groups on. Name another.")
     roles = assign_roles(table, options, forming)

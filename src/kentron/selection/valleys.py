@@ -19,6 +19,7 @@ BANDWIDTH = 0.13
 APART_DEPTH, TOUCHING_DEPTH, TOUCHING_EVIDENCE = 0.8, 0.2, 1
 LEAST_SAMPLED = 100
 THIRD_CENTERS = 10
+IN_PLANE = 0.5  # The share of a direction's squared length.
 OPPOSITE, POWER_STEPS = -0.9, 5  # A cosine, and the steps toward a leading axis.
 Parts = tuple[tuple[int, ...], ...]
 """Sets of groups with no gap between them."""
@@ -73,8 +74,7 @@ def measure_borders(groups: LabelledRows, weights: Floats | None = None, by_angl
         own = np.flatnonzero((firsts == group) | (seconds == group))
         others = firsts[own] + seconds[own] - group
         places = _places(groups, gaps, group, others)
-        if by_angle:
-            places = np.where(np.isfinite(places), _angles(groups, group, others), np.inf)
+        places = _on_arcs(groups, group, others, places) if by_angle else places
         spots = np.where(firsts[own, None] == group, SPOTS, 1 - SPOTS)
         shares = np.exp(-0.5 * ((places[:, None] - spots[:, :, None]) / BANDWIDTH) ** 2) * weights[group]
         density[own] += shares.sum(axis=2)
@@ -125,8 +125,11 @@ def _places(groups: LabelledRows, gaps: Floats, group: int, others: Counts) -> F
     return np.where((slid <= limits[:, :, None]).all(axis=1) & np.isfinite(places), places, np.inf)
 
 
-def _angles(groups: LabelledRows, group: int, others: Counts) -> Floats:
-    """The places on the arcs between the centers. On a chord, even uniform directions would crowd at the ends."""
+def _on_arcs(groups: LabelledRows, group: int, others: Counts, on_chords: Floats) -> Floats:
+    """The places on the arcs between the centers. On a chord, even uniform directions would crowd at the ends.
+
+    That is so only of rows that lie near the plane of the two centers. In many columns they do not, and the chord stays.
+    """
     members, center = groups.members[group], groups.means[group]
     rows, neighbors = groups.values[members], groups.means[others]
     # Each row is left out of its own center here too.
@@ -139,7 +142,8 @@ def _angles(groups: LabelledRows, group: int, others: Counts) -> Floats:
         for place in np.flatnonzero(cosines.mean(axis=1) < OPPOSITE):
             aside[place] = rows @ _way_around(rows, center, neighbors[place])
         places = np.arctan2(aside, ahead) / np.arccos(cosines.clip(-1, 1))
-    return np.where(np.isfinite(places), places, np.inf)
+    is_flat = (ahead**2 + aside**2).mean(axis=1, keepdims=True) > IN_PLANE
+    return np.where(is_flat, np.where(np.isfinite(places + on_chords), places, np.inf), on_chords)
 
 
 def _way_around(rows: Floats, center: Floats, opposite: Floats) -> Floats:

@@ -17,9 +17,10 @@ MOST_COLUMNS = 60
 MOST_DESCRIBED = 8
 _INDENT = 2
 MOST_LISTED = 40
+_MOST_NUMBERED = 8
 SCREEN = 60
 """In lines."""
-_LEAST_FOR_CENTERS, _ALWAYS_CARDS = 12, 3
+_LEAST_FOR_CENTERS, _ALWAYS_CARDS = 20, 3
 Block = list[str]
 
 
@@ -32,9 +33,11 @@ def summary_text(analysis: Analysis, width: int, with_notes: bool, height: int =
     if changes := analysis.changes:
         told = (line for sentence in changes.sentences for line in wrapped(sentence, width, " " * _INDENT))
         blocks.append([*wrapped(f"Since {changes.source}:", width), *told])
-    groups, untold = _groups(analysis.groups, width, height - _height(blocks) - _LEAST_FOR_CENTERS // 2)
+    groups, untold = _groups(analysis.groups, width, height - _height(blocks) - _LEAST_FOR_CENTERS // 4)
     blocks += groups
-    centers, unshown = _centers(analysis.profiles, width, max(height - _height(blocks), _LEAST_FOR_CENTERS))
+    centers, unshown = _centers(
+        analysis.profiles, width, max(height - _height(blocks), 0 if untold else _LEAST_FOR_CENTERS)
+    )
     blocks += centers
     if untold or unshown:
         blocks.append(wrapped(f"--report and --json also give {listed(untold + unshown)}.", width))
@@ -63,6 +66,8 @@ def size_text(group: Group) -> str:
 def facts(group: Group) -> list[tuple[str, list[str]]]:
     """What to tell about a group, as labels with their items."""
     told = [("Most are", [group.description])] if group.name != group.description else []
+    # A long list of row numbers tells nothing.
+    is_listed = group.members and (group.size <= _MOST_NUMBERED or not group.members[-1].startswith("row "))
     told.append(("Size", [size_text(group)]))
     if group.rule:
         told.append(("Rule", [f"{group.rule.text} ({group.rule.phrase})"]))
@@ -70,9 +75,9 @@ def facts(group: Group) -> list[tuple[str, list[str]]]:
         told.append(("Stability", [f"{group.stability:.2f} ({group.stability_word})"]))
     if group.neighbor:
         told.append(("Border", [group.neighbor.phrase]))
-    if group.size > len(group.typical):
+    if group.size > len(group.typical) and not (is_listed and group.size <= _MOST_NUMBERED):
         told.append(("Typical", [shortened(name, 60) for name in group.typical]))
-    if group.members:
+    if is_listed:
         told.append(("Members", [shortened(name, 60) for name in group.members]))
     told += [(column, list(words)) for column, words in group.words]
     return told + [(column, [f"{shortened(level, 60)} ({percent(share)})"]) for column, level, share in group.mostly]
@@ -96,7 +101,7 @@ def _list(groups: Sequence[Group], width: int, with_rules: bool) -> Block:
     head, *leads = ("".join(f"{cell:>{own}}  " for cell, own in zip(row, widths, strict=True)) for row in rows)
     lines = [f"{head}Name{' and rule' * with_rules}"]
     for group, lead in zip(groups, leads, strict=True):
-        lines += wrapped(group.name, width, lead)
+        lines += wrapped(group.name if with_rules else shortened(group.name, max(width - len(lead), 10)), width, lead)
         if with_rules and group.rule:
             lines += wrapped(f"{group.rule.text} ({group.rule.phrase})", width, " " * (widths[0] + 2))
     return lines

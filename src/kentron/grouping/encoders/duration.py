@@ -81,7 +81,9 @@ class DurationEncoder(NumberEncoder):
         second, rest = split(rest, ":")
         last = query.as_number(query.let("CASE WHEN {first} >= 0 THEN {rest} END", first=first, rest=rest))
         minutes = query.formula("COALESCE({first} * 60 + {second}, {first})", first=first, second=second)
-        seconds = query.let("COALESCE({days}, 0) * 86400 + {minutes} * 60 + {last}", days=days, minutes=minutes, last=last)
+        seconds = query.let(
+            "COALESCE({days}, 0) * 86400 + {minutes} * 60 + {last}", days=days, minutes=minutes, last=last
+        )
         query.refuse_unread(seconds, text)
         return [seconds]
 

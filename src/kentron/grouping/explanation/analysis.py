@@ -78,7 +78,9 @@ def _listed(task: Callable[[Table], Counts], part: Table) -> list[Counts]:
     return [part.per_source_row(task(part), 0)]
 
 
-def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: ChosenK | None, order: Counts | None = None) -> Analysis:
+def explain(
+    prepared: Prepared, options: SearchOptions, best: Fit, choice: ChosenK | None, order: Counts | None = None
+) -> Analysis:
     """The groups are numbered in this `order` of the fit's centers, or else the largest first."""
     order = _falling_size(prepared, best) if order is None else order
     centers = best.centers[order]

@@ -1,9 +1,9 @@
 """A group's name: the few columns that tell it from the others, in words that hold for most of its members."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -50,11 +50,11 @@ def group_names(prepared: Prepared, profiles: Profiles, members: Members, typica
     else:
         namer = _Namer(prepared, profiles, members)
         traits = [namer.telling_traits(group) for group in range(len(members.rows))]
-        names = [_joined(own) for own in traits]
-        # Where words are too coarse to tell two groups apart, their means do.
-        for group, name in enumerate(plain := list(names)):
-            if namesakes := [other for other, theirs in enumerate(plain) if theirs == name and other != group]:
-                names[group] = _joined([_with_mean(profiles, trait, group, namesakes) for trait in traits[group]])
+        # Where words are too coarse to tell groups apart, their means do.
+        namesakes = defaultdict(list)
+        for group, own in enumerate(traits):
+            namesakes[frozenset(own)].append(group)
+        names = [_joined(_with_means(profiles, own, g, namesakes[frozenset(own)])) for g, own in enumerate(traits)]
     uses = Counter(names)
     return tuple(name if uses[name] == 1 else f"{name} (group {group})" for group, name in enumerate(names, 1))
 
@@ -65,13 +65,19 @@ def _joined(traits: Sequence[_Trait]) -> str:
     return ", ".join(f"{word} {trait.rest}".lstrip() for word, trait in zip(words, traits, strict=True)) or "Mixed"
 
 
-def _with_mean(profiles: Profiles, trait: _Trait, group: int, rivals: Sequence[int]) -> _Trait:
-    column, encoder = trait.column, profiles.encoder(trait.column)
-    if trait.word in ("", "no") or not isinstance(encoder, NumberEncoder):
-        return trait
-    means = profiles.centers[:, column]
-    mean = encoder.trait("mean", float(means[group]), profiles.steps[column], means[rivals])
-    return _Trait(column, trait.word, f"{trait.rest} ({mean})")
+def _with_means(profiles: Profiles, traits: Sequence[_Trait], group: int, namesakes: Sequence[int]) -> list[_Trait]:
+    """Each rival adds the mean of the column that parts it best."""
+    rivals, told = np.array([other for other in namesakes if other != group]), list(traits)
+    graded = [place for place, trait in enumerate(traits) if trait.word not in ("", "no", "around")]
+    if not (len(rivals) and graded):
+        return told
+    parted_by = profiles.clarity(group)[rivals][:, [traits[place].column for place in graded]].argmax(axis=1)
+    for at in np.unique(parted_by):
+        trait = traits[graded[at]]
+        means, step = profiles.centers[:, trait.column], profiles.steps[trait.column]
+        mean = profiles.encoder(trait.column).trait("", float(means[group]), step, means[rivals[parted_by == at]])
+        told[graded[at]] = replace(trait, rest=f"{trait.rest} ({mean.strip()})")
+    return told
 
 
 class _Ranking:

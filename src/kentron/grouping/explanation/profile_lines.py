@@ -18,7 +18,7 @@ from kentron.text import percent, shortened
 _FEW_VALUES = 10
 _SKEWED = 1.5
 """A skewness. That of an exponential distribution is 2."""
-_SKEW_ROWS = 20_000
+_FEWEST_FOR_SKEW, _SKEW_ROWS = 20, 20_000
 
 Statistic = Literal["mean", "median", "sample median", "most common", "center", "share"]
 
@@ -69,7 +69,11 @@ def is_skewed(values: Floats) -> bool:
     """Whether a mean may be far from the usual value. Of a yes or no, the mean is a share, and says it all."""
     values = values[evenly(np.flatnonzero(~np.isnan(values)), _SKEW_ROWS)]
     moments = Moments.of(values)
-    if moments.is_constant or ((values == moments.low) | (values == moments.high)).all():
+    if (
+        len(values) < _FEWEST_FOR_SKEW
+        or moments.is_constant
+        or ((values == moments.low) | (values == moments.high)).all()
+    ):
         return False
     scores = values / moments.deviation - moments.mean / moments.deviation
     return bool(abs((scores * scores * scores).mean()) >= _SKEWED)

@@ -28,6 +28,7 @@ from kentron.grouping.prepared import Prepared
 from kentron.grouping.scale.transform import Preparation
 from kentron.selection.columns import influence_of
 from kentron.selection.samples import evenly
+from kentron.text import percent
 
 _SAMPLE = 20_000
 _LEAST_VARIANCE = 0.05
@@ -244,7 +245,9 @@ def _measurement(
     if not sums.masses.any() or moments.is_constant or values.ndim > 1:
         return None
     means, filled, step = sums.means[:, 0], sums.filled, step_of(moments)
-    texts = tuple(map(with_count, (encoder.text(mean, step) for mean in means), filled, sizes))
+    is_share = encoder.kind == "number" and np.isin(values[~np.isnan(values)], (0, 1)).all()
+    figures = (percent(mean) if is_share and mean >= 0 else encoder.text(mean, step) for mean in means)
+    texts = tuple(map(with_count, figures, filled, sizes))
     lines = [ProfileLine(encoder.name, "mean", False, cells_of(means), texts, filled, _heights(means, moments))]
     if is_skewed(values):
         lines.append(median_line(lines[0], medians_of(values, members), encoder, step, members.is_sample))

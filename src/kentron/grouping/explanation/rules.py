@@ -25,6 +25,7 @@ _SAMPLE_ROWS, _LEAST_SAMPLED = 4000, 20
 _COLUMNS_TRIED, _MOST_CONDITIONS, _MOST_LEVELS = 8, 4, 3
 # In F1 scores: what a condition must gain, what a further or a negated value must, and what a rule must reach.
 _WORTH_A_CONDITION, _WORTH_A_VALUE, _WORTH_TELLING = 0.02, 0.01, 0.3
+_TIE = 1e-9
 _WORTH_ROUNDING = 0.15
 """The share by which a rounder limit may add to a rule's mistakes."""
 
@@ -176,10 +177,10 @@ class _Cut:
     def _roundest(self) -> tuple[float, int]:
         """The limit with the fewest digits among those that score about as well as the best, and its decimals."""
         levels, best = self.column.distinct[0], int(self.scores.argmax())
-        poor = np.flatnonzero(self.scores < self.scores[best] - _WORTH_ROUNDING * max(1 - self.scores[best], 0))
+        poor = np.flatnonzero(self.scores < self.scores[best] - _WORTH_ROUNDING * max(1 - self.scores[best], _TIE))
         first, last = poor[poor < best].max(initial=-1) + 1, poor[poor > best].min(initial=len(self.scores))
         low, high = float(levels[first]), float(levels[last])
-        ties = np.flatnonzero(self.scores[first:last] == self.scores[best])
+        ties = np.flatnonzero(self.scores[first:last] >= self.scores[best] - _TIE)
         middle = float(levels[best] / 2 + levels[first + ties[-1] + 1] / 2)
         coarsest = decimals_for(max(abs(low), abs(high)), 1)
         for decimals in range(coarsest, coarsest + 16):

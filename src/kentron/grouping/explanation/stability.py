@@ -25,6 +25,8 @@ _MOST_RESAMPLES, _MOST_OF_FEW_ROWS = 24, 14
 _EFFORT, _FULL_EFFORT_UP_TO = 0.2, 10
 _SAMPLED_SHARE, _FEWEST_ROWS, _MOST_ROWS, _LEAST_SAMPLED = 0.05, 3000, 30_000, 10
 _MOST_NAMED = 4
+_DRAWN = 1 - 1 / np.e
+"""The share of the rows that a bootstrap draws at least once."""
 
 
 def stability_of(prepared: Prepared, options: SearchOptions, members: Members) -> list[float | None]:
@@ -42,24 +44,28 @@ def stability_of(prepared: Prepared, options: SearchOptions, members: Members) -
     is_weighted = np.ptp(weights) > 0 and not options.size_flag
     effort = _EFFORT * min(1, _FULL_EFFORT_UP_TO / k)
 
-    def overlaps(rng: np.random.Generator) -> Floats:
-        drawn = np.flatnonzero(
-            np.bincount(rng.integers(len(places), size=len(places)), minlength=len(places)) * weights
-        )
+    def overlaps(resample: tuple[Counts, int]) -> Floats:
+        drawn, seed = resample
         if len(drawn) <= k:
             return _best_overlaps(labels[drawn], np.arange(len(drawn)), weights[drawn], k)
         batch = replace(prepared.batch, scaled=values[drawn], weights=weights[drawn] if is_weighted else None)
         rows = batch.rows(threads=1, **_scaled_limits(limits, len(drawn) / prepared.n_rows, len(drawn), k))
-        found = fit(rows, Settings(k, seed=int(rng.integers(2**32)), effort=effort, starts=1))
+        found = fit(rows, Settings(k, seed=seed, effort=effort, starts=1))
         return _best_overlaps(labels[drawn], found.labels, weights[drawn], k)
 
-    seeds, threads = np.random.default_rng([options.seed, 3]), available_threads()
-    found = map_on_threads(overlaps, seeds.spawn(_FIRST_RESAMPLES), threads)
+    rng, threads = np.random.default_rng([options.seed, 3]), available_threads()
+    found = map_on_threads(overlaps, _resamples(weights, _FIRST_RESAMPLES, rng), threads)
     # A fit within size limits is slow, and one to few rows costs nearly what the full search did.
     if np.std(found, axis=0).max() > _PRECISE * len(found) ** 0.5 and not options.size_flag:
         most = _MOST_RESAMPLES if prepared.n_rows >= _FEWEST_ROWS else _MOST_OF_FEW_ROWS
-        found += map_on_threads(overlaps, seeds.spawn(most - len(found)), threads)
+        found += map_on_threads(overlaps, _resamples(weights, most - len(found), rng), threads)
     return np.mean(found, axis=0).tolist()
+
+
+def _resamples(weights: Floats, count: int, rng: np.random.Generator) -> list[tuple[Counts, int]]:
+    """The rows of each, and a seed. Every row is drawn about equally often, so that few resamples go far."""
+    chances = rng.permuted((np.arange(count)[:, None] + rng.random(len(weights))) / count, axis=0)
+    return [(np.flatnonzero((own < _DRAWN) & (weights > 0)), int(rng.integers(2**32))) for own in chances]
 
 
 def _scaled_limits(limits: tuple[int | None, int | None], share: float, n_rows: int, k: int) -> dict[str, int | None]:

@@ -21,7 +21,8 @@ _FALSE_ALARMS = 0.05
 # Chinese and Japanese leave no spaces, so their words are taken as pairs of ideographs and runs of katakana.
 _WORD = r"\p{Han}{2}|[\p{Katakana}ー]{2,}|[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}ー]]{2,}(?:['’]\p{L}+)?"
 _FILLERS = (
-    "am an and are as at be been but by do for from had has have he her his if in is it it's its me my of on or our "
+    "about after also am an and any are as at be been but by can could did do for from had has have he her his how if "
+    "in into is it it's its just me my of on or our "
     "she so that the their them then there they this to us was we were what when which who will with would you your"
 )
 

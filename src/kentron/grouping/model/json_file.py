@@ -11,7 +11,15 @@ import numpy as np
 from kentron.errors import InputError
 from kentron.grouping.columns.blanks import Blank
 from kentron.grouping.encoders import KINDS, LARGEST_SCALED, Encoder, NumberEncoder
-from kentron.grouping.json_fields import DamageError, field_at, is_finite_number, number_at, objects_at, optional_at, require
+from kentron.grouping.json_fields import (
+    DamageError,
+    field_at,
+    is_finite_number,
+    number_at,
+    objects_at,
+    optional_at,
+    require,
+)
 from kentron.grouping.model.drift import Baseline
 from kentron.grouping.model.model import Model
 from kentron.grouping.options import METRICS, MOST_EMPHASIS, MOST_GROUPS

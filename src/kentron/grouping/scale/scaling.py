@@ -53,7 +53,7 @@ def closing_note(preparation: Preparation, options: PrepareOptions) -> list[str]
     if preparation.metric == "cosine":
         has_columns = bool(preparation.numbers)
         return [
-            "Rows count by their direction alone: columns are not scaled, and each center has length 1."
+            "Rows count by their direction alone: columns are not scaled, and each row is brought to length 1."
         ] * has_columns
     if preparation.stretch:
         return [

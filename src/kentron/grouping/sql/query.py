@@ -117,7 +117,9 @@ class Query:
         self._searches[step] = _Search(table, cost(columns[:width]))
         return [self._column(column, step) for column in columns[width:]]
 
-    def select(self, table: str, kept: Mapping[str, str], value: Term, added: Mapping[str, Callable[[Term], Term]]) -> str:
+    def select(
+        self, table: str, kept: Mapping[str, str], value: Term, added: Mapping[str, Callable[[Term], Term]]
+    ) -> str:
         """The table's `kept` columns under new titles, or else all, and then columns that are made from the value."""
         quote, source = self._dialect.identifier, self._dialect.table(table)
         own = ", ".join(f"{self.cell(name).text} AS {quote(title)}" for name, title in kept.items())
@@ -126,7 +128,9 @@ class Query:
             steps[self._step_of[name]][name] = term
         ordered = [steps[step] for step in range(1, len(steps) + 1)]
         if lateral_join := self._dialect.lateral_join:
-            row_query = f"WITH {self._steps_of_row(ordered, value)}\nSELECT {value.text} AS value FROM {_step(len(steps))}"
+            row_query = (
+                f"WITH {self._steps_of_row(ordered, value)}\nSELECT {value.text} AS value FROM {_step(len(steps))}"
+            )
             start, value = ",\n".join(self._tables), Term("kentron_placed.value")
             own, source = own or f"{_ROW}.*", f"{source} AS {_ROW}\n{lateral_join.format(row_query)}"
         else:
@@ -147,7 +151,9 @@ class Query:
             if search:
                 ending += f"CROSS JOIN {search.table}\n  ORDER BY {search.cost.text}, {search.table}.place "
             texts.append(_step_text(step, passed, terms, f"{ending}LIMIT 1"))
-            needed = frozenset(passed).union(*(term.uses for term in terms.values()), search.cost.uses if search else ())
+            needed = frozenset(passed).union(
+                *(term.uses for term in terms.values()), search.cost.uses if search else ()
+            )
         return ",\n".join(reversed(texts))
 
     def _column(self, term: Term, step: int) -> Term:
