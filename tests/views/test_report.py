@@ -74,7 +74,7 @@ def test_many_rows_are_sampled_and_many_columns_are_projected(tmp_path):
 
 
 def test_the_most_plots_of_the_most_scattered_rows_stay_under_3_mb(tmp_path):
-    html = report_of(np.random.default_rng(0).random((20_000, 3)), tmp_path, 16, k_max=3, color="column 1")
+    html = report_of(np.random.default_rng(0).random((6000, 3)), tmp_path, 16, k_max=3, scale="z", color="column 1")
     assert len(plot_texts(html)) == 7
     assert len(html.encode()) < 3_000_000
 

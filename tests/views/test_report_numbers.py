@@ -17,6 +17,13 @@ FIGURE = r"[<>]?-?\d[\d,]*(?:\.\d+)?(?:e[-+]\d+|[%MBT])?"
 UNITS = {"%": "e-2", "M": "e6", "B": "e9", "T": "e12"}
 
 
+@pytest.fixture(autouse=True)
+def without_plots(monkeypatch):
+    """They take most of the time, and hold none of these numbers."""
+    for module in ("report", "pictures"):
+        monkeypatch.setattr(f"kentron.views.{module}.drawn", lambda *_: "")
+
+
 def parsed(path):
     builder, parser = TreeBuilder(), HTMLParser()
 
@@ -140,7 +147,16 @@ class Audit:
             assert total == len(self.counted)
 
     def other_k(self):
-        if lines := list(self.lines("section[@id='runner-up']")):
+        lines = list(self.lines("section[@id='runner-up']"))
+        if "start_from" in self.options:
+            # No flag gives these groups, but their rows must add up to those of the report.
+            taken = [np.array(re.findall(r"(\d+) from (\d+)", text_of(own["Taken from"])), int) for _, own in lines]
+            counts, groups = np.vstack(taken).T
+            assert np.bincount(groups, counts)[1:].tolist() == self.groups.size().tolist()
+            for (_, cells), pairs in zip(lines, taken, strict=True):
+                self.check(cells["Rows"], pairs[:, 0].sum())
+                self.read.add(cells["Taken from"])
+        elif lines:
             options = {name: value for name, value in self.options.items() if name != "names"}
             other = pd.Series(kentron.cluster(self.table, len(lines), **options).groups, self.table["customer"])
             for group, (_, cells) in enumerate(lines, 1):
@@ -238,7 +254,4 @@ def test_every_number_about_next_month_is_true(tmp_path):
     first = kentron.cluster(march, 4, columns="spend,visits,age", scale="z")
     audit = Audit(customers(500, 1, (0.2, 0.3, 0.4, 0.1), growth=1.8), tmp_path, start_from=first)
     audit.changes(march.assign(group=first.groups))
-    audit.options = {"columns": "spend,visits,age", "scale": "range"}
-    audit.read.update(audit.page.iterfind(".//section[@id='runner-up']//td"))
-    audit.other_k = lambda: None
     audit.everything()

@@ -69,7 +69,7 @@ def _lines(text: str, ems: float) -> list[str]:
 
 @cache
 def _letter_width(letter: str) -> float:
-    font = font_manager.FontProperties(["DejaVu Sans"], size=100)
+    font = font_manager.FontProperties(family=["DejaVu Sans"], size=100)
     if ord(letter) not in _letters_in(font_manager.findfont(font)):
         return min(cell_len(letter), 1)
     between, without = (

@@ -58,6 +58,7 @@ def drawn(draw: Callable[[Axes], object], inches: tuple[float, float]) -> str:
         dpi = _DOTS_PER_INCH
         # Many points are drawn as pixels, and points scattered all over compress badly.
         while len(image := _svg(figure, dpi)) > _MOST_PICTURE_BYTES and dpi > _DOTS_PER_INCH / 3:
+            figure.set_layout_engine("none")
             dpi *= 0.9 * (_MOST_PICTURE_BYTES / len(image)) ** 0.5
     image = image.replace(b"</svg>", f"{_DARK_STYLE}</svg>".encode())
     return f"data:image/svg+xml;base64,{base64.b64encode(image).decode()}"

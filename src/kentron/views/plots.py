@@ -24,6 +24,8 @@ Plane = tuple[Axis, Axis]
 _MOST_IN_LEGEND = 10
 _MOST_HEAT_COLUMNS = 40
 _MOST_ABREAST = 16
+_LEFT_MARGIN, _BOTTOM_MARGIN = 90, 35
+"""The points that long titles and wide ticks may yet take from the axes."""
 _CELL_SIZE, _SMALLEST_SIZE = 8, 4.5
 _LEGEND, _LEGEND_SIZE = "kentron-legend", 8.5
 _SHADES = ListedColormap(colormaps["viridis"](np.linspace(0.18, 0.95, 128)))
@@ -74,7 +76,7 @@ def plot_shaded(ax: Axes, plane: Plane, shading: Shading) -> None:
     bar = ax.figure.colorbar(points, ax=ax, aspect=30, pad=0.02)
     if bar.solids:
         bar.solids.set_alpha(1)
-    _set_title(bar.ax.yaxis, axis.label, ax.bbox.height)
+    _set_title(bar.ax.yaxis, axis.label, _room(ax)[1])
     set_ticks(bar.ax.yaxis, axis)
 
 
@@ -100,8 +102,7 @@ def plot_centers(ax: Axes, analysis: Analysis) -> None:
 
 def _write_cells(ax: Axes, texts: Sequence[Sequence[str]]) -> None:
     """Across or upright, whichever allows the larger letters; not at all where they would be too small to read."""
-    ax.figure.figure.draw_without_rendering()
-    width, height = np.array(ax.bbox.size) * 72 / ax.figure.dpi / (len(texts[0]), len(texts))
+    width, height = np.divide(_room(ax), (len(texts[0]), len(texts)))
     ems = max(width_of(text) for row in texts for text in row) + 0.3
     size, rotation = max((min(width / ems, height, _CELL_SIZE), 0), (min(height / ems, width, _CELL_SIZE) - 1.5, 90))
     if size >= _SMALLEST_SIZE:
@@ -111,22 +112,26 @@ def _write_cells(ax: Axes, texts: Sequence[Sequence[str]]) -> None:
 
 
 def _frame(ax: Axes, plane: Plane) -> None:
-    # Only the layout tells how long the axes are.
-    ax.figure.figure.draw_without_rendering()
-    scalers = ax.set_xscale, ax.set_yscale
-    for axis, drawn, set_scale, length in zip(plane, (ax.xaxis, ax.yaxis), scalers, ax.bbox.size, strict=True):
+    width, height = _room(ax)
+    titles = ((ax.xaxis, ax.set_xscale, width - _LEFT_MARGIN), (ax.yaxis, ax.set_yscale, height - _BOTTOM_MARGIN))
+    for axis, (drawn, set_scale, points) in zip(plane, titles, strict=True):
         if axis.log:
             set_scale("function", functions=_log_scale(axis.log))
-        _set_title(drawn, axis.label + " (log scale)" * bool(axis.log), length)
+        _set_title(drawn, axis.label + " (log scale)" * bool(axis.log), points)
         set_ticks(drawn, axis)
     _hang_legend(ax)
     ax.spines[["top", "right"]].set_visible(False)
 
 
-def _set_title(drawn: MatplotlibAxis, title: str, pixels: float) -> None:
-    em = float(drawn.label.get_fontsize()) * drawn.figure.dpi / 72
-    # The titles themselves, and wider ticks, will take a little from the axes.
-    literal(drawn.set_label_text(folded(title, pixels / em - 3)))
+def _room(ax: Axes) -> tuple[float, float]:
+    """The width and the height in points, once the layout has made room for all that is drawn so far."""
+    if engine := ax.figure.figure.get_layout_engine():
+        engine.execute(ax.figure.figure)
+    return ax.bbox.width * 72 / ax.figure.dpi, ax.bbox.height * 72 / ax.figure.dpi
+
+
+def _set_title(drawn: MatplotlibAxis, title: str, points: float) -> None:
+    literal(drawn.set_label_text(folded(title, points / float(drawn.label.get_fontsize()))))
 
 
 def _scatter(ax: Axes, plane: Plane, where: np.ndarray | slice = slice(None), **style: Any) -> PathCollection:
@@ -160,7 +165,7 @@ def set_ticks(drawn: MatplotlibAxis, axis: Axis) -> None:
 
 def _legend(ax: Axes, labels: Sequence[str], palette: Sequence[int], title: str = "") -> None:
     """Below the plot, where it hides no rows."""
-    ems = ax.bbox.width * 72 / ax.figure.dpi / _LEGEND_SIZE * 1.1
+    ems = (_room(ax)[0] - _LEFT_MARGIN) / _LEGEND_SIZE
     labels = [folded(label, ems - 3, most_lines=1) for label in labels]
     dots = [Line2D([], [], color=group_color(place), marker="o", linestyle="") for place in palette]
     across = max(1, int(ems / (max(map(width_of, labels)) + 3)))
