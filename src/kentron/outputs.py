@@ -131,7 +131,10 @@ def _check_kind(path: FilePath, kind: Kind | None) -> None:
             f"{path} exists and is not {kind.name}, so Kentron does not replace it. Name another file to write."
         )
     if kind is PAGE and Path(path).suffix.lower() not in ("", *PAGE.suffixes):
-        raise InputError(f"{path} is no name for a web page. End it in .html; a browser can print that to PDF.")
+        raise InputError(
+            f"{path} is no name for a web page. End it in .html; a browser can print that to PDF. "
+            "A report can also be a workbook, in .xlsx."
+        )
 
 
 def _kind_of(file: Path) -> Kind | None:

@@ -144,8 +144,8 @@ def test_each_curve_is_its_groups_mean_within_a_band(ax):
 
 def test_the_elbows_title_agrees_with_the_verdict(ax):
     rng = np.random.default_rng(0)
-    angles = rng.uniform(0, np.pi, 400)
-    arc = np.column_stack([np.cos(angles), np.sin(angles)])
-    grouping = kentron.cluster(np.vstack([arc, (1, 0.5) - arc]) + rng.normal(0, 0.06, (800, 2)), scale="z", k_max=8)
+    along = rng.uniform(0, 20, 1200)
+    stripes = np.column_stack([along, 3 * (np.arange(1200) % 2) + rng.normal(0, 0.3, 1200)])
+    grouping = kentron.cluster(stripes, scale="none", k_max=8)
     assert "2 clear parts" in grouping.summary()
     assert grouping.plot_elbow(ax).get_title("left").startswith("2 clear parts")

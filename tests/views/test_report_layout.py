@@ -127,6 +127,14 @@ def test_the_plots_turn_dark_with_the_page_and_stay_white_on_paper(page, tmp_pat
         brightness = imread(io.BytesIO(page.locator("#curves").screenshot()))[..., :3].mean()
         assert brightness < 0.25 if is_dark else brightness > 0.85
 
+    # A browser that darkens pages by force must find no pale cell to put white digits on.
+    page.emulate_media(media="screen", color_scheme="light")
+    session = page.context.new_cdp_session(page)
+    session.send("Emulation.setAutoDarkModeOverride", {"enabled": True})
+    pixels = imread(io.BytesIO(page.locator("#centers .grid").screenshot()))[..., :3].mean(axis=2)
+    session.send("Emulation.setAutoDarkModeOverride")
+    assert (pixels > 0.55).mean() < 0.08
+
 
 def test_the_first_screen_of_a_phone_tells_what_the_groups_are(page, tmp_path):
     grouping = kentron.cluster(customers(), columns="spend,visits,age", k_max=5, report=tmp_path / "report.html")

@@ -91,7 +91,8 @@ def plot_centers(ax: Axes, analysis: Analysis) -> None:
         ax.set_xticks(numbers)
     else:
         ax.set_xticks(numbers, ["\n" * (at % 3) + str(number) for at, number in enumerate(numbers)], size=7)
-    ax.set_yticks(range(len(shown)), [clipped(profiles.columns[j], 32) for j in shown])
+    size = min(0.85 * _room(ax)[1] / len(shown), float(ax.xaxis.label.get_fontsize()))
+    ax.set_yticks(range(len(shown)), [clipped(profiles.columns[j], 32) for j in shown], size=size)
     for label in ax.get_yticklabels():
         literal(label)
     ax.set_xlabel("Group (orange: above all rows, blue: below)")

@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from kentron.grouping import Analysis
 from kentron.grouping.explanation.doubtful_rows import NEARLY_AS_NEAR, DoubtfulRows
+from kentron.grouping.explanation.profile_lines import ProfileLine
 from kentron.grouping.explanation.scatter import Projection
 from kentron.grouping.other_k import Alternative, OtherK
 from kentron.views.elbow import plot_elbow
@@ -24,7 +25,7 @@ def report_html(
     return render(
         "report.html",
         analysis,
-        telling=next((each.lines[0] for each in analysis.profiles.described if each.importance >= _TELLING), None),
+        telling=_most_telling(analysis),
         choice=others.choice,
         other=others.alternative,
         doubtful=doubtful,
@@ -36,6 +37,11 @@ def report_html(
         command=command,
         version=version("kentron"),
     )
+
+
+def _most_telling(analysis: Analysis) -> ProfileLine | None:
+    lines = (each.lines[0] for each in analysis.profiles.described if each.importance >= _TELLING)
+    return next((line for line in lines if not line.has_few_values), None)
 
 
 def _scatters(analysis: Analysis, projection: Projection) -> list[Picture]:

@@ -35,6 +35,8 @@ _PARAGRAPH_WIDTH = 120
 """In characters, as are the columns' widths."""
 _FONT_SIZE, _LINE_SPACING, _TALLEST_ROW = 11, 1.36, 409
 _CHART_ROWS, _CHART_PIXELS = 18, {"width": 820, "height": 340}
+_ROWS_ABOVE_A_CHART = 14
+"""After more, a chart starts a new sheet of paper, so that it is not cut in two."""
 _SECONDS_A_DAY = 86_400
 
 
@@ -42,6 +44,7 @@ class Writer:
     def __init__(self, book: Any, name: str, widths: Sequence[float]) -> None:
         self.book, self.sheet, self.row = book, book.add_worksheet(name), 0
         self._widths = widths
+        self._page_breaks: list[int] = []
         self._format: Callable[..., Any] = cache(lambda **style: book.add_format({"valign": "vcenter"} | style))
         for at, width in enumerate(widths):
             self.sheet.set_column(at, at, width)
@@ -99,6 +102,9 @@ class Writer:
     def chart(self, chart: Any, title: str) -> None:
         chart.set_title({"name": title, "name_font": {"size": 12}})
         chart.set_size(_CHART_PIXELS)
+        if self.row > _ROWS_ABOVE_A_CHART:
+            self._page_breaks.append(self.row)
+            self.sheet.set_h_pagebreaks(self._page_breaks)
         self.sheet.insert_chart(self.row, 0, chart, {"description": title})
         self.row += _CHART_ROWS
 
