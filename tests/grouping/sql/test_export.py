@@ -1,6 +1,7 @@
 """The exported SELECT gives the groups of `predict`, in three databases. All tables are simulated."""
 
 import json
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -10,6 +11,7 @@ import sqlglot
 
 import kentron
 from kentron import InputError
+from kentron.grouping.sql.dialects import DIALECTS
 from tests import naive
 from tests.grouping.samples import HOSTILE, people
 from tests.grouping.sql.databases import NAMES, Database, quote
@@ -119,12 +121,20 @@ def test_ties_and_near_ties_fall_as_in_predict(database, tmp_path):
     assert database.groups(model, rows) == expected.tolist()
 
 
-@pytest.mark.parametrize(("k", "width"), [(1, 1), (300, 2), (2, 300)])
+@pytest.mark.parametrize(("k", "width"), [(1, 1), (300, 2), (2, 130)])
 def test_many_groups_or_columns(database, tmp_path, k, width):
     rng = np.random.default_rng(0)
     names, centers, rows = [f"x{at}" for at in range(width)], rng.normal(size=(k, width)), rng.normal(size=(20, width))
     model = written(tmp_path, names, centers.tolist())
     assert database.groups(model, pl.DataFrame(rows, names)) == (naive.nearest(rows, centers) + 1).tolist()
+
+
+def test_duckdb_joins_each_row_to_the_centers_of_a_large_model(monkeypatch):
+    monkeypatch.setitem(DIALECTS, "duckdb", replace(DIALECTS["duckdb"], most_inlined=0))
+    model, rows, duck = fitted("missing", emphasis="spend=2,city=0.5"), later(), Database("duckdb")
+    duck.put(rows.with_row_index().cast({"index": pl.Int64}))
+    found = sorted(duck.select(model.sql("duckdb", "t", keep="index"))[1])
+    assert [group or 0 for _, group in found] == model.assign(rows).groups.tolist()
 
 
 def test_extreme_values_stop_no_query(database, tmp_path):

@@ -25,7 +25,7 @@ class Export(NamedTuple):
 def export_sql(model: Model, dialect: str, table: str, keep: Sequence[str] = ()) -> Export:
     """The table's columns, or just those to `keep`, with `group`, and `group_name` where the user gave names."""
     preparation = model.preparation
-    query = Query(dialect_named(dialect), model.blank_codes)
+    query = Query(dialect_named(dialect), model.centers.size, model.blank_codes)
     added: dict[str, Callable[[Term], Term]] = {"group": lambda group: group}
     if model.has_own_names:
         added["group_name"] = lambda group: query.looked_up(group, list(enumerate(model.group_names, 1)))
@@ -51,14 +51,13 @@ def _group(query: Query, model: Model) -> Term:
     point = _coordinates(query, preparation)
     if preparation.metric == "cosine":
         point = _at_unit_length(query, point)
-    is_refused = query.let("CASE WHEN {any} THEN 1 ELSE 0 END", any=total(query.refusals, "\n      OR "))
     numbers, has_blanks = np.arange(1, len(centers) + 1)[:, None], preparation.blank == "missing"
     if stretch := preparation.stretch:
         point = _filled(query, point, stretch) if has_blanks else point
         (group,) = query.best(_hyperplanes(centers, stretch), lambda plane: _score(query, point, plane), numbers)
     else:
         (group,) = query.best(centers, lambda center: _squared_distance(query, point, center, has_blanks), numbers)
-    return query.formula("CASE WHEN {is_refused} = 0 THEN {group} END", is_refused=is_refused, group=group)
+    return query.unless_refused(group)
 
 
 def _coordinates(query: Query, preparation: Preparation) -> list[Term]:
@@ -66,7 +65,7 @@ def _coordinates(query: Query, preparation: Preparation) -> list[Term]:
     if preparation.blank == "zero":
         values = [query.let("COALESCE({x}, 0)", x=value) for value in values]
     blanks = [query.formula("{x} IS NULL", x=value) for value in values]
-    query.refusals.append(total(blanks, " OR " if preparation.blank == "drop" else " AND "))
+    query.refuse("{blank}", blank=total(blanks, " OR " if preparation.blank == "drop" else " AND "))
     return [
         x if encoder.weight == 1 else query.let("{x} * {factor}", x=x, factor=math.sqrt(encoder.weight))
         for encoder, own in preparation.by_encoder(values)

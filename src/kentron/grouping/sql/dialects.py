@@ -1,5 +1,6 @@
 """How each database spells names, values and formulas. SQLGlot does the spelling."""
 
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -35,10 +36,12 @@ def joined(separator: str, terms: Iterable[Term], start: str = "", end: str = ""
 @dataclass(frozen=True)
 class Dialect:
     name: str
-    lateral_join: str | None = None
-    """Joins each row to the column `value` of a query about that row. Without it, the database must be able to leave
-    columns out of a `*`."""
+    most_inlined: float = math.inf
+    """Up to so many numbers of the centers stand within formulas, for which a `*` must be able to leave columns out."""
+    lateral_join: str = "LEFT JOIN LATERAL (\n{}\n) AS kentron_placed ON TRUE"
+    """For more: joins each row to the column `value` of a query about that row."""
     most_columns: int = 10_000
+    most_characters: float = math.inf
 
     def value(self, value: Operand) -> Term:
         if isinstance(value, Term):
@@ -88,10 +91,11 @@ DIALECTS = {
     dialect.name: dialect
     for dialect in (
         # SQLite has no LATERAL, but a table-valued function may take a query about the row.
-        Dialect("sqlite", "LEFT JOIN json_each((\n{}\n)) AS kentron_placed", 2000),
-        Dialect("postgres", "LEFT JOIN LATERAL (\n{}\n) AS kentron_placed ON TRUE", 1664),
-        Dialect("duckdb"),
-        Dialect("bigquery"),
+        Dialect("sqlite", 0, "LEFT JOIN json_each((\n{}\n)) AS kentron_placed", most_columns=2000),
+        Dialect("postgres", 0, most_columns=1664),
+        # Formulas run faster and keep the rows in order, but DuckDB takes a minute to plan 100,000 terms.
+        Dialect("duckdb", 30_000),
+        Dialect("bigquery", most_characters=1_024_000),
         Dialect("snowflake"),
         Dialect("databricks"),
     )

@@ -8,6 +8,7 @@ row, which is joined to each row.
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -32,15 +33,18 @@ class _Search:
 
 
 class Query:
-    def __init__(self, dialect: Dialect, blank_codes: Mapping[str, float]) -> None:
-        """`blank_codes` has, for some columns, the number that stands for a blank."""
+    def __init__(self, dialect: Dialect, n_constants: int, blank_codes: Mapping[str, float]) -> None:
+        """`n_constants` is the size of the rows that `best` is to search.
+
+        `blank_codes` has, for some columns, the number that stands for a blank.
+        """
+        self._is_by_row = n_constants > dialect.most_inlined
         self._dialect, self._blank_codes = dialect, blank_codes
         self._terms: dict[str, Term] = {}
         self._step_of: dict[str, int] = {}
         self._searches: dict[int, _Search] = {}
         self._tables: list[str] = []
-        self.refusals: list[Term] = []
-        """Conditions under which a row gets no group."""
+        self._refusals: list[Term] = []
 
     def formula(self, template: str, **operands: Operand) -> Term:
         return self._dialect.formula(template, **operands)
@@ -51,7 +55,15 @@ class Query:
         return self._column(term, 1 + max((self._step_of[name] for name in term.uses), default=0))
 
     def refuse(self, condition: str, **operands: Operand) -> None:
-        self.refusals.append(self.formula(condition, **operands))
+        """Give no result for the rows that meet the condition. It must come before any call of `best`."""
+        self._refusals.append(self.formula(condition, **operands))
+
+    def unless_refused(self, value: Term) -> Term:
+        return self.formula("CASE WHEN {is_refused} = 0 THEN {value} END", is_refused=self._is_refused, value=value)
+
+    @cached_property
+    def _is_refused(self) -> Term:
+        return self.let("CASE WHEN {any} THEN 1 ELSE 0 END", any=total(self._refusals, "\n      OR "))
 
     def cell(self, column: str) -> Term:
         return Term(f"{_ROW}.{self._dialect.identifier(column)}")
@@ -89,9 +101,10 @@ class Query:
 
     def best(self, rows: Floats, cost: Callable[[list[Term]], Term], outcomes: np.ndarray) -> list[Term]:
         """The outcomes for the one of `rows` that costs least. A tie goes to the first."""
-        if self._dialect.lateral_join:
+        if self._is_by_row:
             return self._best_by_join(rows, cost, outcomes)
-        costs = [self.let(cost([self._dialect.value(value) for value in row])) for row in rows.tolist()]
+        # Within a CASE, DuckDB does not look for repeated terms, which takes it minutes where there are thousands.
+        costs = [self.let(self.unless_refused(cost(list(map(self._dialect.value, row))))) for row in rows.tolist()]
         least = self.let(joined(", ", [*costs, *costs[: len(costs) == 1]], "LEAST(", ")"))
         place = self.let(self.looked_up(least, [(each, at) for at, each in enumerate(costs)]))
         return [self.let(self.looked_up(place, list(enumerate(column)))) for column in outcomes.T.tolist()]
@@ -125,18 +138,20 @@ class Query:
         for name, term in self._terms.items():
             steps[self._step_of[name]][name] = term
         ordered = [steps[step] for step in range(1, len(steps) + 1)]
-        if lateral_join := self._dialect.lateral_join:
+        if self._is_by_row:
             row_query = (
                 f"WITH {self._steps_of_row(ordered, value)}\nSELECT {value.text} AS value FROM {_step(len(steps))}"
             )
             start, value = ",\n".join(self._tables), Term("kentron_placed.value")
-            own, source = own or f"{_ROW}.*", f"{source} AS {_ROW}\n{lateral_join.format(row_query)}"
+            own, source = own or f"{_ROW}.*", f"{source} AS {_ROW}\n{self._dialect.lateral_join.format(row_query)}"
         else:
             self._check_width(len(self._terms))
             start, source = _steps_of_table(ordered, source), f"{_step(len(steps))} AS {_ROW}"
             own = own or f"* {self._dialect.exclude} ({', '.join(self._terms)})"
         columns = ",\n  ".join([own, *(f"{make(value).text} AS {quote(title)}" for title, make in added.items())])
-        return f"WITH {start}\nSELECT {columns}\nFROM {source}"
+        text = f"WITH {start}\nSELECT {columns}\nFROM {source}"
+        self._check_limit(len(text), self._dialect.most_characters, "characters")
+        return text
 
     def _steps_of_row(self, steps: list[dict[str, Term]], value: Term) -> str:
         """Each step hands on only what later ones read. Its LIMIT keeps the database from copying it into those."""
@@ -160,10 +175,13 @@ class Query:
         return Term(name, frozenset([name]))
 
     def _check_width(self, n_columns: int) -> None:
-        if n_columns > self._dialect.most_columns:
+        self._check_limit(n_columns, self._dialect.most_columns, "columns")
+
+    def _check_limit(self, needed: int, most: float, unit: str) -> None:
+        if needed > most:
             raise InputError(
-                f"This model needs {n_columns:,} columns in a query, and {self._dialect.name} allows "
-                f"{self._dialect.most_columns:,}. Group by fewer columns or categories, or use kentron predict."
+                f"This model needs {needed:,} {unit} in a query, and {self._dialect.name} allows {most:,}. "
+                "Group by fewer columns or categories, or use kentron predict."
             )
 
 
