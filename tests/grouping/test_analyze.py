@@ -1,8 +1,6 @@
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from kentron import InputError
@@ -57,28 +55,6 @@ def test_a_center_is_blank_where_no_member_has_the_column():
     assert "c" not in analysis.groups[1].name
 
 
-def test_a_name_picks_the_column_that_sets_the_group_apart():
-    noise = np.random.default_rng(0).normal(size=(90, 7))
-    noise[:, :3] += 12 * np.repeat(np.eye(3), [40, 30, 20], axis=0)
-    analysis = analyzed(dict(zip("abcdefg", noise.T, strict=True)), 3, scale="none")
-    for group, column in zip(analysis.groups, "abc", strict=True):
-        traits = dict(trait.split() for trait in group.name.split(", "))
-        assert float(traits[column]) == pytest.approx(12, abs=1)
-        assert set(traits) <= set("abc")
-
-
-@settings(max_examples=25)
-@given(st.integers(0, 999), st.integers(1, 4), st.integers(2, 12), st.sampled_from([1e-3, 1.0, 1e3]))
-def test_names_are_unique_and_state_their_own_center(seed, n_columns, k, unit):
-    values = np.random.default_rng(seed).lognormal(size=(n_columns, 50)) * unit
-    analysis = analyzed(dict(zip("abcd", values, strict=False)), k)
-    assert len({group.name for group in analysis.groups}) == k
-    for group, center in zip(analysis.groups, analysis.profiles.centers, strict=True):
-        for column, shown in (trait.split() for trait in group.name.split(", ")):
-            half_digit = 0.5 * 10.0 ** -len(shown.partition(".")[2])
-            assert abs(float(shown.replace(",", "")) - center["abcd".index(column)]) <= half_digit * 1.0001
-
-
 def test_skew_and_outlier_groups_are_pointed_out_with_a_log_that_ends_them():
     rng = np.random.default_rng(0)
     table = {"spend": np.r_[rng.lognormal(5, 1.2, 300), 9e4, 1e5], "age": rng.normal(40, 9, 302)}
@@ -112,6 +88,32 @@ def test_a_given_k_is_set_beside_the_chosen_one():
     assert [group.size for group in other.analysis.groups] == [60, 40, 20]
     assert [sum(count for _, count in sources) for sources in other.sources] == [60, 40, 20]
     assert sorted(other.counterparts) == [0, 1, 2]
+
+
+def test_left_to_itself_is_what_a_run_without_k_finds():
+    rng = np.random.default_rng(0)
+    rows = np.array([divmod(group, 5) for group in range(20)]).repeat(15, axis=0) + rng.normal(0, 0.04, (300, 2))
+    table = prepared({"x": rows[:, 0], "y": rows[:, 1]}, scale="z")
+    told, alone = other_k(analyze(table, SearchOptions(12))).choice, analyze(table, SearchOptions())
+    assert (told.k, told.verdict) == (20, alone.verdict[0])
+
+
+def test_the_elbows_title_agrees_with_the_verdict():
+    rng = np.random.default_rng(0)
+    angles, radii = rng.uniform(0, 2 * np.pi, 900), np.repeat([1, 9], [200, 700]) + rng.normal(0, 0.2, 900)
+    rings = prepared({"x": radii * np.cos(angles), "y": radii * np.sin(angles)}, scale="none")
+    choice = analyze(rings, SearchOptions(k_max=8)).choice
+    assert choice.verdict.startswith("The rows fall into 2 clear parts")
+    assert choice.headline == f"2 clear parts, in {choice.k} groups"
+
+
+def test_rows_that_size_limits_displace_are_no_close_calls():
+    table = prepared({"x": np.r_[np.linspace(0, 1, 14), np.linspace(9, 10, 6)]}, scale="none")
+    analysis = analyze(table, SearchOptions(2, equal_sizes=True))
+    found, gaps = doubtful_rows(analysis), np.abs(table.batch.scaled - analysis.model.centers.T)
+    ratios = gaps[np.arange(20), analysis.labels] / gaps.min(axis=1)
+    assert (found.borderline, found.displaced_count) == ((), 4)
+    assert [row.farther for row in found.displaced] == pytest.approx(np.sort(ratios)[:-5:-1] - 1)
 
 
 @pytest.mark.parametrize(("k", "message"), [(7, "has 6 rows to group"), (3, "fill only 2 groups")])

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import norm
 
 from kentron.rows import as_rows
-from kentron.selection import borders
+from kentron.selection import borders, choose
 from tests.selection.blobs import blobs, squared_distances
 
 
@@ -48,3 +48,16 @@ def test_sampling_a_large_group_invents_no_valley():
 def test_the_steps_of_a_rating_are_no_gap():
     values = np.random.default_rng(0).integers(1, 5, (2000, 1)).astype(float)
     assert {border.kind for border in borders_at(values, [1, 2, 3, 4])} == {"overlapping"}
+
+
+@pytest.mark.parametrize("spreads", [(1, 1), (1, 1, 0.1), (1, 1, 1), (1,) * 200])
+def test_uniform_directions_are_no_clear_groups(spreads):
+    rows = np.random.default_rng(2).normal(size=(300, len(spreads))) * spreads
+    assert not choose(as_rows(rows, metric="cosine")).clear
+
+
+@pytest.mark.parametrize("k", [2, 5])
+def test_gaps_between_directions_are_seen(k):
+    angles = np.arange(200) % k * 2 * np.pi / k + np.random.default_rng(0).normal(0, 0.1, 200)
+    choice = choose(as_rows(np.c_[np.cos(angles), np.sin(angles)], metric="cosine"))
+    assert (choice.k, choice.clear) == (k, True)

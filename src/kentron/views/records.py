@@ -6,12 +6,12 @@ from dataclasses import asdict
 from typing import Any
 
 from kentron.grouping import Analysis, Model, Prediction
-from kentron.grouping.model.changes import Changes
-from kentron.grouping.model.drift import Drift
 from kentron.grouping.explanation.profile_lines import cells_of
 from kentron.grouping.explanation.profiles import Profiles
 from kentron.grouping.explanation.rules import Rule
 from kentron.grouping.explanation.series import Series
+from kentron.grouping.model.changes import Changes
+from kentron.grouping.model.drift import Drift
 
 _PIECE = 100_000
 

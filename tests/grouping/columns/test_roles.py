@@ -111,3 +111,12 @@ def test_one_stray_cell_stops_the_work_unless_its_column_is_dropped():
     with pytest.raises(InputError, match=r"12\.\.5"):
         prepared(table)
     assert prepared(table, drop="price").preparation.names == ("height", "weight")
+
+
+def test_a_few_numbers_and_a_word_are_a_category_but_a_word_among_measurements_is_refused():
+    sizes = {"weight": np.linspace(900, 2000, 60), "length": np.sin(np.arange(60))}
+    found = prepared(sizes | {"cylinders": ["4", "6", "8"] * 19 + ["4", "rotary", "6"]})
+    assert [column.name for column in found.categories] == ["cylinders"]
+    assert any('"rotary" in row 59' in note for note in found.notes)
+    with pytest.raises(InputError, match='"rotary" is not a number'):
+        prepared(sizes | {"power": [*map(str, range(200, 790, 10)), "rotary"]})

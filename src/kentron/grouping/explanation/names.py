@@ -17,9 +17,9 @@ from kentron.selection.labelled_rows import members_of
 from kentron.text import shortened
 
 # Names have no benchmark; tests/grouping/explanation/test_names.py holds their cases.
-_MOST = 0.6
+_MOST = 0.55
 """The share of the members that a trait must hold for, with a margin for its being judged on a sample."""
-_SAMPLE_ROWS, _LEAST_SAMPLED = 5000, 500
+_SAMPLE_ROWS, _LEAST_SAMPLED = 5000, 1000
 _ABOVE_THE_REST = 0.68
 """The chance that a member lies above a row of another group, from which the group is high."""
 _VERY, _MIDDLE = 0.4, 0.3
@@ -182,7 +182,9 @@ class _Namer:
                 return f"very {word}" if passes_another and self._holds(group, sign * ranks > _VERY) else word
         means = profiles.contrasts[:, column]
         is_between = (means < means[group]).any() and (means > means[group]).any()
-        return "medium" if is_between and self._holds(group, is_inside & (np.abs(ranks) <= _MIDDLE)) else None
+        # The bulk of the rows cannot lie mostly on one side of their median.
+        may_be_medium = is_between or profiles.shares[group] > 0.5 + _MIDDLE
+        return "medium" if may_be_medium and self._holds(group, is_inside & (np.abs(ranks) <= _MIDDLE)) else None
 
     def _holds(self, group: int, is_true: np.ndarray) -> bool:
         weights = self._weights[self._own[group]]

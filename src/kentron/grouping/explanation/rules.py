@@ -1,11 +1,12 @@
 """A short rule for each group, in the table's own columns, with how well it picks the members out.
 
-Conditions are added one at a time, each the one that most raises the F1 score, and then each is tuned to the others.
+Conditions are added one at a time, with care to keep the members. Each is then tuned to the others by the F1 score,
+and those that gain little are dropped.
 """
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -25,6 +26,7 @@ _SAMPLE_ROWS, _LEAST_SAMPLED = 4000, 20
 _COLUMNS_TRIED, _MOST_CONDITIONS, _MOST_LEVELS = 8, 4, 3
 # In F1 scores: what a condition must gain, what a further or a negated value must, and what a rule must reach.
 _WORTH_A_CONDITION, _WORTH_A_VALUE, _WORTH_TELLING = 0.02, 0.01, 0.3
+_LEAST_CAUTION, _MOST_CAUTION = 2, 12
 _TIE = 1e-9
 _WORTH_ROUNDING = 0.15
 """The share by which a rounder limit may add to a rule's mistakes."""
@@ -89,7 +91,12 @@ def rules_for(prepared: Prepared, profiles: Profiles, members: Members) -> list[
     for group in range(len(members.rows)):
         clarity = profiles.shares @ np.tanh(profiles.clarity(group))
         tried = sorted(columns, key=lambda j: -clarity[j])[:_COLUMNS_TRIED]
-        conditions = _Search([columns[j] for j in tried], weights * (labels == group), weights).conditions()
+        own = weights * (labels == group)
+        conditions = (
+            _Search({columns[j].name: columns[j] for j in tried}, own, weights, own.sum()).conditions()
+            if own.any()
+            else []
+        )
         rules.append(_counted(conditions, values, members, group) if conditions else None)
     return rules
 
@@ -192,38 +199,53 @@ class _Cut:
         return low if self.relation == "over" else high, coarsest + 16
 
 
+@dataclass(frozen=True, eq=False)
 class _Search:
-    """For one group. `own` holds the weights of its members, and 0 for the other rows."""
+    """For one group."""
 
-    def __init__(self, columns: Sequence[_Column], own: Floats, weights: Floats) -> None:
-        self.own, self.weights, self._mass = own, weights, own.sum()
-        self._columns = {column.name: column for column in columns}
+    columns: dict[str, _Column]
+    own: Floats
+    """The weights of its members, and 0 for the other rows."""
+    weights: Floats
+    mass: float
+    caution: float = 1.0
+    """How many times as much a member left out counts as another row let in."""
 
     def score(self, own: Any, every: Any) -> Any:
-        """The F1 score of a rule that lets in so much weight of the members, and of all rows."""
-        return 2 * own / (every + self._mass)
+        """The F score of a rule that lets in so much weight of the members, and of all rows."""
+        return (1 + self.caution) * own / (every + self.caution * self.mass)
 
     def conditions(self) -> list[Condition]:
-        chosen: list[Condition] = []
-        while self._mass and len(chosen) < _MOST_CONDITIONS and (further := self._best_beside(chosen)):
-            longer = [*chosen, further]
-            for _ in chosen:
-                # A condition was placed before the later ones were known.
-                first, *others = longer
-                longer = [*others, self._best_beside(others, first.column) or first]
-            if chosen and self._score_of(longer) < self._score_of(chosen) + _WORTH_A_CONDITION:
+        # For a small group, the best lone condition keeps only a slice of the members, and no later one brings them back.
+        caution = np.clip(self.weights.sum() / self.mass / 2, _LEAST_CAUTION, _MOST_CAUTION)
+        chosen = self._tuned(replace(self, caution=caution)._grown())
+        while len(chosen) > 1:
+            shorter = max(([other for other in chosen if other is not own] for own in chosen), key=self._score_of)
+            if self._score_of(shorter := self._tuned(shorter)) <= self._score_of(chosen) - _WORTH_A_CONDITION:
                 break
-            chosen = self._pruned(longer[1:] + longer[:1])
+            chosen = shorter
         return chosen if chosen and self._score_of(chosen) >= _WORTH_TELLING else []
 
-    def _pruned(self, conditions: list[Condition]) -> list[Condition]:
-        """A later condition may have left an earlier one with nothing to do."""
-        shorter = ([other for other in conditions if other is not own] for own in conditions[:-1])
-        least = self._score_of(conditions) - _WORTH_A_CONDITION / 2
-        return next((each for each in shorter if self._score_of(each) > least), conditions)
+    def _grown(self) -> list[Condition]:
+        chosen: list[Condition] = []
+        while len(chosen) < _MOST_CONDITIONS and (further := self._best_beside(chosen)):
+            if (
+                chosen
+                and self._score_of([*chosen, further]) <= self._score_of(chosen) + _WORTH_A_CONDITION / self.caution
+            ):
+                break
+            chosen.append(further)
+        return chosen
+
+    def _tuned(self, conditions: list[Condition]) -> list[Condition]:
+        """Each condition was placed before the later ones were known."""
+        for own in list(conditions):
+            others = conditions[1:]
+            conditions = [*others, self._best_beside(others, own.column) or own]
+        return conditions
 
     def _best_beside(self, chosen: Sequence[Condition], name: str | None = None) -> Condition | None:
-        rows, columns = self._meeting(chosen), [self._columns[name]] if name else self._columns.values()
+        rows, columns = self._meeting(chosen), [self.columns[name]] if name else self.columns.values()
         found = [pair for column in columns for pair in column.best_conditions(self, rows)]
         best = max(found, key=lambda pair: pair[0])[1] if found else None
         return best.condition() if isinstance(best, _Cut) else best
@@ -231,7 +253,7 @@ class _Search:
     def _meeting(self, conditions: Sequence[Condition]) -> Counts:
         rows = np.arange(len(self.own))
         for condition in conditions:
-            rows = rows[condition.holds(self._columns[condition.column].values[rows])]
+            rows = rows[condition.holds(self.columns[condition.column].values[rows])]
         return rows
 
     def _score_of(self, conditions: Sequence[Condition]) -> float:

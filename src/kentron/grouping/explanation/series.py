@@ -17,7 +17,7 @@ from kentron.text import percent
 
 # tests/grouping/explanation/test_series.py holds the cases.
 _BAND = 0.8
-_FEWEST_POINTS = 5
+_FEWEST_POINTS, _LONGEST_HEADER = 5, 200
 _SAMPLE_ROWS = 1000
 _SMOOTH = 0.6
 """The squared difference between neighboring columns, as a share of that between any two."""
@@ -30,6 +30,7 @@ _NAMED = re.compile(
 )
 _DATE = re.compile(r"(?<!\d)((?:1[89]|20)\d\d)[-/._ ]?(?:[Qq]([1-4])|M?(0[1-9]|1[0-2])(?:[-/._]?([0-3]\d))?)(?!\d)")
 _CLOCK = re.compile(r"(?<!\d)([012]?\d):([0-5]\d)(?!\d)")
+_OTHER_DATE = re.compile(r"(?<![\d.])\d\d?[-/.]\d\d?[-/.](\d\d){1,2}(?![\d.])|Q[1-4][-/ _]?(19|20)\d\d")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _AXIS = re.compile(r"(?<![a-z])(h|hr|hour|minute|day|wk|week|month|yr|year|fy|nm|hz|khz|wavelength)(?![a-z])", re.I)
 _YEARS = range(1800, 2101)
@@ -69,7 +70,7 @@ def series_in(prepared: Prepared, profiles: Profiles, members: Members) -> tuple
     """Headers must differ only in a time or a number. Numbered items such as Q1 to Q9 also have to run smoothly."""
     families: dict[str, list[_Point]] = defaultdict(list)
     for column in prepared.preparation.numbers:
-        if found := _point(column, profiles.columns[column]):
+        if found := _point(column, profiles.columns[column][:_LONGEST_HEADER]):
             families[found[0]].append(found[1])
     series = []
     for stem, points in families.items():
@@ -81,7 +82,7 @@ def series_in(prepared: Prepared, profiles: Profiles, members: Members) -> tuple
         columns = [point.column for point in points]
         series.append(
             Series(
-                name=" ".join(stem.replace("_", " ").split()).strip(" -.,:"),
+                name=" ".join(re.sub(r"_|\(\s*\)|\[(YR)?\s*\]", " ", stem).split()).strip(" -.,:"),
                 columns=tuple(profiles.columns[column] for column in columns),
                 ticks=tuple(point.tick for point in points),
                 positions=np.array([point.position for point in points]),
@@ -101,17 +102,22 @@ def _point(column: int, header: str) -> tuple[str, _Point] | None:
         year, quarter, month, day = (int(each or 0) for each in match.groups())
         month = month or 3 * quarter - 2
         position = date(year, month, 1).toordinal() + day if day else year + (month - 1) / 12
+    elif match := _OTHER_DATE.search(header):
+        pass  # Whether the day or the month comes first, the table's order holds.
     elif match := _CLOCK.search(header):
         position = int(match[1]) + int(match[2]) / 60
     elif match := _NAMED.search(header):
         # A year of months may start with any of them, so the table's order holds.
         return _NUMBER.sub("", header.replace(match[0], " ", 1)), _Point(column, _tick(header, match), position, True)
-    elif match := _NUMBER.search(header):
-        position = float(match[0][:300])
+    elif numbers := list(_NUMBER.finditer(header)):
+        match = next((each for each in numbers if float(each[0]) in _YEARS), numbers[-1])
+        position = float(match[0])
         is_on_axis = position in _YEARS or bool(_AXIS.search(header))
     else:
         return None
-    return header.replace(match[0], " "), _Point(column, match[0], position, is_on_axis)
+    # A year may stand twice, as in "2019 [YR2019]".
+    stem = header.replace(match[0], " ") if len(match[0]) >= 4 else f"{header[: match.start()]} {header[match.end() :]}"
+    return stem, _Point(column, match[0], position, is_on_axis)
 
 
 def _tick(header: str, name: re.Match[str]) -> str:

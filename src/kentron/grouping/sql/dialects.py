@@ -75,7 +75,9 @@ class Dialect:
         if self.name != "sqlite":
             return self.formula("CAST({cell} AS DOUBLE PRECISION)", cell=cell)
         # SQLite casts any text to a number, and so '' to 0. Only text that is a number equals its cast.
-        return Term("CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END".format(cell.text), cell.uses)
+        return Term(
+            f"CASE WHEN CAST({cell.text} AS NUMERIC) = {cell.text} THEN CAST({cell.text} AS REAL) END", cell.uses
+        )
 
     @property
     def exclude(self) -> str:
