@@ -53,7 +53,7 @@ def simulated():
 
 def real(folder):
     alarms = tries = 0
-    for path in sorted(folder.glob("*.csv")):
+    for path in sorted(folder.glob("*.csv*")):
         table = pl.read_csv(path, infer_schema_length=None).sample(fraction=1, shuffle=True, seed=0).head(4000)
         half = len(table) // 2
         for first, second in [(table[:half], table[half:]), (table[half:], table[:half])]:

@@ -1,9 +1,9 @@
 """A group's name: the few columns that tell it from the others, in words that hold for most of its members."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,13 +13,13 @@ from kentron.grouping.encoders import NumberEncoder, PlaceEncoder, VectorEncoder
 from kentron.grouping.explanation.members import Members
 from kentron.grouping.explanation.profiles import Profiles
 from kentron.grouping.prepared import Prepared
-from kentron.selection.samples import evenly
+from kentron.selection.labelled_rows import members_of
 from kentron.text import shortened
 
 # Names have no benchmark; tests/grouping/explanation/test_names.py holds their cases.
-_MOST = 0.6
+_MOST = 0.55
 """The share of the members that a trait must hold for, with a margin for its being judged on a sample."""
-_SAMPLE_ROWS, _LEAST_SAMPLED = 10_000, 20
+_SAMPLE_ROWS, _LEAST_SAMPLED = 5000, 1000
 _ABOVE_THE_REST = 0.68
 """The chance that a member lies above a row of another group, from which the group is high."""
 _VERY, _MIDDLE = 0.4, 0.3
@@ -50,11 +50,11 @@ def group_names(prepared: Prepared, profiles: Profiles, members: Members, typica
     else:
         namer = _Namer(prepared, profiles, members)
         traits = [namer.telling_traits(group) for group in range(len(members.rows))]
-        names = [_joined(own) for own in traits]
-        # Where words are too coarse to tell two groups apart, their means do.
-        for group, name in enumerate(plain := list(names)):
-            if namesakes := [other for other, theirs in enumerate(plain) if theirs == name and other != group]:
-                names[group] = _joined([_with_mean(profiles, trait, group, namesakes) for trait in traits[group]])
+        # Where words are too coarse to tell groups apart, their means do.
+        namesakes = defaultdict(list)
+        for group, own in enumerate(traits):
+            namesakes[frozenset(own)].append(group)
+        names = [_joined(_with_means(profiles, own, g, namesakes[frozenset(own)])) for g, own in enumerate(traits)]
     uses = Counter(names)
     return tuple(name if uses[name] == 1 else f"{name} (group {group})" for group, name in enumerate(names, 1))
 
@@ -65,13 +65,19 @@ def _joined(traits: Sequence[_Trait]) -> str:
     return ", ".join(f"{word} {trait.rest}".lstrip() for word, trait in zip(words, traits, strict=True)) or "Mixed"
 
 
-def _with_mean(profiles: Profiles, trait: _Trait, group: int, rivals: Sequence[int]) -> _Trait:
-    column, encoder = trait.column, profiles.encoder(trait.column)
-    if trait.word in ("", "no") or not isinstance(encoder, NumberEncoder):
-        return trait
-    means = profiles.centers[:, column]
-    mean = encoder.trait("mean", float(means[group]), profiles.steps[column], means[rivals])
-    return _Trait(column, trait.word, f"{trait.rest} ({mean})")
+def _with_means(profiles: Profiles, traits: Sequence[_Trait], group: int, namesakes: Sequence[int]) -> list[_Trait]:
+    """Each rival adds the mean of the column that parts it best."""
+    rivals, told = np.array([other for other in namesakes if other != group]), list(traits)
+    graded = [place for place, trait in enumerate(traits) if trait.word not in ("", "no", "around")]
+    if not (len(rivals) and graded):
+        return told
+    parted_by = profiles.clarity(group)[rivals][:, [traits[place].column for place in graded]].argmax(axis=1)
+    for at in np.unique(parted_by):
+        trait = traits[graded[at]]
+        means, step = profiles.centers[:, trait.column], profiles.steps[trait.column]
+        mean = profiles.encoder(trait.column).trait("", float(means[group]), step, means[rivals[parted_by == at]])
+        told[graded[at]] = replace(trait, rest=f"{trait.rest} ({mean.strip()})")
+    return told
 
 
 class _Ranking:
@@ -95,10 +101,10 @@ class _Ranking:
 
 class _Namer:
     def __init__(self, prepared: Prepared, profiles: Profiles, members: Members) -> None:
-        self._prepared, self._profiles, self._members = prepared, profiles, members
+        self._prepared, self._profiles = prepared, profiles
         self._by_direction = prepared.preparation.metric == "cosine"
-        self._sample = members.sample(_SAMPLE_ROWS, _LEAST_SAMPLED)
-        self._judged = [evenly(rows, _SAMPLE_ROWS) for rows in members.rows]
+        self._places, self._weights = members.sample(_SAMPLE_ROWS, _LEAST_SAMPLED)
+        self._own = members_of(members.labels[self._places], len(members.rows))
         self._rankings: dict[int, _Ranking] = {}
         self._lengths = np.array([len(name) for name in profiles.columns])
 
@@ -132,13 +138,13 @@ class _Namer:
         profiles, encoder, name = self._profiles, self._profiles.encoder(column), self._profiles.columns[column]
         if isinstance(encoder, VectorEncoder):
             return None
-        values = self._values(column)[self._judged[group]]
+        values = self._values(column)[self._places[self._own[group]]]
         if not self._holds(group, ~np.isnan(values)):
             return None
         if isinstance(encoder, NumberEncoder):
             return self._number_trait(group, column, values)
         if isinstance(encoder, PlaceEncoder):
-            both = np.flatnonzero(profiles.preparation.owners == profiles.preparation.owners[column])
+            both = np.flatnonzero(profiles.preparation.owners == profiles.preparation.owners[column]).tolist()
             place = (f"{profiles.columns[j]} {profiles.text(profiles.centers[group, j], j)}" for j in both)
             return _Trait(column, "around", ", ".join(place))
         value = float(profiles.centers[group, column])
@@ -148,22 +154,25 @@ class _Namer:
     def _number_trait(self, group: int, column: int, values: Floats) -> _Trait | None:
         ranking, name = self._ranking(column), self._profiles.columns[column]
         encoder = self._profiles.encoder(column)
+        if len(ranking.levels) < 2:
+            return None
         if len(ranking.levels) == 2 and ranking.is_count and encoder.kind == "number":
             held = [level for level in ranking.levels if self._holds(group, values == level)]
             return _Trait(column, "", f"{name} = {held[0]:,.0f}") if held else None
-        if not (word := self._height(group, column, ranking.from_median(values))):
+        if ranking.levels[0] == 0 and self._profiles.contrasts[group, column] < 0 and self._holds(group, values == 0):
+            return _Trait(column, "no", name)
+        is_inside = (values > ranking.levels[0]) & (values < ranking.levels[-1])
+        if not (word := self._height(group, column, ranking.from_median(values), is_inside)):
             return None
-        if word.endswith("low") and ranking.levels[0] == 0 and self._holds(group, values == 0):
-            word = "no"
-        elif self._by_direction:
+        if self._by_direction:
             word = f"relatively {word.removeprefix('very ')}"
         elif ranking.is_count and encoder.kind == "number" and _PLURAL.fullmatch(name):
             word = " ".join(_OF_COUNTS.get(each, each) for each in word.split())
         return _Trait(column, word, name)
 
-    def _height(self, group: int, column: int, ranks: Floats) -> str | None:
+    def _height(self, group: int, column: int, ranks: Floats, is_inside: np.ndarray) -> str | None:
         """High takes most members above the median of all rows, and a mean above theirs."""
-        profiles, weights = self._profiles, self._members.weights_at(self._judged[group])
+        profiles, weights = self._profiles, self._weights[self._own[group]]
         heights = (profiles.contrasts if self._by_direction else profiles.heights)[:, column]
         own, others = heights[group], np.delete(heights, group)
         lead = np.nan_to_num(ranks) @ weights / weights.sum() / max(1 - profiles.shares[group], 1e-9)
@@ -173,10 +182,12 @@ class _Namer:
                 return f"very {word}" if passes_another and self._holds(group, sign * ranks > _VERY) else word
         means = profiles.contrasts[:, column]
         is_between = (means < means[group]).any() and (means > means[group]).any()
-        return "medium" if is_between and self._holds(group, np.abs(ranks) <= _MIDDLE) else None
+        # The bulk of the rows cannot lie mostly on one side of their median.
+        may_be_medium = is_between or profiles.shares[group] > 0.5 + _MIDDLE
+        return "medium" if may_be_medium and self._holds(group, is_inside & (np.abs(ranks) <= _MIDDLE)) else None
 
     def _holds(self, group: int, is_true: np.ndarray) -> bool:
-        weights = self._members.weights_at(self._judged[group])
+        weights = self._weights[self._own[group]]
         return bool(weights @ is_true >= _MOST * weights.sum() > 0)
 
     def _values(self, column: int) -> Floats:
@@ -187,8 +198,7 @@ class _Namer:
 
     def _ranking(self, column: int) -> _Ranking:
         if column not in self._rankings:
-            places, weights = self._sample
-            self._rankings[column] = _Ranking(self._values(column)[places], weights)
+            self._rankings[column] = _Ranking(self._values(column)[self._places], self._weights)
         return self._rankings[column]
 
 
