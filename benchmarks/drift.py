@@ -1,10 +1,7 @@
 """How often `predict` reports drift: on fresh rows of the same population, and on rows that have changed.
 
-All tables are simulated. With --real FOLDER, each of its CSV files is also split at random into a fit and new rows.
+All tables are simulated.
 """
-
-import argparse
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -36,7 +33,7 @@ def shifted(frame, deviations):
     return frame.with_columns(first + deviations * first.std())
 
 
-def simulated():
+def main():
     print("population, k, rows of the fit, new rows: alarms on fresh rows, and after a shift of 0.5 and of 1 SD")
     populations = [("customers", customers, 3), ("noise in 5 columns", noise(5), 8), ("in 100", noise(100), 10)]
     for name, draw, k in populations:
@@ -51,21 +48,5 @@ def simulated():
             print(f"{name}, {k}, {n_fit}, {n_new}:", *(f"{share:.0%}" for share in alarms / FITS / DRAWS), flush=True)
 
 
-def real(folder):
-    alarms = tries = 0
-    for path in sorted(folder.glob("*.csv*")):
-        table = pl.read_csv(path, infer_schema_length=None).sample(fraction=1, shuffle=True, seed=0).head(4000)
-        half = len(table) // 2
-        for first, second in [(table[:half], table[half:]), (table[half:], table[:half])]:
-            drift = kentron.cluster(first, 4, effort=0.05).assign(second).drift
-            alarms, tries = alarms + bool(drift), tries + 1
-            if drift:
-                print(path.name, drift[0].phrase)
-    print(f"{alarms} alarms in {tries} halves of real tables")
-
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--real", type=Path, metavar="FOLDER")
-    folder = parser.parse_args().real
-    real(folder) if folder else simulated()
+    main()

@@ -129,7 +129,8 @@ def _largest_change(
     shares = before / np.maximum(n_before, 1), now / np.maximum(n_rows, 1)
     is_real = surprise(before, n_before, now, n_rows) > math.log(n_tests / _FALSE_ALARMS)
     changes = np.abs(shares[1] - shares[0]) * is_real
-    at = int(changes.argmax())
+    # Of two values that trade places, the one that has gained tells more.
+    at = int(np.lexsort((shares[1] > shares[0], changes.round(9)))[-1])
     return (at, float(shares[0][at]), float(shares[1][at])) if changes[at] >= _LEAST_CHANGE else None
 
 

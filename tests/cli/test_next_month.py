@@ -1,0 +1,175 @@
+"""Names, --from and drift, judged by pandas and plain NumPy on simulated customers."""
+
+import json
+import shlex
+import sqlite3
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import kentron
+from kentron.api.request import Request
+from tests import naive
+from tests.cli.running import run
+
+NAMES = ["Loyal, big", "=Lapsed", "007"]
+FLAG = '"Loyal, big", =Lapsed,007'
+COLUMNS = ["spend", "visits"]
+
+
+def customers(sizes, seed, more_spend=0):
+    rng, kind = np.random.default_rng(seed), np.repeat([0, 1, 2], sizes)
+    values = np.array([[90, 20], [50, 5], [20, 15]])[kind] + rng.normal(0, [8, 2], (len(kind), 2)) + [more_spend, 0]
+    return pd.DataFrame(values.round(2), columns=COLUMNS).assign(who=[f"c{row}" for row in range(len(kind))])
+
+
+@pytest.fixture(scope="module")
+def march():
+    return kentron.cluster(customers([150, 100, 50], 0), 3, scale="z")
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch, march):
+    monkeypatch.chdir(tmp_path)
+    march.named(NAMES).save("march.json")
+    customers([150, 100, 50], 0).to_csv("march.csv", index=False)
+    customers([50, 100, 250], 1, more_spend=18).to_csv("april.csv", index=False)
+
+
+def succeed(capsys, *args):
+    status, out, err = run(capsys, *args)
+    assert status == 0, err
+    return out
+
+
+def test_names_reach_every_output(capsys):
+    outputs = "--out", "out.parquet", "--model", "m.json", "--report", "r.xlsx"
+    summary = succeed(capsys, "cluster", "march.csv", "-k", 3, "--scale", "z", "--names", FLAG, *outputs)
+    assert all(f"Group {number}: {name}\n" in summary for number, name in enumerate(NAMES, 1))
+    succeed(capsys, "predict", "m.json", "march.csv", "--out", "again.xlsx")
+    pd.read_csv("march.csv").to_sql("t", database := sqlite3.connect(":memory:"), index=False)
+    for rows in (
+        pd.read_parquet("out.parquet"),
+        kentron.tables.read_table("again.xlsx").body.cells.frame.to_pandas().set_axis([*"abc", "group", "group_name", "far"], axis=1),
+        pd.read_sql(succeed(capsys, "export", "m.json", "--sql", "sqlite", "--table", "t"), database),
+    ):
+        assert rows["group_name"].tolist() == [NAMES[int(group) - 1] for group in rows["group"]]
+    database.close()
+    assert json.loads(succeed(capsys, "predict", "m.json", "march.csv", "--json"))["names"] == NAMES
+
+
+def test_made_names_add_no_column(capsys, march):
+    march.save("plain.json")
+    succeed(capsys, "cluster", "april.csv", "--from", "plain.json", "--out", "out.csv", "--model", "next.json")
+    assert list(pd.read_csv("out.csv"))[3:] == ["group", "previous_group"]
+    assert kentron.load("next.json").names == march.names
+
+
+@pytest.mark.parametrize("load", ["whole", "parts"])
+def test_from_runs_lloyd_from_the_old_centers_on_the_old_scale(capsys, load):
+    flags = "--from", "march.json", "--json", "--out", "out.parquet", "--load", load
+    result = json.loads(succeed(capsys, "cluster", "april.csv", *flags))
+    old, rows = pd.read_csv("march.csv")[COLUMNS], pd.read_parquet("out.parquet")
+    scaled = ((rows[COLUMNS] - old.mean()) / old.std()).to_numpy()
+    centers = np.array([group["center"] for group in json.loads(Path("march.json").read_text())["groups"]])
+    labels = before = naive.nearest(scaled, centers)
+    for _ in range(30):
+        labels = naive.nearest(scaled, np.array([scaled[labels == group].mean(axis=0) for group in range(3)]))
+    assert_array_equal(rows[["previous_group", "group"]], np.column_stack([before, labels]) + 1)
+    assert [group["name"] for group in result["groups"]] == NAMES
+    assert_allclose(result["centers"], rows.groupby("group")[COLUMNS].mean())
+
+    changes, moved = result["changes"], rows[rows["group"] != rows["previous_group"]]
+    assert changes["moves"] == pd.crosstab(rows["previous_group"], rows["group"]).to_numpy().tolist()
+    assert [row["name"] for row in changes["moved_rows"]] == moved["who"].tolist() != []
+    assert [group["trend"] for group in changes["groups"]] == ["shrank", "shrank", "grew"]
+    assert {drift["column"] for drift in changes["drift"]} == set(COLUMNS)
+    for drift in changes["drift"]:
+        cut = float(drift["condition"].removeprefix("over "))
+        shares = [(table[drift["column"]] > cut).mean() for table in (old, rows)]
+        assert [drift["share_before"], drift["share"]] == pytest.approx(shares)
+
+
+def test_from_on_the_same_rows_changes_nothing_under_a_learned_scale():
+    iris = kentron.tables.example_table("iris").body.cells.frame.to_pandas().iloc[:, :4].add_prefix("Size ")
+    iris.iloc[::15, 1] = np.nan
+    first = kentron.cluster(iris, 3, model="iris.json")
+    assert json.loads(Path("iris.json").read_text())["learned"]
+    again = kentron.cluster(iris.rename(columns=str.upper).iloc[:, ::-1], start_from=first)
+    assert_array_equal(again.groups, first.groups)
+    assert (again.changes.n_moved, again.changes.drift) == (0, ())
+
+
+def test_from_keeps_the_weights():
+    rows = customers([30, 20, 10], 0).assign(households=np.arange(60) % 3 + 1)
+    kentron.cluster(rows, 3, weight="households", scale="z", model="weighted.json")
+    assert sum(kentron.cluster(rows, start_from="weighted.json").sizes) == 120
+    assert "Each row counts once" in " ".join(kentron.cluster(rows[COLUMNS], start_from="weighted.json").notes)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        *(
+            (f"--from march.json {flag}", f"--from does not combine with {flag.split()[0]},")
+            for flag in (
+                *("--k-max 4", "--columns spend", "--scale auto", "--blank auto", "--log spend", "--starts 2"),
+                *("--metric euclidean", "--emphasis spend=2", "--effort 1", "--algorithm hartigan"),
+            )
+        ),
+        ("--from march.json -k 4", "keeps the 3 groups of march.json"),
+        ("--from march.json --drop spend", '--drop names "spend", which march.json'),
+        ("--from march.json --weight spend", '--weight names "spend", which march.json'),
+        ("--from march.json --model march.json", "is an input"),
+        ("--from march.json --names a,b", "2 names for 3 groups"),
+        ("-k 2 --names a,b,c", "3 names for 2 groups"),
+        ("--names a,b,a", '"a" more than once'),
+        ("--names a,,b", "characters for each group"),
+        ("--names a,\x1b[2J", "control character"),
+        ("--report r.xlsx --x spend", "not of a workbook"),
+    ],
+)
+def test_what_conflicts_is_refused(capsys, flags, message):
+    status, _, err = run(capsys, "cluster", "april.csv", *shlex.split(flags))
+    assert status == 2
+    assert message in err
+
+
+def test_a_group_without_rows_is_not_given_to_other_rows():
+    with pytest.raises(kentron.InputError, match=r'belongs to group 1 \("Loyal, big"\)'):
+        kentron.cluster(customers([0, 30, 30], 1), start_from="march.json")
+
+
+def test_predict_tells_of_drift_and_not_of_fresh_rows(capsys, march):
+    assert "no longer look like" in succeed(capsys, "predict", "march.json", "april.csv")
+    with pytest.warns(kentron.DriftWarning, match='"spend" is blank in 100% of the rows, and was in 0%'):
+        march.predict({"spend": [None] * 20, "visits": [20, 5] * 10})
+    population = customers([3000, 2000, 1000], 2)
+    assert not any(march.assign(population.sample(n, random_state=n)).drift for n in (1, 5, 20, 100, 500, 5000))
+
+
+def test_drift_in_a_category():
+    rows = customers([30, 20, 10], 0).assign(plan=["basic", "basic", "plus"] * 20)
+    model = kentron.cluster(rows, 2, columns="spend,plan", scale="z")
+    assert model.assign(rows.assign(plan="PLUS")).drift[0].phrase.startswith('"plan" is "plus" in 100% of the rows')
+    assert model.assign(rows.assign(plan="gold")).drift[0].condition == "blank or new"
+
+
+def test_a_model_without_a_baseline_still_serves(capsys):
+    document = json.loads(Path("march.json").read_text())
+    later_fields = ("baseline", "own_names", "weight_column", "blank_codes")
+    Path("old.json").write_text(json.dumps({key: document[key] for key in document if key not in later_fields}))
+    status, out, err = run(capsys, "predict", "old.json", "april.csv", "--json")
+    assert (status, json.loads(out)["drift"]) == (0, None)
+    assert "drift is not checked" in err
+    assert "Whether columns have drifted is not known" in succeed(capsys, "cluster", "april.csv", "--from", "old.json")
+
+
+def test_the_repeating_command_has_the_names_the_start_and_the_pipe():
+    words = shlex.split(Request.of("april.csv", names=NAMES, start_from="march.json").command("r.html"))
+    assert words[3:] == ["--names", '"Loyal, big",=Lapsed,007', "--from", "march.json", "--report", "r.html"]
+    for pipe in ("-", "/dev/stdin", "/dev/fd/63"):
+        assert Request.of(pipe, k=2).command("r.html").startswith("kentron cluster - -k 2 --report r.html < TABLE")
