@@ -100,9 +100,9 @@ def test_left_to_itself_is_what_a_run_without_k_finds():
 
 def test_the_elbows_title_agrees_with_the_verdict():
     rng = np.random.default_rng(0)
-    angles, radii = rng.uniform(0, 2 * np.pi, 900), np.repeat([1, 9], [200, 700]) + rng.normal(0, 0.2, 900)
-    rings = prepared({"x": radii * np.cos(angles), "y": radii * np.sin(angles)}, scale="none")
-    choice = analyze(rings, SearchOptions(k_max=8)).choice
+    bar = np.linspace(0, 14, 600)
+    rows = np.r_[np.c_[bar, 0 * bar], np.c_[0 * bar, bar][::2], np.full((200, 2), 30)] + rng.normal(0, 0.5, (1100, 2))
+    choice = analyze(prepared({"x": rows[:, 0], "y": rows[:, 1]}, scale="none"), SearchOptions()).choice
     assert choice.verdict.startswith("The rows fall into 2 clear parts")
     assert choice.headline == f"2 clear parts, in {choice.k} groups"
 

@@ -7,7 +7,6 @@ import numpy as np
 from kentron.grouping.analyze import analyze, choose_for, fit_centers
 from kentron.grouping.explanation.analysis import Analysis, explain
 from kentron.grouping.explanation.crosstabs import counterparts
-from kentron.grouping.options import SearchOptions
 from kentron.search import Progress
 from kentron.selection import ChosenK
 from kentron.selection.labelled_rows import joint_counts
@@ -61,7 +60,8 @@ def _left_to_itself(analysis: Analysis, progress: Progress | None) -> Analysis:
     """What Kentron finds with no k given and no size limits. Its curve reaches past the k that was given."""
     if analysis.choice:
         return analysis
-    options, k = SearchOptions(k_max=analysis.options.k_max, seed=analysis.options.seed), len(analysis.groups)
+    options = replace(analysis.options, k=None, size_min=None, size_max=None, equal_sizes=False)
+    k = len(analysis.groups)
     drawn = k + 2 if k <= _LONGEST_SWEEP and not options.k_max else 0
     prepared, choice = choose_for(analysis.first_sample, options.k_max, options.seed, progress, drawn=drawn)
     prepared = prepared.as_if_whole()

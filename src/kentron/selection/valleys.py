@@ -128,7 +128,7 @@ def _places(groups: LabelledRows, gaps: Floats, group: int, others: Counts) -> F
 def _on_arcs(groups: LabelledRows, group: int, others: Counts, on_chords: Floats) -> Floats:
     """The places on the arcs between the centers. On a chord, even uniform directions would crowd at the ends.
 
-    That is so only of rows that lie near the plane of the two centers. In many columns they do not, and the chord stays.
+    That is so only of rows near the plane of the two centers. In many columns there are none, and the chord stays.
     """
     members, center = groups.members[group], groups.means[group]
     rows, neighbors = groups.values[members], groups.means[others]

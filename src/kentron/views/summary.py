@@ -20,7 +20,7 @@ MOST_LISTED = 40
 _MOST_NUMBERED = 8
 SCREEN = 60
 """In lines."""
-_LEAST_FOR_CENTERS, _ALWAYS_CARDS = 20, 3
+_LEAST_FOR_CENTERS, _ALWAYS_CARDS = 16, 3
 Block = list[str]
 
 
@@ -125,7 +125,7 @@ def legend(lines: Sequence[ProfileLine]) -> str:
             line.statistic == "most common" for line in lines
         ),
         "A skewed column shows its median below its mean.": any("median" in line.statistic for line in lines),
-        "Where most cells are blank or few are filled, n counts the filled ones.": any(
+        "Where a figure rests on few of the members, n says on how many.": any(
             line.has_few_values for line in lines
         ),
     }

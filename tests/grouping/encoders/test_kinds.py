@@ -91,7 +91,7 @@ def test_scales_of_words_and_ordered_types(words):
 def test_durations_are_seconds(table):
     grouping = kentron.cluster(table, 2)
     assert_allclose(grouping.centers[:, 0], [SECONDS[:50].mean(), SECONDS[50:].mean()])
-    assert grouping.names[0] == f"Time 3:{SECONDS[:50].mean() - 180:02.0f}"
+    assert f" 3:{SECONDS[:50].mean() - 180:02.0f} " in grouping.summary()
     with pytest.raises(kentron.InputError, match='row 1, column "Time": "soon" is not a duration'):
         grouping.predict({"Time": "soon"})
 

@@ -39,8 +39,8 @@ def check_result(table, result, weight=None):
 
 def _check_name(table, group):
     members = table[table["group"] == group["group"]]
-    for trait in re.sub(r" \((mean|group) .*?\)", "", group["description"]).split(", "):
-        if trait == "Mixed":
+    for trait in re.sub(r" \((group )?[-\d.,e]+[MBT]?\)", "", group["description"]).split(", "):
+        if trait in ("Mixed", "All rows"):
             continue
         if found := re.fullmatch(r"(.*?)(?:: | = )(.*)", trait):
             assert _is_one_of(members[found[1]], [found[2]]).mean() > 0.5, trait

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from kentron.arrays import Floats
-from kentron.grouping.encoders import NumberEncoder, PlaceEncoder, VectorEncoder
+from kentron.grouping.encoders import CategoryEncoder, NumberEncoder, PlaceEncoder, VectorEncoder
 from kentron.grouping.explanation.members import Members
 from kentron.grouping.explanation.profiles import Profiles
 from kentron.grouping.prepared import Prepared
@@ -24,6 +24,8 @@ _ABOVE_THE_REST = 0.68
 """The chance that a member lies above a row of another group, from which the group is high."""
 _VERY, _MIDDLE = 0.4, 0.3
 """Distances from the median, as shares of all rows."""
+_CLOSE = 0.5
+"""The spread, in the column's standard deviations, within which a center speaks for the members."""
 _MOST_TRAITS = 3
 _TOLD_APART, _PLAIN_GAP = 1.0, 3  # In the groups' spreads.
 _LONG_HEADER = 40
@@ -149,7 +151,9 @@ class _Namer:
             return _Trait(column, "around", ", ".join(place))
         value = float(profiles.centers[group, column])
         text = encoder.trait(name, value, profiles.steps[column], np.empty(0))
-        return _Trait(column, "", text) if self._holds(group, values == value) else None
+        if isinstance(encoder, CategoryEncoder):
+            return _Trait(column, "", text) if self._holds(group, values == value) else None
+        return _Trait(column, "", text) if profiles.spreads[group, column] <= _CLOSE else None
 
     def _number_trait(self, group: int, column: int, values: Floats) -> _Trait | None:
         ranking, name = self._ranking(column), self._profiles.columns[column]

@@ -5,7 +5,7 @@ and those that gain little are dropped.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -42,6 +42,9 @@ class Condition:
     """The limit, or the values that a cell is one of, as the column's encoder reads them."""
     text: str
     """All but the column's name."""
+
+    def is_like(self, other: "Condition") -> bool:
+        return (self.column, self.relation) == (other.column, other.relation)
 
     def holds(self, values: Floats) -> np.ndarray:
         if self.relation in ("is", "is not"):
@@ -216,7 +219,7 @@ class _Search:
         return (1 + self.caution) * own / (every + self.caution * self.mass)
 
     def conditions(self) -> list[Condition]:
-        # For a small group, the best lone condition keeps only a slice of the members, and no later one brings them back.
+        # Of a small group, the best lone condition keeps only a slice, and no later one brings the rest back.
         caution = np.clip(self.weights.sum() / self.mass / 2, _LEAST_CAUTION, _MOST_CAUTION)
         chosen = self._tuned(replace(self, caution=caution)._grown())
         while len(chosen) > 1:
@@ -228,24 +231,26 @@ class _Search:
 
     def _grown(self) -> list[Condition]:
         chosen: list[Condition] = []
-        while len(chosen) < _MOST_CONDITIONS and (further := self._best_beside(chosen)):
-            if (
-                chosen
-                and self._score_of([*chosen, further]) <= self._score_of(chosen) + _WORTH_A_CONDITION / self.caution
-            ):
+        while further := self._best_beside(chosen, self.columns.values()):
+            # A tighter limit takes the place of a looser one.
+            longer = [*(own for own in chosen if not own.is_like(further)), further]
+            gain = self._score_of(longer) - self._score_of(chosen) if chosen else 1
+            if len(longer) > _MOST_CONDITIONS or gain <= _WORTH_A_CONDITION / self.caution:
                 break
-            chosen.append(further)
+            chosen = longer
         return chosen
 
     def _tuned(self, conditions: list[Condition]) -> list[Condition]:
         """Each condition was placed before the later ones were known."""
-        for own in list(conditions):
-            others = conditions[1:]
-            conditions = [*others, self._best_beside(others, own.column) or own]
-        return conditions
+        tuned = list(conditions)
+        for place, own in enumerate(conditions):
+            others = tuned[:place] + tuned[place + 1 :]
+            better = self._best_beside(others, [self.columns[own.column]])
+            tuned[place] = better if better and not any(map(better.is_like, others)) else own
+        return tuned
 
-    def _best_beside(self, chosen: Sequence[Condition], name: str | None = None) -> Condition | None:
-        rows, columns = self._meeting(chosen), [self.columns[name]] if name else self.columns.values()
+    def _best_beside(self, chosen: Sequence[Condition], columns: Iterable[_Column]) -> Condition | None:
+        rows = self._meeting(chosen)
         found = [pair for column in columns for pair in column.best_conditions(self, rows)]
         best = max(found, key=lambda pair: pair[0])[1] if found else None
         return best.condition() if isinstance(best, _Cut) else best
