@@ -76,7 +76,7 @@ def prepare_request(source: Any, request: Request, progress: Progress | None = N
 
 
 def _old_model(request: Request) -> tuple[Model | None, str]:
-    """The model to start from, if any, and what to call it. It and -k and --names must agree on the number of groups."""
+    """The model to start from, if any, and what to call it. It must have as many groups as -k and --names ask."""
     names, start, k = request.identities.names, request.identities.start_from, request.search.k
     old, source = (None, "") if start is None else model_of(start)
     if old and k not in (None, len(old.centers)):
@@ -246,7 +246,7 @@ class Grouping(SavedModel):
 
     def _added_columns(self) -> Callable[[Table], Added]:
         start = self._analysis.prepared.start
-        return partial(_added_to, self._model, self._analysis.labeller(), start and start.model)
+        return partial(_added_to, self._model, self._analysis.labeller(), start.model if start else None)
 
     def _plot_options(self, x: str | None, y: str | None, color: str | None) -> PlotOptions:
         given = self._request.plot

@@ -47,6 +47,7 @@ def prepare_from(table: Table, options: PrepareOptions, model: Model, source: st
         name=roles.name,
         categories=roles.categories,
         describing=tuple(encoders_for(table, roles.describing, (), ())),
+        free_text=tuple(column.name for column in roles.free_text),
         early_notes=(*notes, *counting_notes(table, preparation)),
         n_rows=sum(before.sizes),
         n_rows_with_blanks=before.n_rows_with_blanks,

@@ -75,9 +75,8 @@ class Dialect:
         if self.name != "sqlite":
             return self.formula("CAST({cell} AS DOUBLE PRECISION)", cell=cell)
         # SQLite casts any text to a number, and so '' to 0. Only text that is a number equals its cast.
-        return Term(
-            f"CASE WHEN CAST({cell.text} AS NUMERIC) = {cell.text} THEN CAST({cell.text} AS REAL) END", cell.uses
-        )
+        x = cell.text
+        return Term(f"CASE WHEN CAST({x} AS NUMERIC) = {x} THEN CAST({x} AS REAL) END", cell.uses)
 
     @property
     def exclude(self) -> str:
