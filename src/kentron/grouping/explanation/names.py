@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from kentron.arrays import Floats
-from kentron.grouping.encoders import NumberEncoder, PlaceEncoder, VectorEncoder
+from kentron.grouping.encoders import CategoryEncoder, NumberEncoder, PlaceEncoder, VectorEncoder
 from kentron.grouping.explanation.members import Members
 from kentron.grouping.explanation.profiles import Profiles
 from kentron.grouping.prepared import Prepared
@@ -17,13 +17,15 @@ from kentron.selection.labelled_rows import members_of
 from kentron.text import shortened
 
 # Names have no benchmark; tests/grouping/explanation/test_names.py holds their cases.
-_MOST = 0.6
+_MOST = 0.55
 """The share of the members that a trait must hold for, with a margin for its being judged on a sample."""
-_SAMPLE_ROWS, _LEAST_SAMPLED = 5000, 500
+_SAMPLE_ROWS, _LEAST_SAMPLED = 5000, 1000
 _ABOVE_THE_REST = 0.68
 """The chance that a member lies above a row of another group, from which the group is high."""
 _VERY, _MIDDLE = 0.4, 0.3
 """Distances from the median, as shares of all rows."""
+_CLOSE = 0.5
+"""The spread, in the column's standard deviations, within which a center speaks for the members."""
 _MOST_TRAITS = 3
 _TOLD_APART, _PLAIN_GAP = 1.0, 3  # In the groups' spreads.
 _LONG_HEADER = 40
@@ -149,7 +151,9 @@ class _Namer:
             return _Trait(column, "around", ", ".join(place))
         value = float(profiles.centers[group, column])
         text = encoder.trait(name, value, profiles.steps[column], np.empty(0))
-        return _Trait(column, "", text) if self._holds(group, values == value) else None
+        if isinstance(encoder, CategoryEncoder):
+            return _Trait(column, "", text) if self._holds(group, values == value) else None
+        return _Trait(column, "", text) if profiles.spreads[group, column] <= _CLOSE else None
 
     def _number_trait(self, group: int, column: int, values: Floats) -> _Trait | None:
         ranking, name = self._ranking(column), self._profiles.columns[column]
@@ -182,7 +186,9 @@ class _Namer:
                 return f"very {word}" if passes_another and self._holds(group, sign * ranks > _VERY) else word
         means = profiles.contrasts[:, column]
         is_between = (means < means[group]).any() and (means > means[group]).any()
-        return "medium" if is_between and self._holds(group, is_inside & (np.abs(ranks) <= _MIDDLE)) else None
+        # The bulk of the rows cannot lie mostly on one side of their median.
+        may_be_medium = is_between or profiles.shares[group] > 0.5 + _MIDDLE
+        return "medium" if may_be_medium and self._holds(group, is_inside & (np.abs(ranks) <= _MIDDLE)) else None
 
     def _holds(self, group: int, is_true: np.ndarray) -> bool:
         weights = self._weights[self._own[group]]
