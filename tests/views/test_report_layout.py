@@ -34,14 +34,17 @@ FAULTS = """() => {
             continue;
         }
         range.selectNode(node);
-        const box = range.getBoundingClientRect(), cell = element.closest("td, th, dd, dt, main").getBoundingClientRect();
-        if (box.left < Math.max(cell.left, 0) - 1 || box.right > Math.min(cell.right, width) + 1) faults.push(`cut: ${text}`);
+        const box = range.getBoundingClientRect();
+        const cell = element.closest("td, th, dd, dt, main").getBoundingClientRect();
+        if (box.left < Math.max(cell.left, 0) - 1 || box.right > Math.min(cell.right, width) + 1)
+            faults.push(`cut: ${text}`);
         if (/^[\\d,.%]+$/.test(text) && range.getClientRects().length > 1) faults.push(`broken: ${text}`);
         const ratio = light(channels(getComputedStyle(element).color)) / light(paper(element));
         if (Math.max(ratio, 1 / ratio) < 4.5) faults.push(`faint: ${text}`);
     }
     for (const element of document.querySelectorAll("html, main *"))
-        if (element.clientWidth && element.scrollWidth > element.clientWidth + 1) faults.push(`scrolls: ${element.outerHTML.slice(0, 80)}`);
+        if (element.clientWidth && element.scrollWidth > element.clientWidth + 1)
+            faults.push(`scrolls: ${element.outerHTML.slice(0, 80)}`);
     for (const cell of document.querySelectorAll(".heat td"))
         if (!cell.closest("table").tHead.checkVisibility() && getComputedStyle(cell, "::before").display == "none")
             faults.push(`of no group: ${cell.textContent}`);
@@ -54,7 +57,8 @@ PLOT_TEXTS = """svg => {
         const box = text.getBoundingClientRect();
         return {
             text: text.textContent, is_number: getComputedStyle(text).fontWeight == 700, box: box.toJSON(),
-            is_whole: box.left > frame.left - 1 && box.right < frame.right + 1 && box.top > frame.top - 2 && box.bottom < frame.bottom + 2,
+            is_whole: box.left > frame.left - 1 && box.right < frame.right + 1
+                && box.top > frame.top - 2 && box.bottom < frame.bottom + 2,
         };
     });
 }"""

@@ -106,7 +106,8 @@ class Audit:
                 self.profile_cell(cells[title], title, group)
 
     def cards(self):
-        assert len(cards := self.page.findall(".//article")) == self.groups.ngroups
+        cards = self.page.findall(".//article")
+        assert len(cards) == self.groups.ngroups
         for group, card in enumerate(cards, 1):
             facts = dict(zip(map(text_of, card.iter("dt")), card.iter("dd"), strict=True))
             members, names = self.members(group), set(self.members(group, self.rows).index)
