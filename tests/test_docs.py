@@ -57,6 +57,16 @@ def test_the_python_scripts_run(monkeypatch, tmp_path, page):
     exec(blocks(page, "python")[0], {"X": naive.blobs([[0, 0], [9, 9]], 30)[0]})
 
 
+def test_the_page_on_a_customer_table(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    simulation, in_python = blocks("customers.md", "python")
+    exec(simulation, {})
+    check_runs(capsys, "customers.md")
+    exec(in_python, names := {})
+    assert_array_equal(names["april"].groups, pd.read_csv("april-groups.csv")["group"])
+    assert names["query"] == kentron.load("march.json").sql("postgres", "customers")
+
+
 def test_the_scripts_for_large_data(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     rows = np.random.default_rng(0).random((600, 3))

@@ -53,7 +53,9 @@ def test_names_reach_every_output(capsys):
     pd.read_csv("march.csv").to_sql("t", database := sqlite3.connect(":memory:"), index=False)
     for rows in (
         pd.read_parquet("out.parquet"),
-        kentron.tables.read_table("again.xlsx").body.cells.frame.to_pandas().set_axis([*"abc", "group", "group_name", "far"], axis=1),
+        kentron.tables.read_table("again.xlsx")
+        .body.cells.frame.to_pandas()
+        .set_axis([*"abc", "group", "group_name", "far"], axis=1),
         pd.read_sql(succeed(capsys, "export", "m.json", "--sql", "sqlite", "--table", "t"), database),
     ):
         assert rows["group_name"].tolist() == [NAMES[int(group) - 1] for group in rows["group"]]
@@ -141,6 +143,9 @@ def test_what_conflicts_is_refused(capsys, flags, message):
 def test_a_group_without_rows_is_not_given_to_other_rows():
     with pytest.raises(kentron.InputError, match=r'belongs to group 1 \("Loyal, big"\)'):
         kentron.cluster(customers([0, 30, 30], 1), start_from="march.json")
+    ended = kentron.cluster(customers([30, 30, 0], 1), start_from="march.json", report="r.xlsx")
+    assert (ended.names, ended.sizes) == (NAMES[:2], [30, 30])
+    assert 'No row is left in group 3 ("007")' in " ".join(ended.changes.sentences)
 
 
 def test_predict_tells_of_drift_and_not_of_fresh_rows(capsys, march):

@@ -18,7 +18,7 @@ from kentron.grouping.options import PrepareOptions, SearchOptions
 from kentron.grouping.prepared import Prepared, counting_notes, measurements_of
 from kentron.search import Progress
 from kentron.tables import Table
-from kentron.text import listed, quoted
+from kentron.text import quoted
 
 
 def prepare_from(table: Table, options: PrepareOptions, model: Model, source: str) -> Prepared:
@@ -33,7 +33,9 @@ def prepare_from(table: Table, options: PrepareOptions, model: Model, source: st
         raise InputError(f"--weight names {quoted(options.weight)}, which {source} forms its groups on. Name another.")
     roles = assign_roles(table, options, forming)
     before = model.predict(table, each_row=False)
-    _check_filled(table, model, np.array(before.sizes))
+    # The last groups are often a few outliers, which may not come again. They can end without a change of numbers.
+    k = max(len(np.trim_zeros(before.sizes, "b")), 1)
+    _check_filled(table, model, np.array(before.sizes[:k]))
     preparation = replace(model.preparation, weight_column=options.weight)
     notes = [*before.notes, f"The columns, their scales and the starting centers are those of {source}."]
     if model.weight_column and not options.weight:
@@ -51,19 +53,19 @@ def prepare_from(table: Table, options: PrepareOptions, model: Model, source: st
         early_notes=(*notes, *counting_notes(table, preparation)),
         n_rows=sum(before.sizes),
         n_rows_with_blanks=before.n_rows_with_blanks,
-        start=Start(model, source, before.drift),
+        start=Start(model, source, before.drift, k),
     )
 
 
 def refit(prepared: Prepared, options: SearchOptions, progress: Progress | None = None) -> Analysis:
     """Only Lloyd's loop runs, because a search would swap centers, and the groups would lose their identity."""
     assert prepared.start
-    old, k = prepared.start.model, len(prepared.start.model.centers)
-    best = fit_centers(prepared, k, options, progress, start=old.centers)
+    old, k = prepared.start.model, prepared.start.k
+    best = fit_centers(prepared, k, options, progress, start=old.centers[:k])
     _check_filled(prepared.table, old, best.sizes)
     analysis = explain(prepared, replace(options, k=k), best, None, order=np.arange(k))
     changes = changes_between(prepared.start, analysis.model, prepared.table, analysis.labeller())
-    return renamed(replace(analysis, changes=changes), old.group_names, old.has_own_names)
+    return renamed(replace(analysis, changes=changes), old.group_names[:k], old.has_own_names)
 
 
 def _found(name: str | None, table: Table) -> str | None:
@@ -78,8 +80,8 @@ def _weight(table: Table, options: PrepareOptions, model: Model) -> str | None:
 
 def _check_filled(table: Table, model: Model, sizes: Counts) -> None:
     """A center without rows could only move to other rows, which its number and name would misdescribe."""
-    if empty := [f"group {g + 1} ({quoted(model.group_names[g])})" for g in np.flatnonzero(sizes == 0)]:
+    if empty := model.called(np.flatnonzero(sizes == 0).tolist()):
         raise InputError(
-            f"No row of {table.source} belongs to {listed(empty)}, so the groups cannot be carried on. "
+            f"No row of {table.source} belongs to {empty}, so the groups cannot keep their numbers. "
             "Place the rows with kentron predict, or leave out --from to form new groups."
         )

@@ -125,9 +125,7 @@ def legend(lines: Sequence[ProfileLine]) -> str:
             line.statistic == "most common" for line in lines
         ),
         "A skewed column shows its median below its mean.": any("median" in line.statistic for line in lines),
-        "Where a figure rests on few of the members, n says on how many.": any(
-            line.has_few_values for line in lines
-        ),
+        "Where a figure rests on few of the members, n says on how many.": any(line.has_few_values for line in lines),
     }
     return " ".join(sentence for sentence, is_needed in sentences.items() if is_needed)
 

@@ -27,6 +27,8 @@ class Start:
     source: str
     drift: tuple[Drift, ...] | None
     """Of the rows to fit, against the model's."""
+    k: int
+    """The groups that carry on. Any after them have no rows."""
 
 
 @dataclass(frozen=True)
@@ -79,19 +81,20 @@ _Moves = tuple[Counts, tuple[MovedRow, ...]]
 def changes_between(start: Start, model: Model, table: Table, labeller: Callable[[Table], Counts]) -> Changes:
     """`labeller` gives the new groups of the table's rows, or of any part's."""
     moves, moved_rows = table.fold("comparing", partial(_moves_in, start.model, model, labeller), _merged)
-    before, now, stayed = np.array(start.model.sizes), moves.sum(axis=0), moves.diagonal()
-    shares = before / before.sum(), now / now.sum()
-    is_real = surprise(before, before.sum(), now, now.sum()) > _BEYOND_CHANCE
+    before, now, stayed = np.array(start.model.sizes[: start.k]), moves.sum(axis=0), moves.diagonal()
+    n_before = sum(start.model.sizes)
+    shares = before / n_before, now / now.sum()
+    is_real = surprise(before, n_before, now, now.sum()) > _BEYOND_CHANCE
     trends = np.where(is_real, np.where(shares[1] > shares[0], "grew", "shrank"), "steady")
     figures = before, now, *shares, now - stayed, moves.sum(axis=1) - stayed, trends
     groups = tuple(GroupChange(g + 1, *(each[g].item() for each in figures)) for g in range(len(now)))
     drift = None if start.drift is None else tuple(each for each in start.drift if each.column is not None)
-    sentences = (_on_moves(moves), *_on_groups(groups), _on_drift(drift, start.source))
+    sentences = (_on_moves(moves), *_on_groups(groups), *_on_ended(start), _on_drift(drift, start.source))
     return Changes(start.source, groups, moves, moved_rows, drift, sentences)
 
 
 def _moves_in(old: Model, new: Model, labeller: Callable[[Table], Counts], part: Table) -> _Moves:
-    before, now, n_labels = old.nearest_groups(part), labeller(part), len(old.centers) + 1
+    before, now, n_labels = old.nearest_groups(part), labeller(part), len(new.centers) + 1
     moves = np.bincount(before * n_labels + now, minlength=n_labels**2).reshape(n_labels, n_labels)
     rows = np.flatnonzero(before != now)[:_MOST_ROWS_NAMED]
     return moves[1:, 1:], tuple(map(MovedRow, new.row_names(part).of(rows), before[rows].tolist(), now[rows].tolist()))
@@ -123,6 +126,11 @@ def _on_groups(groups: Sequence[GroupChange]) -> Iterator[str]:
     if others := [str(g.number) for g in groups if g.size - g.joined < _SAME_GROUP * (g.size + g.left)]:
         which = f"Group {others[0]} has" if len(others) == 1 else f"Groups {listed(others)} have"
         yield f"{which} changed so much that the old name may no longer fit (--names gives new ones)."
+
+
+def _on_ended(start: Start) -> list[str]:
+    ended = start.model.called(range(start.k, len(start.model.centers)))
+    return [f"No row is left in {ended}, and the new model goes without."] if ended else []
 
 
 def _on_drift(drift: Sequence[Drift] | None, source: str) -> str:

@@ -1,6 +1,6 @@
 """All that it takes to put later rows into the groups."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
@@ -14,7 +14,7 @@ from kentron.grouping.columns.lookup import RowNames, match_name, matching_colum
 from kentron.grouping.model.drift import Baseline, Drift, drift_phrases
 from kentron.grouping.scale.transform import Batch, Preparation
 from kentron.tables import Table
-from kentron.text import listed
+from kentron.text import listed, quoted
 
 Flags = NDArray[np.bool_]
 _NAMED = 6
@@ -144,6 +144,10 @@ class Model:
         far = suspects[np.concatenate(blocks)] if blocks else suspects
         far = np.union1d(far, np.flatnonzero(batch.wild))
         return far[np.lexsort((-distances[far], ~batch.wild[far]))]
+
+    def called(self, groups: Iterable[int]) -> str:
+        """These groups, from 0, as a sentence names them."""
+        return listed([f"group {group + 1} ({quoted(self.group_names[group])})" for group in groups])
 
     def row_names(self, table: Table) -> RowNames:
         found = self.name_column and match_name(self.name_column, table.names)
