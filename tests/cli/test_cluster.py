@@ -88,3 +88,11 @@ def test_a_mistake_gets_one_line_before_the_search(capsys, monkeypatch, args, me
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
     assert [path.name for path in Path().iterdir()] == ["people.csv"]
+
+
+def test_the_fast_algorithm_says_why_it_stopped(capsys):
+    status, out, err = run(
+        capsys, "cluster", "--example", "wine", "-k", 3, "--algorithm", "fast", "--effort", 2, "--json"
+    )
+    assert (status, json.loads(out)["stop_reason"]) == (0, "fast")
+    assert "stopped early" in err and "no effect" not in err

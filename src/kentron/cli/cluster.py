@@ -40,7 +40,9 @@ def cluster(
     seed: shared.Seed = 0,
     starts: Annotated[int | None, Option(metavar="N", help="Search from N starts and keep the best.")] = None,
     effort: Annotated[float, Option(metavar="E", help="Search E times as long.")] = 1.0,
-    algorithm: Annotated[str, Option(metavar="auto|hartigan|lloyd", help="The full search, or a classic.")] = "auto",
+    algorithm: Annotated[
+        str, Option(metavar="auto|fast|hartigan|lloyd", help="The full search, a short one, or a classic.")
+    ] = "auto",
     device: Annotated[str, Option(metavar="cpu|cuda", help="cuda finds the groups on an NVIDIA GPU.")] = "cpu",
     reading: shared.ReadFlags,
     load: shared.Load = "auto",

@@ -89,7 +89,7 @@ class SearchOptions:
         return (n_rows // k, -(-n_rows // k)) if self.equal_sizes else (self.size_min, self.size_max)
 
     def __post_init__(self) -> None:
-        _check_choice("--algorithm", self.algorithm, ("auto", "hartigan", "lloyd", "elkan"))
+        _check_choice("--algorithm", self.algorithm, ("auto", "fast", "hartigan", "lloyd", "elkan"))
         _check_choice("--device", self.device, ("cpu", "cuda"))
         self._check_whole("k", 1, MOST_GROUPS)
         self._check_whole("k_max", 2, LARGEST_K)

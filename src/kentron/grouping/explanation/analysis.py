@@ -163,7 +163,12 @@ def _search_notes(options: SearchOptions, best: Fit) -> list[str]:
         notes.append(f"Size limits may keep a row from its nearest center{chosen}. kentron predict gives the nearest.")
     if best.stop_reason == "max_iter":
         notes.append(f"The search stopped after {best.iterations} rounds, with a few rows still changing groups.")
-    if options.effort != 1 and options.algorithm != "auto":
+    if best.stop_reason == "fast":
+        notes.append(
+            "--algorithm fast stopped early, as it is meant to. Each row is with its nearest center, but a center may "
+            "lie a little off its members' mean."
+        )
+    if options.effort != 1 and options.algorithm not in ("auto", "fast"):
         notes.append(f"--effort has no effect on --algorithm {options.algorithm}; more --starts search harder there.")
     return notes
 
