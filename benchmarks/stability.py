@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from kentron import KMeans
-from kentron.grouping import Analysis, SearchOptions, analyze, prepare
+from kentron.grouping import Analysis, PrepareOptions, SearchOptions, analyze, prepare
 from kentron.grouping.explanation.members import Members
 from kentron.grouping.explanation.stability import stability_of
 from kentron.tables import read_table
@@ -22,16 +22,16 @@ SHAPES = [(18, 30, 1, 5), (150, 4, 3, 3), (200, 6, 1, 5), (1000, 2, 1, 8), (3000
 LARGE = [(10_000, 10, 1, 5), (10_000, 200, 1, 20), (200_000, 10, 8, 8), (6000, 20, 1, 300)]
 
 
-def simulated(shapes: list[tuple[int, int, int, int]]) -> Iterator[tuple[str, Callable[[], Analysis]]]:
+def simulated(shapes: list[tuple[int, int, int, int]], scale: str) -> Iterator[tuple[str, Callable[[], Analysis]]]:
     for n_rows, n_columns, groups, k in shapes:
         rng = np.random.default_rng(0)
         centers = rng.normal(0, 4, (groups, n_columns))
         frame = pl.DataFrame(centers[rng.integers(groups, size=n_rows)] + rng.normal(size=(n_rows, n_columns)))
-        yield f"{n_rows:>7,} x {n_columns:<3} k={k:<2} of {groups:<2}", partial(_analyzed, frame, k)
+        yield f"{n_rows:>7,} x {n_columns:<3} k={k:<2} of {groups:<2}", partial(_analyzed, frame, k, scale)
 
 
-def _analyzed(frame: pl.DataFrame, k: int) -> Analysis:
-    return analyze(prepare(read_table(frame)), SearchOptions(k))
+def _analyzed(frame: pl.DataFrame, k: int, scale: str) -> Analysis:
+    return analyze(prepare(read_table(frame), PrepareOptions(scale=scale)), SearchOptions(k))
 
 
 def _stability(analysis: Analysis) -> object:
@@ -56,12 +56,12 @@ def reference(analysis: Analysis) -> np.ndarray:
     return np.mean(overlaps, axis=0)
 
 
-def main(parts: list[str]) -> None:
-    for name, run in simulated(SHAPES + LARGE) if "time" in parts else ():
+def main(parts: list[str], scale: str) -> None:
+    for name, run in simulated(SHAPES + LARGE, scale) if "time" in parts else ():
         analysis = run()
         whole, own = np.min([(_seconds(run), _seconds(partial(_stability, analysis))) for _ in range(3)], axis=0)
         print(f"{name}  {1000 * (whole - own):7.0f} ms of CPU without it, and {own / (whole - own):.0%} more with it")
-    for name, run in simulated(SHAPES + LARGE[:1]) if "accuracy" in parts else ():
+    for name, run in simulated(SHAPES + LARGE[:1], scale) if "accuracy" in parts else ():
         analysis = run()
         ours, full = np.array([group.stability for group in analysis.groups]), reference(analysis)
         print(
@@ -70,4 +70,6 @@ def main(parts: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["time", "accuracy"])
+    for each in ("auto", "z"):
+        print(f"--scale {each}")
+        main(sys.argv[1:] or ["time", "accuracy"], each)

@@ -36,7 +36,7 @@ def check_runs(capsys, page):
 
 
 @pytest.mark.parametrize(
-    "page", ["../README.md", "cli.md", "choosing-k.md", "explorer.md", "scaling.md", "tutorial.md"]
+    "page", ["../README.md", "cli.md", "choosing-k.md", "explanation.md", "explorer.md", "scaling.md", "tutorial.md"]
 )
 def test_the_commands(capsys, monkeypatch, tmp_path, page):
     monkeypatch.chdir(tmp_path)

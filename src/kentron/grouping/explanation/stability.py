@@ -55,8 +55,9 @@ def stability_of(prepared: Prepared, options: SearchOptions, members: Members) -
 
     rng, threads = np.random.default_rng([options.seed, 3]), available_threads()
     found = map_on_threads(overlaps, _resamples(weights, _FIRST_RESAMPLES, rng), threads)
-    # A fit within size limits is slow, and one to few rows costs nearly what the full search did.
-    if np.std(found, axis=0).max() > _PRECISE * len(found) ** 0.5 and not options.size_flag:
+    # Further resamples fit into half of the run's time only if it learned a scale, and has no size limits to slow them.
+    can_afford = prepared.may_learn and not options.size_flag
+    if np.std(found, axis=0).max() > _PRECISE * len(found) ** 0.5 and can_afford:
         most = _MOST_RESAMPLES if prepared.n_rows >= _FEWEST_ROWS else _MOST_OF_FEW_ROWS
         found += map_on_threads(overlaps, _resamples(weights, most - len(found), rng), threads)
     return np.mean(found, axis=0).tolist()
