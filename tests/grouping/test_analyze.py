@@ -123,7 +123,7 @@ def test_more_groups_than_rows_is_refused(k, message):
 
 
 @pytest.mark.parametrize(
-    "options", [{"k": 0}, {"k": 2.5}, {"k": 1001}, {"starts": 0}, {"effort": float("nan")}, {"algorithm": "fast"}]
+    "options", [{"k": 0}, {"k": 2.5}, {"k": 1001}, {"starts": 0}, {"effort": float("nan")}, {"algorithm": "quick"}]
 )
 def test_wrong_search_options_are_refused(options):
     with pytest.raises(InputError, match=f"-{next(iter(options))} cannot be"):

@@ -31,7 +31,8 @@ def test_writing_keeps_the_fields_of_version_1(tmp_path):
     write_model(read_model(VERSION_1), tmp_path / "again.json")
     again = json.loads((tmp_path / "again.json").read_bytes())
     assert_allclose([group.pop("means") for group in again["groups"]], [[30, math.e**3 - 1], [55, math.e**7 - 1]])
-    assert again == json.loads(VERSION_1.read_bytes()) | {"version": 2, "learned": None}
+    later = {"learned": None, "baseline": None, "blank_codes": {}, "own_names": False, "weight_column": None}
+    assert again == json.loads(VERSION_1.read_bytes()) | {"version": 2} | later
 
 
 def test_a_model_comes_back_bit_for_bit_and_names_no_row(tmp_path):
@@ -130,5 +131,21 @@ def test_any_change_to_the_bytes_gives_a_result_or_a_sentence(tmp_path, start, c
 )
 def test_a_damaged_learned_scale_is_named(tmp_path, learned, message):
     (tmp_path / "model.json").write_text(json.dumps(json.loads(VERSION_1.read_bytes()) | {"learned": learned}))
+    with pytest.raises(InputError, match=message):
+        read_model(tmp_path / "model.json")
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"own_names": 1}, '"own_names" must be true or false'),
+        ({"blank_codes": {"age": "-999"}}, '"blank_codes" must be numbers'),
+        ({"baseline": {"sizes": [1], "columns": []}}, '"sizes" must be 2 whole numbers'),
+        ({"baseline": {"sizes": [1, 1], "columns": [{"cuts": [1], "counts": [0]}] * 2}}, '"counts" must be 2 whole'),
+        ({"baseline": {"sizes": [1, 1], "columns": [{"cuts": [1], "counts": [1, 2]}] * 2}}, "within the number of"),
+    ],
+)
+def test_damage_to_the_later_fields_is_named(tmp_path, fields, message):
+    (tmp_path / "model.json").write_text(json.dumps(json.loads(VERSION_1.read_bytes()) | fields))
     with pytest.raises(InputError, match=message):
         read_model(tmp_path / "model.json")

@@ -27,6 +27,7 @@ from kentron.grouping.scale.stretch import Stretch
 from kentron.grouping.scale.transform import Preparation
 from kentron.outputs import MODEL, written_whole
 from kentron.paths import expanded
+from kentron.text import printable
 
 FORMAT = "kentron-model"
 VERSION = 2
@@ -118,15 +119,18 @@ def _model(document: dict[str, Any]) -> Model:
     baseline = optional_at(document, "baseline", dict)
     codes = optional_at(document, "blank_codes", dict) or {}
     require(all(is_finite_number(code, LARGEST_SCALED) for code in codes.values()), "blank_codes", "numbers")
+    names = tuple(field_at(group, "name", str) for group in groups)
+    has_own_names = bool(optional_at(document, "own_names", bool))
+    require(not has_own_names or all(printable(name) == name for name in names), "name", "printable text")
     return Model(
         preparation,
         centers,
         radii,
-        tuple(field_at(group, "name", str) for group in groups),
+        names,
         sizes,
         optional_at(document, "name_column", str),
         preparation.unscaled(centers).tolist() if is_first else [_means(group, preparation) for group in groups],
-        has_own_names=bool(optional_at(document, "own_names", bool)),
+        has_own_names=has_own_names,
         weight_column=optional_at(document, "weight_column", str),
         baseline=None if baseline is None else Baseline.from_json(baseline, preparation, len(groups)),
         blank_codes=codes,
