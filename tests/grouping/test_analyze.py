@@ -100,8 +100,8 @@ def test_left_to_itself_is_what_a_run_without_k_finds():
 
 def test_the_elbows_title_agrees_with_the_verdict():
     rng = np.random.default_rng(0)
-    bar = np.linspace(0, 14, 600)
-    rows = np.r_[np.c_[bar, 0 * bar], np.c_[0 * bar, bar][::2], np.full((200, 2), 30)] + rng.normal(0, 0.5, (1100, 2))
+    bar = np.linspace(0, 40, 900)
+    rows = np.r_[np.c_[bar, 0 * bar], np.full((200, 2), [20, 12])] + rng.normal(0, 0.5, (1100, 2))
     choice = analyze(prepared({"x": rows[:, 0], "y": rows[:, 1]}, scale="none"), SearchOptions()).choice
     assert choice.verdict.startswith("The rows fall into 2 clear parts")
     assert choice.headline == f"2 clear parts, in {choice.k} groups"
