@@ -49,13 +49,11 @@ def test_names_reach_every_output(capsys):
     outputs = "--out", "out.parquet", "--model", "m.json", "--report", "r.xlsx"
     summary = succeed(capsys, "cluster", "march.csv", "-k", 3, "--scale", "z", "--names", FLAG, *outputs)
     assert all(f"Group {number}: {name}\n" in summary for number, name in enumerate(NAMES, 1))
-    succeed(capsys, "predict", "m.json", "march.csv", "--out", "again.xlsx")
+    succeed(capsys, "predict", "m.json", "march.csv", "--out", "again.parquet")
     pd.read_csv("march.csv").to_sql("t", database := sqlite3.connect(":memory:"), index=False)
     for rows in (
         pd.read_parquet("out.parquet"),
-        kentron.tables.read_table("again.xlsx")
-        .body.cells.frame.to_pandas()
-        .set_axis([*"abc", "group", "group_name", "far"], axis=1),
+        pd.read_parquet("again.parquet"),
         pd.read_sql(succeed(capsys, "export", "m.json", "--sql", "sqlite", "--table", "t"), database),
     ):
         assert rows["group_name"].tolist() == [NAMES[int(group) - 1] for group in rows["group"]]
@@ -103,6 +101,14 @@ def test_from_on_the_same_rows_changes_nothing_under_a_learned_scale():
     again = kentron.cluster(iris.rename(columns=str.upper).iloc[:, ::-1], start_from=first)
     assert_array_equal(again.groups, first.groups)
     assert (again.changes.n_moved, again.changes.drift) == (0, ())
+
+
+def test_from_reports_on_values_that_the_old_logarithm_lacks():
+    rows = customers([30, 20, 10], 0)
+    first = kentron.cluster(rows, 3, log="spend", scale="z")
+    later = kentron.cluster(rows.assign(spend=rows["spend"].mask(rows.index == 55, -5)), start_from=first)
+    assert later.plot(x="spend", y="visits").get_xlim()[0] < -5
+    assert "too small for its log scale" in " ".join(later.notes)
 
 
 def test_from_keeps_the_weights():

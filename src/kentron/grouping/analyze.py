@@ -100,5 +100,6 @@ def fit_centers(
     if prepared.preparation.metric == "cosine" and not best.total_ss > _LEAST_COSINE_COST * n_rows:
         raise InputError(f"All rows of {prepared.table.source} point the same way. Leave out --metric cosine.")
     if not best.total_ss > 0:
-        raise InputError(f"The values in {prepared.table.source} differ too little to measure. Use --scale z.")
+        remedy = "Place the rows with kentron predict." if prepared.start else "Use --scale z."
+        raise InputError(f"The values in {prepared.table.source} differ too little to measure. {remedy}")
     return best

@@ -26,13 +26,13 @@ def _is_blank(values: Floats) -> np.ndarray:
     return np.isnan(values if values.ndim == 1 else values[:, 0])
 
 
-def notes_on_blanks(n_rows_with_blanks: int, n_unused: int, blank: Blank) -> list[str]:
+def notes_on_blanks(n_rows_with_blanks: int, n_unused: int, blank: Blank, is_settled: bool = False) -> list[str]:
+    """`is_settled` says that a saved model has decided what a blank means."""
     notes = []
     if n_rows_with_blanks:
         rows = counted(n_rows_with_blanks, "row")
-        notes.append(
-            f"Blanks are missing values: {rows} grouped on the other columns (--blank zero|drop changes that)."
-        )
+        override = "" if is_settled else " (--blank zero|drop changes that)"
+        notes.append(f"Blanks are missing values: {rows} grouped on the other columns{override}.")
     if n_unused:
         cause = "with a blank" if blank == "drop" else "blank in every column used"
         notes.append(f"No group for {counted(n_unused, 'row')} {cause}.")

@@ -154,7 +154,9 @@ def _stack(prepared: Prepared, axis: Axis) -> Axis:
 
 def _measured_axis(prepared: Prepared, column: int, rows: Counts) -> Axis:
     number = prepared.preparation.numbers.get(column)
-    return Axis(prepared.preparation.names[column], prepared.measurements[column][rows], number.log if number else None)
+    values, log = prepared.measurements[column][rows], number.log if number else None
+    # Later rows on a saved model's log scale may hold values that have no logarithm.
+    return Axis(prepared.preparation.names[column], values, None if log and log.is_undefined(values).any() else log)
 
 
 def _column_axis(prepared: Prepared, column: Column, rows: Counts) -> Axis:

@@ -136,4 +136,8 @@ def _on_ended(start: Start) -> list[str]:
 def _on_drift(drift: Sequence[Drift] | None, source: str) -> str:
     if drift is None:
         return f"Whether columns have drifted is not known, because {source} does not record what its rows looked like."
-    return f"{counted(len(drift), 'column')} drifted: {drift_phrases(drift)}." if drift else "No column has clearly drifted."
+    return (
+        f"{counted(len(drift), 'column')} drifted: {drift_phrases(drift)}."
+        if drift
+        else "No column has clearly drifted."
+    )

@@ -92,7 +92,7 @@ class Model:
             encoder.check(table, own, None if self.preparation.metric == "cosine" else centers)
         placed = table.fold("placing", partial(self._place, each_row, with_skipped), _Placed.merged)
         n_unused, *sizes = placed.sizes.tolist()
-        notes += notes_on_blanks(placed.n_rows_with_blanks, n_unused, self.preparation.blank)
+        notes += notes_on_blanks(placed.n_rows_with_blanks, n_unused, self.preparation.blank, is_settled=True)
         unseen = zip(self.preparation.encoders, placed.unseen.tolist(), strict=True)
         notes += [encoder.unseen_note(count) for encoder, count in unseen if count]
         far = listed(placed.far_names, count=placed.n_far)
