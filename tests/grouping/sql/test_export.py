@@ -157,6 +157,12 @@ def test_a_code_for_a_blank_stays_a_blank(database, tmp_path):
     assert database.groups(kentron.load(tmp_path / "m.json"), frame) == grouping.groups.tolist()
 
 
+def test_levels_that_the_database_stores_as_booleans_and_numbers(database, tmp_path):
+    columns = [{"name": n, "kind": "category", "levels": v} for n, v in [("a", ["Yes", "No"]), ("b", ["007", "012"])]]
+    model = written(tmp_path, columns, [[1, 0, 1, 0], [1, 0, 0, 1], [0, 1, 1, 0], [0, 1, 0, 1]])
+    assert database.groups(model, pl.DataFrame({"a": [True, True, False, False], "b": [7, 12] * 2})) == [1, 2, 3, 4]
+
+
 def test_hostile_names_stay_names(database):
     titles, table = ['"; DROP TABLE t; --', "{x} slot_x kentron_1 %s ?\\"], "my 'table'.\"x"
     names = ["'); DROP TABLE t; --\\", HOSTILE[0], "007"]

@@ -101,7 +101,7 @@ class CategoryEncoder(Encoder):
 def level_sql(query: "Query", column: str, levels: Sequence[str], values: Sequence[float]) -> "Term":
     """The value that goes with the cell's level, whatever its case, or NULL."""
     exact = {_folded(level): value for level, value in zip(levels, values, strict=True)}
-    others = {_folded(other): value for level, value in exact.items() for other in _stored_forms(level)}
+    others = {_folded(other): value for level, value in exact.items() for other in _other_spellings(level)}
     known = exact | {spelling: value for spelling, value in others.items() if spelling not in exact}
     # LOWER knows only ASCII in SQLite, and in PostgreSQL under the C locale.
     letters = sorted({*"".join(levels), *"".join(known).upper(), *"ς" * ("σ" in "".join(known))})
@@ -115,11 +115,15 @@ def _folded(text: str) -> str:
     return text.lower().replace("ς", "σ")
 
 
-def _stored_forms(level: str) -> list[str]:
-    """Other ways in which a database may give the level as text: as a number, or with its accents apart."""
-    as_number = {"true": "1", "false": "0"}.get(level, level)
-    forms = [as_number, f"{as_number}.0"] if re.fullmatch("-?[0-9]+", as_number) else []
-    return [*forms, unicodedata.normalize("NFD", level)]
+def _other_spellings(level: str) -> list[str]:
+    """The texts that a database may give for the level, if it stores a boolean, a number, or accents apart."""
+    if level in ("true", "yes"):
+        return ["true", "1", "1.0"]
+    if level in ("false", "no"):
+        return ["false", "0", "0.0"]
+    if re.fullmatch("-?[0-9]{1,18}", level):
+        return [str(int(level)), f"{int(level)}.0"]
+    return [unicodedata.normalize("NFD", level)]
 
 
 def _counted(name: str, part: Table) -> Counter[str]:
