@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import kentron
-from tests.grouping.explanation.with_pandas import _meeting as meeting
+from tests.grouping.explanation.with_pandas import meeting
 from tests.views.samples import customers, daily_loads
 
 FIGURE = r"[<>]?-?\d[\d,]*(?:\.\d+)?(?:e[-+]\d+|[%MBT])?"

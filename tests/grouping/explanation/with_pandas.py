@@ -32,7 +32,7 @@ def check_result(table, result, weight=None):
         if result["metric"] != "cosine":
             _check_name(repeated, group)
         if rule := group["rule"]:
-            meets, is_member = _meeting(repeated, rule["text"]), repeated["group"] == group["group"]
+            meets, is_member = meeting(repeated, rule["text"]), repeated["group"] == group["group"]
             assert (rule["covered"], rule["others"]) == ((meets & is_member).sum(), (meets & ~is_member).sum()), rule
             assert rule["coverage"] == pytest.approx(meets[is_member].mean())
 
@@ -56,7 +56,7 @@ def _check_name(table, group):
             assert (own == 0 if word.lower() == "no" else ranks.between(0.19, 0.81)).mean() > 0.5, trait
 
 
-def _meeting(table, text):
+def meeting(table, text):
     meets, column = pd.Series(True, table.index), None
     for condition in text.split(" and "):
         named, relation, value = re.fullmatch(r"(?:(.*?) )?(over|under|is not|is) (.*)", condition).groups()
