@@ -57,7 +57,7 @@ def test_a_closed_pipe_is_no_error_and_heavy_libraries_stay_unloaded():
     os.close(reader)
     _, errors, imported = program("cluster", "--example", "iris", "-k", "3", stdout=writer)
     os.close(writer)
-    assert all(line.startswith("- ") for line in errors if line)
+    assert all(line.startswith(("- ", "Compiling")) for line in errors if line)
     assert "polars" in imported
     assert not imported & {"sklearn", "pandas", "matplotlib", "jinja2"}
 

@@ -203,7 +203,7 @@ class Audit:
         kinds = set()
         for label, cells in self.lines("section[@id='changes']"):
             kinds.add(len(cells))
-            if "Trend" in cells:
+            if "Its share" in cells:
                 group = int(label.split()[0])
                 for title, rows in (("Before", before), ("Now", self.rows)):
                     self.check(cells[title], (rows["group"] == group).sum(), (rows["group"] == group).mean())

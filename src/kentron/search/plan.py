@@ -53,7 +53,9 @@ class Ending(NamedTuple):
     """What ends the Lloyd loop, beside the settings."""
 
     moves: int | None = None  # So many, for the algorithm "fast".
-    masses: Floats | None = None  # Those of the starting centers, where one exact pass after the moves is to end the fit.
+    masses: Floats | None = (
+        None  # Those of the starting centers, where one exact pass after the moves is to end the fit.
+    )
     least_gain: float = 0.0  # A move that lowers the cost by less.
 
 
