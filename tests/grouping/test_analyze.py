@@ -140,3 +140,10 @@ def test_the_search_options_reach_the_search():
     assert cost() < once
     assert cost(algorithm="lloyd", starts=20) < once
     assert cost(algorithm="lloyd", starts=1, seed=1) != once
+
+
+def test_a_column_of_few_values_is_not_said_to_count_most():
+    rng, side = np.random.default_rng(0), np.arange(400) % 2
+    refunds = np.where(np.arange(400) < 10, 200 + 300 * side, np.nan)
+    frame = {"a": rng.normal(size=400) + 6 * side, "b": rng.normal(size=400), "refund": refunds}
+    assert '"a" counted most.' in analyzed(frame, 2, columns="a,b,refund").verdict

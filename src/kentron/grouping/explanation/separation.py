@@ -117,7 +117,8 @@ def verdict_on(
 
 def leading_columns(profiles: Profiles) -> list[str]:
     """The few columns that did most to part the groups; none where all of them did about as much."""
-    influence = profiles.influence
+    # A column counts only in the rows that have a value in it.
+    influence = profiles.influence * profiles.filled[-1]
     leading = [
         j
         for j in np.argsort(-influence, kind="stable")[:_MOST_LEADING]

@@ -167,7 +167,9 @@ def _changes(book: Any, analysis: Analysis, changes: Changes) -> None:
         ]
         for name, own in zip(names, changes.groups, strict=True)
     ]
-    out.table(["Group", "Rows before", "Rows now", "Share before", "Share now", "Its share", "Moved in", "Moved out"], rows)
+    out.table(
+        ["Group", "Rows before", "Rows now", "Share before", "Share now", "Its share", "Moved in", "Moved out"], rows
+    )
     if changes.drift:
         out.paragraph("Columns that drifted", HEADING)
         drifts: list[list[Styled]] = [
