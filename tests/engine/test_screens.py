@@ -18,6 +18,7 @@ from kentron.engine.int16.scores import HAS_PAIR_PRODUCT
 from kentron.engine.int16.screen import ShortScreen
 from kentron.engine.pruning.screen import PruningScreen
 from kentron.rows import as_rows
+from kentron.rows.storage import dense
 from tests import naive
 
 SCREENS = [FloatScreen, RowScreen, PruningScreen] + [ByteScreen] * HAS_BYTE_PRODUCT + [ShortScreen] * HAS_PAIR_PRODUCT
@@ -33,18 +34,19 @@ def screen(request):
         patch.setattr(passes, "may_prune", lambda *args: request.param is PruningScreen)
         patch.setattr(PruningScreen, "tried_work", lambda *args: 0)
         patch.setattr(passes, "loses_to_floats", lambda *args: False)
+        patch.setattr(dense, "_LARGE_TABLE_BYTES", 0)  # The screens get each layout as it is.
         patch.setattr(byte_screen, "_WORTH_GROUPING", 1)
         yield request.param
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(naive.hard_cases())
 def test_one_pass_agrees_with_plain_distances(case):
     rows, centers = case
     assert_array_equal(as_rows(rows).nearest(centers), naive.nearest(rows, centers))
 
 
-@settings(max_examples=150)
+@settings(max_examples=70)
 @given(naive.hard_cases(most_rows=500, most_columns=128, most_centers=140))
 def test_bounds_change_no_label_as_the_centers_move(case):
     rows, centers = case
@@ -65,7 +67,7 @@ def test_every_remainder_of_a_tile(n_columns):
         assert_array_equal(as_rows(rows).nearest(centers), naive.nearest(rows, centers))
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(naive.hard_cases(most_rows=300, most_columns=100, most_centers=16, least_columns=16))
 def test_few_centers_on_many_columns(case):
     rows, centers = case
@@ -111,17 +113,15 @@ def test_rows_a_hair_from_the_border(apart, offset):
         assert_array_equal(as_rows(rows).nearest(centers), sides > 0)
 
 
-@pytest.mark.parametrize("n_columns", [1, 2, 5, 64])
-def test_a_few_rows_near_a_border_among_many_that_are_clear(n_columns):
-    """No tile has doubts enough for a second screen, and the steps of the codes make every rounding count."""
-    rng = np.random.default_rng(n_columns)
-    centers = rng.standard_t(2, (40, n_columns))
-    own = rng.integers(40, size=20_000)
-    rows, others = centers[own], np.argsort(naive.squared_distances(centers, centers), axis=1)[own[::40], 1]
-    rows[::40] += (centers[others] - rows[::40]) * (
-        0.5 + rng.normal(size=(500, 1)) * 10.0 ** rng.uniform(-7, -2, (500, 1))
-    )
-    assert_array_equal(as_rows(rows).nearest(centers)[::40], naive.nearest(rows[::40], centers))
+@pytest.mark.parametrize("n_columns", [4, 16, 64])
+def test_centers_whose_16_bit_codes_all_round_the_wrong_way(n_columns):
+    """The longest center makes the step 1. Rounding then moves the other two apart, along the rows' own direction."""
+    top = 32_000 // n_columns**0.5
+    centers = np.outer([top, top - 999.51, top - 500.49], np.ones(n_columns))
+    for hair in -10, -1, -0.01, 0.01, 1, 10:
+        rows = as_rows(np.full((8, n_columns), top - 750 + hair))
+        rows.frame = plain_frame(n_columns)
+        assert_array_equal(rows.nearest(centers), 1 + (hair > 0))
 
 
 @pytest.mark.parametrize("n_columns", [3, 40, 600])

@@ -17,6 +17,7 @@ from kentron.rows.storage.sparse import SparseRows
 from kentron.search.lloyd import checked_centers
 from kentron.search.many_centers.breathing import breathing_search
 from kentron.search.many_centers.near_search import Recipe, fast_recipe, near_search, searched_rows, thorough_recipe
+from kentron.search.many_centers.with_blanks import near_search_with_blanks
 from kentron.search.one_column import optimal_centers
 from kentron.search.sample import ROWS_A_CENTER, hartigan_size, sample_of, search_size, seeding_size
 from kentron.search.seeding import float64_seeds, seed_rows
@@ -27,11 +28,12 @@ _RANDOM_STARTS = 10  # As in scikit-learn.
 _COLUMN_SAMPLE = 2**18
 _WORTH_A_GPU = 50_000_000  # Rows x centers x (columns + 16). Below it, the CPU's search takes milliseconds.
 # `python -m benchmarks.quality` shows what these cost and gain.
-_STARTS_BESIDE_SWAPS = 10
+_STARTS_BESIDE_SWAPS, _STARTS_WITH_BLANKS = 10, 2
 _LEEWAY = 1.03  # A fit may cost this many times the search's claim.
 _SAMPLING, _OVERFITTING = 0.02, 8  # A sample's cost is off by chance, and too low by that of a few rows a center.
 # `python -m benchmarks.many_centers` shows what these cost and gain.
 _MANY_CENTERS, _WORTH_LEVELS = 128, 100_000_000  # The second counts rows x centers x (columns + 16).
+_FEW_CLUSTERS, _LOPSIDED = 64, 0.2  # One cluster in so many, and this share of the cost.
 _FAST_MOVES = 10  # Of the Lloyd loop, where "fast" cannot search among near centers.
 _THIN_SAMPLE = 64  # Rows a center. Means of fewer are worth one move on all rows.
 
@@ -91,6 +93,8 @@ def plan_for(rows: Rows, settings: Settings, try_optimum: bool = True) -> tuple[
         return partial(_seeds_on_sample, seeding_size(rows, k)), _unchanged
     if near and k >= _MANY_CENTERS and work > _WORTH_LEVELS:
         return _seeds_if_given, partial(_near_search, thorough_recipe(rows, k, settings.effort))
+    if k >= _MANY_CENTERS and work > _WORTH_LEVELS and traits == {Trait.BLANKS} and isinstance(settings.init, str):
+        return _no_seeds, _near_search_with_blanks
     refiner = _swaps if combines(Trait.SWAPS_ALONE, traits) else _swaps_among_starts
     return partial(_seeds_on_sample, search_size(rows, k, settings.effort)), refiner
 
@@ -147,8 +151,10 @@ def _count_starts(search: Search) -> int:
         return settings.starts
     if settings.algorithm in ("hartigan", "lloyd"):
         return 1 if settings.init == "k-means++" else _RANDOM_STARTS
-    if settings.algorithm == "fast" or combines(Trait.SWAPS_ALONE, rows.traits):
+    if settings.algorithm == "fast":
         return 1
+    if combines(Trait.SWAPS_ALONE, rows.traits):
+        return _STARTS_WITH_BLANKS if Trait.BLANKS in rows.traits and isinstance(settings.init, str) else 1
     return max(1, round(min(_STARTS_BESIDE_SWAPS, rows.most_starts(settings.k)) * settings.effort))
 
 
@@ -176,22 +182,31 @@ def _ceiling(claim: float, k: int, sample: Rows | None) -> float:
 
 def _near_search(recipe: Recipe, search: Search, starts: list[Floats], sample: None) -> Proposals:
     rows, settings, objective, k = search.rows, search.settings, search.rows.objective, search.settings.k
-    recipe = recipe._replace(even_odds=settings.init == "random" if not starts else False)
+    recipe = recipe._replace(even_odds=not starts and settings.init == "random")
     searched = searched_rows(rows, k, recipe, search.rng)
     given: list[Floats | None] = [*map(objective.as_centers, starts)] or [None] * _count_starts(search)
     found = (near_search(searched, k, start, recipe, search.rng, search.progress) for start in given)
-    best = min(found, key=lambda each: each.costs.sum())
-    # Where the rows fill fewer than k clusters, the other centers repeat the first, and so get no rows.
-    centers = best.means[np.where(np.arange(k) < len(best.means), np.arange(k), 0), : rows.n_columns]
-    masses = np.pad(objective.masses(centers[: len(best.means)], best.masses), (0, k - len(best.means)))
-    centers = objective.searched_centers(centers, np.broadcast_to(searched.take([0]).values, centers.shape))
-    sampled = searched if searched.n_rows < rows.n_rows else None
+    best = min(found, key=lambda each: each.cost)
+    # Where the rows fill fewer than k clusters, the last center is repeated, and its copies get no rows.
+    filled = np.minimum(np.arange(k), len(best.means) - 1)
+    means, weights = best.means[filled, : rows.n_columns], best.masses[filled] * (filled == np.arange(k))
+    centers = objective.searched_centers(means, searched.take([0]).values)
     if settings.algorithm == "fast":
-        moves = int(searched.n_rows < min(_THIN_SAMPLE * k, recipe.rows_a_center * k / 2, rows.n_rows / 2))
-        return Proposals([centers], ending=Ending(moves, masses[:, np.newaxis]))
-    claim = objective.searched_cost(best.mean_square()) * float(best.masses.sum())
-    ceiling = math.inf if starts or not sampled else _ceiling(claim, k, sampled)
-    return Proposals([centers], ceiling, ending=Ending(least_gain=settings.tol * claim))
+        is_thin = searched.n_rows < min(_THIN_SAMPLE * k, recipe.rows_a_center * k / 2, rows.n_rows / 2)
+        return Proposals([centers], ending=Ending(int(is_thin), objective.masses(means, weights)[:, np.newaxis]))
+    claim = objective.searched_cost(best.mean_square()) * float(weights.sum())
+    # Where a few clusters hold much of the cost, rows or weights of very different sizes have stalled the search.
+    is_lopsided = np.sort(best.costs)[-(k // _FEW_CLUSTERS + 1) :].sum() > _LOPSIDED * best.cost
+    ceiling = 0.0 if is_lopsided else _ceiling(claim, k, searched if searched.n_rows < rows.n_rows else None)
+    return Proposals([centers], math.inf if starts else ceiling, ending=Ending(least_gain=settings.tol * claim))
+
+
+def _near_search_with_blanks(search: Search, starts: list[Floats], sample: None) -> Proposals:
+    rows, settings, k = search.rows, search.settings, search.settings.k
+    recipe = thorough_recipe(rows, k, settings.effort)._replace(even_odds=settings.init == "random")
+    found = (near_search_with_blanks(rows, k, recipe, search.rng, search.progress) for _ in range(settings.starts or 1))
+    cost, centers = min(found, key=lambda each: each[0])
+    return Proposals([centers], _ceiling(cost, k, rows), ending=Ending(least_gain=settings.tol * cost))
 
 
 def _few_moves(search: Search, starts: list[Floats], sample: Any) -> Proposals:
@@ -200,6 +215,10 @@ def _few_moves(search: Search, starts: list[Floats], sample: Any) -> Proposals:
 
 def _swaps_among_starts(search: Search, starts: list[Floats], sample: Any) -> Proposals:
     """Where the swap search only approximates the cost, its centers are one start among the others."""
+    from kentron.search.swaps.exchanges import exchange_search, suits_exchanges
+
+    if suits_exchanges(search.rows, search.settings.k):
+        return Proposals(exchange_search(sample, starts, search.rows, search.settings, search.rng, search.progress))
     found, _ = swap_search(sample, starts[:1], search.rows, search.settings.effort, search.rng, search.progress)
     return Proposals([found, *starts[1:]])
 
