@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from kentron.arrays import Floats
 from kentron.errors import InputError
 from kentron.grouping.encoders import CategoryEncoder
 from kentron.grouping.explanation.analysis import Analysis, explain
@@ -34,9 +35,18 @@ def analyze(prepared: Prepared, options: SearchOptions, progress: Progress | Non
 
 
 def choose_for(
-    prepared: Prepared, k_max: int | None, seed: int, progress: Progress | None = None, *, gap: bool = False
+    prepared: Prepared,
+    k_max: int | None,
+    seed: int,
+    progress: Progress | None = None,
+    *,
+    gap: bool = False,
+    drawn: int = 0,
 ) -> tuple[Prepared, ChosenK]:
-    """The choice, and the rows on the scale that goes with it. Giving that k by hand leads to the same scale."""
+    """The choice, and the rows on the scale that goes with it. Giving that k by hand leads to the same scale.
+
+    The curve goes on to `drawn` at least, which has no effect on the choice.
+    """
     prepared = prepared.with_scale(None)
     sample = _sample(prepared, seed)
     plain = Comparison(prepared.batch.rows(), sample, seed, progress)
@@ -44,14 +54,14 @@ def choose_for(
     has_categories = any(isinstance(encoder, CategoryEncoder) for encoder in prepared.preparation.encoders)
     decision = plain.decide(k_max or (FIRST_RANGE if has_categories else None))
     if not prepared.may_learn or decision.basis == "repeats":
-        return prepared, plain.chosen(decision, gap)
+        return prepared, plain.chosen(decision, gap, drawn=drawn)
     learner = Learner(sample, seed)
     finer = (
         learner.finest(range(_fewest_worth_having(decision), plain.tried + 1)) if sample.signs.allow_groups else None
     )
     learned = learner.scale_for(finer or decision.chosen.k)
     if learned is None:
-        return prepared, plain.chosen(decision, gap)
+        return prepared, plain.chosen(decision, gap, drawn=drawn)
     prepared, matrix = prepared.with_scale(learned), learned.stretch.matrix
     candidate = Judge(learned.held_out.values).candidate(learned.stretch.fill @ matrix)
     basis = basis_of(candidate) if sample.signs.allow_groups else "split"
@@ -60,7 +70,7 @@ def choose_for(
     elif basis != "split":
         decision = Decision(candidate, decision.runner_up, basis)
     stretched = Comparison(prepared.batch.rows(), replace(sample, complete=sample.complete @ matrix), seed, progress)
-    return prepared, stretched.chosen(decision, gap, plain.tried)
+    return prepared, stretched.chosen(decision, gap, plain.tried, drawn)
 
 
 def _sample(prepared: Prepared, seed: int) -> Sample:
@@ -72,13 +82,17 @@ def _fewest_worth_having(decision: Decision) -> int:
     return decision.chosen.k + 1 if decision.basis == "groups" else max(2, decision.chosen.parts(STRONG))
 
 
-def fit_centers(prepared: Prepared, k: int, options: SearchOptions, progress: Progress | None) -> Fit:
+def fit_centers(
+    prepared: Prepared, k: int, options: SearchOptions, progress: Progress | None, start: Floats | None = None
+) -> Fit:
     n_rows = prepared.n_rows
     if k > n_rows:
         raise InputError(f"{prepared.table.source} has {counted(n_rows, 'row')} to group. Give a -k of at most that.")
     algorithm = "lloyd" if options.algorithm == "elkan" else options.algorithm
     # With no tolerance, each center that people read is the mean of its members.
     settings = Settings(k, starts=options.starts, algorithm=algorithm, effort=options.effort, seed=options.seed, tol=0)
+    if start is not None:
+        settings = replace(settings, init=start, algorithm="lloyd", empty="keep")
     # The passes over a large file report their own progress.
     has_passes = prepared.table.parts and not prepared.has_blanks
     with search_rows(prepared, k, options) as rows:
@@ -86,5 +100,6 @@ def fit_centers(prepared: Prepared, k: int, options: SearchOptions, progress: Pr
     if prepared.preparation.metric == "cosine" and not best.total_ss > _LEAST_COSINE_COST * n_rows:
         raise InputError(f"All rows of {prepared.table.source} point the same way. Leave out --metric cosine.")
     if not best.total_ss > 0:
-        raise InputError(f"The values in {prepared.table.source} differ too little to measure. Use --scale z.")
+        remedy = "Place the rows with kentron predict." if prepared.start else "Use --scale z."
+        raise InputError(f"The values in {prepared.table.source} differ too little to measure. {remedy}")
     return best

@@ -1,6 +1,7 @@
 """All that it takes to put later rows into the groups."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
 
@@ -8,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kentron.arrays import Counts, Floats, Labels
-from kentron.grouping.columns.blanks import notes_on_blanks
+from kentron.grouping.columns.blanks import notes_on_blanks, settle_blanks
 from kentron.grouping.columns.lookup import RowNames, match_name, matching_columns
+from kentron.grouping.model.drift import Baseline, Drift, drift_phrases
 from kentron.grouping.scale.transform import Batch, Preparation
 from kentron.tables import Table
-from kentron.text import listed
+from kentron.text import listed, quoted
 
 Flags = NDArray[np.bool_]
 _NAMED = 6
@@ -35,6 +37,13 @@ class Prediction:
     notes: tuple[str, ...]
     warning: str | None
     """The sentence that names the far rows, if there are any."""
+    drift: tuple[Drift, ...] | None
+    """How the rows differ from those of the fit. None where the model file does not tell of those."""
+    n_rows_with_blanks: int
+
+    @property
+    def drift_warning(self) -> str | None:
+        return f"The rows no longer look like those of the fit: {drift_phrases(self.drift)}." if self.drift else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +57,10 @@ class _Placed:
     unseen: Counts
     n_far: int
     far_names: tuple[str, ...]
+    baseline_counts: Counts
 
     def merged(self, other: "_Placed") -> "_Placed":
-        return _Placed(*(getattr(self, field.name) + getattr(other, field.name) for field in fields(self)))
+        return _Placed(*(getattr(self, own.name) + getattr(other, own.name) for own in fields(self)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +75,13 @@ class Model:
     name_column: str | None
     means: list[list[Any]]
     """For each group and column, the members' center in the table's units, as JSON holds it."""
+    has_own_names: bool = False
+    """Whether the user gave `group_names`. Labelled rows then carry them."""
+    weight_column: str | None = None
+    """Of the fit, for a later fit that starts from this one."""
+    baseline: Baseline | None = None
+    blank_codes: Mapping[str, float] = field(default_factory=dict)
+    """For some columns, a number such as -999 that the fit read as a blank. A database would not know that."""
 
     def predict(self, table: Table, each_row: bool = True, with_skipped: bool = False) -> Prediction:
         """With `with_skipped`, the arrays also have a place for each total and remark of the source."""
@@ -75,13 +92,16 @@ class Model:
             encoder.check(table, own, None if self.preparation.metric == "cosine" else centers)
         placed = table.fold("placing", partial(self._place, each_row, with_skipped), _Placed.merged)
         n_unused, *sizes = placed.sizes.tolist()
-        notes += notes_on_blanks(placed.n_rows_with_blanks, n_unused, self.preparation.blank)
+        notes += notes_on_blanks(placed.n_rows_with_blanks, n_unused, self.preparation.blank, is_settled=True)
         unseen = zip(self.preparation.encoders, placed.unseen.tolist(), strict=True)
         notes += [encoder.unseen_note(count) for encoder, count in unseen if count]
         far = listed(placed.far_names, count=placed.n_far)
         warning = f"Far from every group, and put in the nearest all the same: {far}." if placed.n_far else None
         groups, distances, flags = (np.concatenate(pieces) for pieces in zip(*placed.rows, strict=True))
-        return Prediction(groups, distances, flags, tuple(sizes), (*table.notes, *notes), warning)
+        baseline = self.baseline
+        drift = baseline.drift(self.preparation, placed.baseline_counts, placed.sizes[1:]) if baseline else None
+        told = (*table.notes, *notes)
+        return Prediction(groups, distances, flags, tuple(sizes), told, warning, drift, placed.n_rows_with_blanks)
 
     def place_rows(self, table: Table, batch: Batch) -> tuple[Counts, Floats, Flags]:
         """The group, distance and far flag of each row at hand."""
@@ -102,6 +122,8 @@ class Model:
         batch = self.preparation.batch_of(part)
         groups, distances, far = self.place_rows(part, batch)
         given = self.preparation.by_encoder(matching_columns(part, self.preparation.names)[0])
+        read = [encoder.read(part, own) for encoder, own in given]
+        columns = settle_blanks([values for own in read for values in own], self.preparation.blank)[0]
         rows = (groups, distances, far) if each_row else (groups[:0].copy(), distances[:0].copy(), far[:0].copy())
         if each_row and with_skipped:
             rows = part.per_source_row(groups, 0), part.per_source_row(distances, np.nan), part.per_source_row(far, 0)
@@ -109,9 +131,10 @@ class Model:
             [rows],
             np.bincount(groups, minlength=len(self.centers) + 1),
             batch.n_rows_with_blanks,
-            np.array([encoder.count_unseen(own, encoder.read(part, own)) for encoder, own in given]),
+            np.array([encoder.count_unseen(own, values) for (encoder, own), values in zip(given, read, strict=True)]),
             int(far.sum()),
             self.row_names(part).of(np.flatnonzero(far)[:_NAMED]) if far.any() else (),
+            self.baseline.counts_in(self.preparation, columns) if self.baseline else np.zeros(0, np.int64),
         )
 
     def far_rows(self, batch: Batch, labels: Labels, distances: Floats) -> Counts:
@@ -121,6 +144,10 @@ class Model:
         far = suspects[np.concatenate(blocks)] if blocks else suspects
         far = np.union1d(far, np.flatnonzero(batch.wild))
         return far[np.lexsort((-distances[far], ~batch.wild[far]))]
+
+    def called(self, groups: Iterable[int]) -> str:
+        """These groups, from 0, as a sentence names them."""
+        return listed([f"group {group + 1} ({quoted(self.group_names[group])})" for group in groups])
 
     def row_names(self, table: Table) -> RowNames:
         found = self.name_column and match_name(self.name_column, table.names)
