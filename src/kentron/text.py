@@ -36,7 +36,9 @@ def shell_word(value: str) -> str:
 
 
 def percent(share: float) -> str:
-    """A share in whole percents, which says 0% or 100% only when it is so."""
+    """A share in whole percents, which says 0% or 100% only when it is so. A blank is a dash."""
+    if math.isnan(share):
+        return "–"
     if 0 < share < 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
@@ -80,6 +82,11 @@ def quoted(texts: str | Sequence[str], most: int = 6) -> str:
     texts = [texts] if isinstance(texts, str) else texts
     short = (text if len(text) <= 60 else text[:57] + "..." for text in texts[:most])
     return listed([f'"{_escaped(text)}"' for text in short], most, len(texts))
+
+
+def set_off(header: str) -> str:
+    """A header within a name or a rule. One that is a phrase of its own, such as a survey's question, gets quotes."""
+    return f'"{header}"' if re.search(r"[^\W\d]+ [^\W\d]+ [^\W\d]+", header) else header
 
 
 def rows_named(lines: "Sequence[int] | Counts") -> str:

@@ -1,6 +1,7 @@
 """Names, --from and drift, judged by pandas and plain NumPy on simulated customers."""
 
 import json
+import re
 import shlex
 import sqlite3
 from pathlib import Path
@@ -146,12 +147,27 @@ def test_what_conflicts_is_refused(capsys, flags, message):
     assert message in err
 
 
-def test_a_group_without_rows_is_not_given_to_other_rows():
-    with pytest.raises(kentron.InputError, match=r'belongs to group 1 \("Loyal, big"\)'):
-        kentron.cluster(customers([0, 30, 30], 1), start_from="march.json")
-    ended = kentron.cluster(customers([30, 30, 0], 1), start_from="march.json", report="r.xlsx")
-    assert (ended.names, ended.sizes) == (NAMES[:2], [30, 30])
-    assert 'No row is left in group 3 ("007")' in " ".join(ended.changes.sentences)
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("sizes", "load"), [([0, 30, 20], "whole"), ([30, 0, 20], "parts"), ([0, 30, 0], "whole")])
+def test_a_group_without_rows_stays_empty_and_can_return(capsys, sizes, load):
+    rows = customers(sizes, 1)
+    rows.assign(plan=np.where(rows["spend"] > 35, "plus", "basic"), age=rows.index).to_csv("may.csv", index=False)
+    flags = "--from", "march.json", "--out", "out.csv", "--model", "may.json", "--report", "r.xlsx", "--load", load
+    summary, empty = succeed(capsys, "cluster", "may.csv", *flags), sizes.index(0)
+    assert f"Group {empty + 1}: {NAMES[empty]}\n  Size" in summary
+    assert f"No row is left in group {empty + 1}" in summary
+    assert not re.search("asked|nan", summary)
+    assert_array_equal(pd.read_csv("out.csv")["group"], np.repeat([1, 2, 3], sizes))
+    may = kentron.load("may.json")
+    assert (may.names, may.sizes) == (NAMES, sizes)
+    assert np.isnan(may.centers[empty]).all()
+    assert kentron.cluster(customers([9, 8, 7], 2), start_from=may).sizes == [9, 8, 7]
+
+
+def test_a_page_shows_an_empty_group():
+    may = kentron.cluster(customers([30, 0, 20], 1), start_from="march.json", report="r.html")
+    assert [each is None for each in may.stability] == [False, True, False]
+    assert "50 rows in 3 groups (1 empty)" in Path("r.html").read_text()
 
 
 def test_predict_tells_of_drift_and_not_of_fresh_rows(capsys, march):

@@ -31,11 +31,11 @@ def test_a_very_wide_table_shows_the_columns_that_differ_most():
     assert "also give 140 less telling columns" in text
 
 
-@pytest.mark.parametrize("k", [2, 5, 12, 40, 70])
+@pytest.mark.parametrize("k", [2, 5, 6, 12, 40, 70])
 def test_the_summary_is_about_a_screen_high(k):
     values = np.random.default_rng(0).normal(5000, 900, (30, 300))
     text = summary_text(analyzed({f"measurement {n}": own for n, own in enumerate(values)}, k, scale="z"), 80, False)
-    assert len(text.splitlines()) <= 72
+    assert len(text.splitlines()) <= 60
     assert all(re.search(rf"^(Group| *) ?{number}[: ]", text, re.MULTILINE) for number in range(1, min(k, 40) + 1))
 
 

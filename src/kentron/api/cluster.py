@@ -99,7 +99,7 @@ def group_prepared(
     """The long half, which also writes the outputs. Its notes are about those."""
     analysis = (refit if prepared.start else analyze)(prepared, request.search, progress)
     if names := request.identities.names:
-        analysis = renamed(analysis, names[: prepared.start.k] if prepared.start else names)
+        analysis = renamed(analysis, names)
     grouping = Grouping(analysis, request, progress)
     outputs = request.outputs
     notes = () if outputs.out is None else grouping.write(outputs.out)

@@ -87,7 +87,12 @@ def fit_centers(
 ) -> Fit:
     n_rows = prepared.n_rows
     if k > n_rows:
-        raise InputError(f"{prepared.table.source} has {counted(n_rows, 'row')} to group. Give a -k of at most that.")
+        remedy = (
+            f"That is too few for {k} groups, so use kentron predict."
+            if prepared.start
+            else "Give a -k of at most that."
+        )
+        raise InputError(f"{prepared.table.source} has {counted(n_rows, 'row')} to group. {remedy}")
     algorithm = "lloyd" if options.algorithm == "elkan" else options.algorithm
     # With no tolerance, each center that people read is the mean of its members.
     settings = Settings(k, starts=options.starts, algorithm=algorithm, effort=options.effort, seed=options.seed, tol=0)

@@ -2,9 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from kentron.arrays import Counts
 from kentron.errors import InputError
 from kentron.grouping.analyze import fit_centers
 from kentron.grouping.columns.lookup import find_column, find_columns, match_name, matching_columns
@@ -33,9 +30,6 @@ def prepare_from(table: Table, options: PrepareOptions, model: Model, source: st
         raise InputError(f"--weight names {quoted(options.weight)}, which {source} forms its groups on. Name another.")
     roles = assign_roles(table, options, forming)
     before = model.predict(table, each_row=False)
-    # The last groups are often a few outliers, which may not come again. They can end without a change of numbers.
-    k = max(len(np.trim_zeros(before.sizes, "b")), 1)
-    _check_filled(table, model, np.array(before.sizes[:k]))
     preparation = replace(model.preparation, weight_column=options.weight)
     notes = [*before.notes, f"The columns, their scales and the starting centers are those of {source}."]
     if model.weight_column and not options.weight:
@@ -53,19 +47,18 @@ def prepare_from(table: Table, options: PrepareOptions, model: Model, source: st
         early_notes=(*notes, *counting_notes(table, preparation)),
         n_rows=sum(before.sizes),
         n_rows_with_blanks=before.n_rows_with_blanks,
-        start=Start(model, source, before.drift, k),
+        start=Start(model, source, before.drift),
     )
 
 
 def refit(prepared: Prepared, options: SearchOptions, progress: Progress | None = None) -> Analysis:
     """Only Lloyd's loop runs, because a search would swap centers, and the groups would lose their identity."""
     assert prepared.start
-    old, k = prepared.start.model, prepared.start.k
-    best = fit_centers(prepared, k, options, progress, start=old.centers[:k])
-    _check_filled(prepared.table, old, best.sizes)
-    analysis = explain(prepared, replace(options, k=k), best, None, order=np.arange(k))
+    old, k = prepared.start.model, len(prepared.start.model.centers)
+    best = fit_centers(prepared, k, options, progress, start=old.centers)
+    analysis = explain(prepared, replace(options, k=k), best, None, old)
     changes = changes_between(prepared.start, analysis.model, prepared.table, analysis.labeller())
-    return renamed(replace(analysis, changes=changes), old.group_names[:k], old.has_own_names)
+    return renamed(replace(analysis, changes=changes), old.group_names, old.has_own_names)
 
 
 def _found(name: str | None, table: Table) -> str | None:
@@ -76,12 +69,3 @@ def _weight(table: Table, options: PrepareOptions, model: Model) -> str | None:
     if options.weight is None:
         return _found(model.weight_column, table)
     return find_column(table, str(options.weight), "--weight").name
-
-
-def _check_filled(table: Table, model: Model, sizes: Counts) -> None:
-    """A center without rows could only move to other rows, which its number and name would misdescribe."""
-    if empty := model.called(np.flatnonzero(sizes == 0).tolist()):
-        raise InputError(
-            f"No row of {table.source} belongs to {empty}, so the groups cannot keep their numbers. "
-            "Place the rows with kentron predict, or leave out --from to form new groups."
-        )

@@ -34,12 +34,12 @@ def ink_on(color: str) -> str:
 
 
 def shade(color: str, strength: float) -> str:
-    """The color with an opacity, so that it suits any background. Strength runs from 0 to 1."""
-    return f"{color}{round(255 * _DEEPEST * min(strength, 1)):02x}"
+    """The color with an opacity, so that it suits any background. Strength runs from 0 to 1, and NaN is none."""
+    return f"{color}{0 if math.isnan(strength) else round(255 * _DEEPEST * min(strength, 1)):02x}"
 
 
 def heat_color(contrast: float) -> str:
-    return shade(HIGH if contrast > 0 else LOW, 0 if math.isnan(contrast) else abs(contrast) / _FULL_CONTRAST)
+    return shade(HIGH if contrast > 0 else LOW, abs(contrast) / _FULL_CONTRAST)
 
 
 def on_white(shaded: str) -> str:

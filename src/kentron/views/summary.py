@@ -17,10 +17,10 @@ MOST_COLUMNS = 60
 MOST_DESCRIBED = 8
 _INDENT = 2
 MOST_LISTED = 40
-_MOST_NUMBERED = 8
+_MOST_NUMBERED, _FEWEST_LISTED = 8, 10
 SCREEN = 60
 """In lines."""
-_LEAST_FOR_CENTERS, _ALWAYS_CARDS = 16, 3
+_LEAST_FOR_CENTERS, _CLOSING_LINES = 10, 2
 Block = list[str]
 
 
@@ -33,12 +33,12 @@ def summary_text(analysis: Analysis, width: int, with_notes: bool, height: int =
     if changes := analysis.changes:
         told = (line for sentence in changes.sentences for line in wrapped(sentence, width, " " * _INDENT))
         blocks.append([*wrapped(f"Since {changes.source}:", width), *told])
-    groups, untold = _groups(analysis.groups, width, height - _height(blocks) - _LEAST_FOR_CENTERS // 4)
-    blocks += groups
-    centers, unshown = _centers(
-        analysis.profiles, width, max(height - _height(blocks), 0 if untold else _LEAST_FOR_CENTERS)
-    )
-    blocks += centers
+    room = height - _height(blocks) - _CLOSING_LINES
+    # A table of few columns needs less, and one of too many groups is not shown at all.
+    least = _centers(analysis.profiles, width, _LEAST_FOR_CENTERS)[0]
+    groups, untold = _groups(analysis.groups, width, room - _height(least))
+    centers, unshown = _centers(analysis.profiles, width, room - _height(groups))
+    blocks += groups + centers
     if untold or unshown:
         blocks.append(wrapped(f"--report and --json also give {listed(untold + unshown)}.", width))
     if with_notes and analysis.notes:
@@ -49,7 +49,8 @@ def summary_text(analysis: Analysis, width: int, with_notes: bool, height: int =
 def extent(analysis: Analysis) -> str:
     rows, columns = counted(analysis.prepared.n_rows, "row"), counted(len(analysis.profiles.columns), "column")
     by = ", by direction" if analysis.model.preparation.metric == "cosine" else ""
-    return f"{rows} in {counted(len(analysis.groups), 'group')}, on {columns}{by}"
+    empty = f" ({n_empty:,} empty)" if (n_empty := analysis.profiles.sizes.count(0)) else ""
+    return f"{rows} in {counted(len(analysis.groups), 'group')}{empty}, on {columns}{by}"
 
 
 def mark(contrast: float) -> str:
@@ -65,6 +66,8 @@ def size_text(group: Group) -> str:
 
 def facts(group: Group) -> list[tuple[str, list[str]]]:
     """What to tell about a group, as labels with their items."""
+    if not group.size:
+        return [("Size", ["no rows"])]
     told = [("Most are", [group.description])] if group.name != group.description else []
     # A long list of row numbers tells nothing.
     is_listed = group.members and (group.size <= _MOST_NUMBERED or not group.members[-1].startswith("row "))
@@ -96,7 +99,10 @@ def _cards(groups: Sequence[Group], width: int) -> list[Block]:
 def _list(groups: Sequence[Group], width: int, with_rules: bool) -> Block:
     """A line for each group, where their cards would take too much room."""
     rows = [("Group", "Rows" if groups[0].weight is None else "Weight", "Share", "Stability")]
-    rows += [(str(g.number), amount(g.mass), percent(g.share), f"{g.stability or 0:.2f}") for g in groups]
+    rows += [
+        (str(g.number), amount(g.mass), percent(g.share), "–" if g.stability is None else f"{g.stability:.2f}")
+        for g in groups
+    ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     head, *leads = ("".join(f"{cell:>{own}}  " for cell, own in zip(row, widths, strict=True)) for row in rows)
     lines = [f"{head}Name{' and rule' * with_rules}"]
@@ -109,13 +115,13 @@ def _list(groups: Sequence[Group], width: int, with_rules: bool) -> Block:
 
 def _groups(groups: Sequence[Group], width: int, room: int) -> tuple[list[Block], list[str]]:
     """The fullest form that fits, and what it leaves out."""
-    if len(groups) < room and (_height(cards := _cards(groups, width)) <= room or len(groups) <= _ALWAYS_CARDS):
+    if len(groups) < room and _height(cards := _cards(groups, width)) <= room:
         return cards, []
-    if len(groups) < room and len(lines := _list(groups, width, with_rules=True)) <= room:
+    if len(groups) < room and len(lines := _list(groups, width, with_rules=True)) < room:
         return [lines], ["the groups' members and borders"]
-    if rest := len(groups[MOST_LISTED:]):
-        return [_list(groups[:MOST_LISTED], width, with_rules=False)], [f"{counted(rest, 'more group')}", "the rules"]
-    return [_list(groups, width, with_rules=False)], ["the rules"]
+    most = max(room - 2, _FEWEST_LISTED)
+    rest = [counted(len(groups) - most, "more group")] if len(groups) > most else []
+    return [_list(groups[:most], width, with_rules=False)], [*rest, "the rules"]
 
 
 def legend(lines: Sequence[ProfileLine]) -> str:

@@ -177,11 +177,30 @@ def test_hostile_names_stay_names(database):
 def test_a_table_that_has_a_group_column(database, tmp_path):
     rows = pl.DataFrame({"id": [1, 2], "group": [9, 0], "a": [9.0, 0.0]})
     beside = written(tmp_path, "a", [[0], [9]])
-    assert database.groups(beside, rows) == [2, 1]
+    database.put(rows)
+    titles, found = database.select(beside.sql(database.name, "t"))
+    assert titles == ["id", "group_input" if database.name == "duckdb" else "group", "a", "group"]
+    assert found == [(1, 9, 9, 2), (2, 0, 0, 1)]
     kept = database.select(beside.sql(database.name, "t", keep="id,group"))
     assert kept == (["id", "group_input", "group"], [(1, 9, 2), (2, 0, 1)])
     formed_on_it = database.select(written(tmp_path, ["group"], [[0], [9]]).sql(database.name, "t"))
-    assert formed_on_it == (["group_input", "group"], [(9, 2), (0, 1)])
+    known = [1, -1] if database.name == "duckdb" else [0, 1]
+    assert [[row[at] for at in known] for row in (formed_on_it[0], *formed_on_it[1])] == [
+        ["group_input", "group"],
+        [9, 2],
+        [0, 1],
+    ]
+
+
+@pytest.mark.parametrize("most_inlined", [0, 100])
+def test_duckdb_renames_what_would_clash_and_nothing_else(most_inlined, monkeypatch):
+    monkeypatch.setitem(DIALECTS, "duckdb", replace(DIALECTS["duckdb"], most_inlined=most_inlined))
+    own = {"Group": "x", "group_name": "y", "a_input": "z", "groups": "w", "two\nlines \\1": "v"}
+    rows, duck = pl.DataFrame({"a": [0.0, 1.0, 9.0]} | own), Database("duckdb")
+    duck.put(rows)
+    titles, found = duck.select(kentron.cluster(rows[["a"]], 2, names="low,high").sql("duckdb", "t"))
+    assert titles == ["a", "Group_input", "group_name_input", *list(own)[2:], "group", "group_name"]
+    assert max(found) == (9, *own.values(), 2, "high")
 
 
 @pytest.mark.parametrize("dialect", ["bigquery", "snowflake", "databricks"])

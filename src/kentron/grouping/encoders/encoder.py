@@ -1,5 +1,6 @@
 """What a kind of column must supply."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,10 @@ if TYPE_CHECKING:  # Only `kentron export` pays for loading SQLGlot.
 
 LARGEST_SCALED = 1e100
 """Beyond it, sums of squared distances could overflow."""
+_YEAR, _OF_YEARS = (
+    re.compile(r"(1,[5-9]|2,[01])\d\d(\.\d+)?"),
+    re.compile(r"year(?!ly)|yr|born|birth|built|vintage", re.I),
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,11 @@ class Encoder(ABC):
 
     def exact_text(self, value: float) -> str:
         """A round value, with all its digits."""
-        return f"{value:z,.15g}"
+        return self.spelled(f"{value:z,.15g}")
+
+    def spelled(self, figure: str) -> str:
+        """A year has no thousands separator."""
+        return figure.replace(",", "") if _YEAR.fullmatch(figure) and _OF_YEARS.search(self.name) else figure
 
     def reading(self) -> str | None:
         """How the cells are read, where that is a guess: a sentence, less the columns that it holds for."""

@@ -98,7 +98,7 @@ class NumberEncoder(Encoder):
         return [np.where(np.abs(values) < 1e-12 * abs(shift), 0.0, values)]
 
     def text(self, value: float, step: float) -> str:
-        return number(value, decimals_for(step / 2, 2))
+        return self.spelled(number(value, decimals_for(step / 2, 2)))
 
     def trait(self, column: str, value: float, step: float, rivals: Floats) -> str:
         """In few digits, but in enough that the value reads neither as 0 nor as a rival's."""
@@ -108,7 +108,7 @@ class NumberEncoder(Encoder):
             decimals -= 1
         # "column 6 340" would read as one number.
         joint = " = " if re.search(r"\b\d+$", column[-40:]) else " "
-        return f"{column}{joint}{number(value, decimals)}"
+        return f"{column}{joint}{self.spelled(number(value, decimals))}"
 
     def check(self, table: Table, columns: Sequence[Column], centers: Floats | None) -> None:
         """12% is 12 in text and 0.12 in a sheet. Where only one side has the sign, the sizes must show them alike."""

@@ -80,28 +80,30 @@ def _listed(task: Callable[[Table], Counts], part: Table) -> list[Counts]:
 
 
 def explain(
-    prepared: Prepared, options: SearchOptions, best: Fit, choice: ChosenK | None, order: Counts | None = None
+    prepared: Prepared, options: SearchOptions, best: Fit, choice: ChosenK | None, old: Model | None = None
 ) -> Analysis:
-    """The groups are numbered in this `order` of the fit's centers, or else the largest first."""
-    order = _falling_size(prepared, best) if order is None else order
+    """The largest group comes first, unless the fit carries on the groups of an `old` model. Those may be empty."""
+    order = np.arange(len(best.centers)) if old else _falling_size(prepared, best)
     centers = best.centers[order]
-    first = prepared
     # Under size limits, a row's group need not be the nearest.
     kept = np.argsort(order).astype(np.int32)[best.labels] if options.size_flag else None
     first_sample = prepared
     counts, prepared, labels = count_groups(prepared, centers, best.sizes[order], kept)
-    _check_filled(prepared, counts.masses)
+    if not old:
+        _check_filled(prepared, counts.masses)
     distances, members = prepared.batch.distances(centers, labels), Members.of(prepared, labels, counts.masses)
     tabs = (crosstab_of(*pair, prepared.n_rows) for pair in zip(prepared.categories, counts.levels, strict=True))
     crosstabs = tuple(sorted(tabs, key=lambda tab: -tab.strength))
     profiles = profiles_of(prepared, members, counts, crosstabs)
     typical, stability = typical_members(prepared, members, distances), stability_of(prepared, options, members)
     radii = outlier_radii(distances, members.rows, float(np.sqrt(best.total_ss / counts.masses.sum())))
+    if old:
+        radii = np.where(counts.sizes > 0, radii, old.radii)
     name_column = prepared.name.name if prepared.name else None
     saved = replace(prepared.preparation, weight_column=None)
-    names = group_names(prepared, profiles, members, [own[0] for own in typical])
+    names = group_names(prepared, profiles, members, typical)
     model = Model(saved, centers, radii, names, profiles.sizes, name_column, profiles.cells[:-1])
-    model = _with_origin(model, first)
+    model = _with_origin(model, first_sample)
     separation = Separation.of(prepared, centers, labels, profiles)
     if choice and choice.grounds:
         # The verdict must speak of the borders that are shown beside it.
@@ -131,7 +133,7 @@ def explain(
         stop_reason=best.stop_reason,
         choice=choice,
         parts=separation.parts(choice),
-        verdict=verdict_on(choice, separation, explained, leading, stability),
+        verdict=verdict_on(choice, separation, explained, leading, stability, is_asked=not old),
         advice=(*_search_notes(options, best), *advice),
     )
 

@@ -41,7 +41,9 @@ class Crosstab:
 
     @property
     def shares(self) -> np.ndarray:
-        return self.counts / self.counts.sum(axis=1, keepdims=True)
+        """Of each group's rows. An empty group has NaN."""
+        with np.errstate(invalid="ignore"):
+            return self.counts / self.counts.sum(axis=1, keepdims=True)
 
     @property
     def totals(self) -> Counts | Floats:
@@ -81,7 +83,9 @@ def crosstab_of(column: Column, by_level: LevelCounts, n_rows: int) -> Crosstab:
         key=lambda level: (len(level) if is_code else -by_level[level].sum(), level),
     )
     counts: np.ndarray = np.column_stack([by_level[level] for level in levels])
-    return Crosstab(column.name, tuple(levels), counts, _cramers_v(counts * (n_rows / counts.sum())))
+    return Crosstab(
+        column.name, tuple(levels), counts, _cramers_v(counts[counts.any(axis=1)] * (n_rows / counts.sum()))
+    )
 
 
 def _cramers_v(counts: Floats) -> float:

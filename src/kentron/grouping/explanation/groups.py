@@ -85,7 +85,7 @@ def describe_groups(
 
 
 def typical_members(prepared: Prepared, members: Members, distances: Floats) -> list[tuple[str, ...]]:
-    return [prepared.names_of(_typical(prepared, rows, distances[rows])) for rows in members.rows]
+    return [prepared.names_of(_typical(prepared, rows, distances[rows])) if len(rows) else () for rows in members.rows]
 
 
 def _typical(prepared: Prepared, rows: Counts, distances: Floats) -> Counts:

@@ -38,6 +38,11 @@ class Members:
     def masses(self) -> Counts | Floats:
         return np.bincount(self.labels, self.weights, len(self.rows))
 
+    @cached_property
+    def present(self) -> list[int]:
+        """The groups that are not empty."""
+        return np.flatnonzero(self.masses).tolist()
+
     def weights_at(self, places: Counts) -> Floats:
         return np.ones(len(places)) if self.weights is None else self.weights[places]
 

@@ -14,7 +14,7 @@ from kentron.grouping.explanation.members import Members
 from kentron.grouping.explanation.profiles import Profiles
 from kentron.grouping.prepared import Prepared
 from kentron.selection.labelled_rows import members_of
-from kentron.text import shortened
+from kentron.text import set_off, shortened
 
 # Names have no benchmark; tests/grouping/explanation/test_names.py holds their cases.
 _MOST = 0.55
@@ -43,22 +43,25 @@ class _Trait:
     rest: str
 
 
-def group_names(prepared: Prepared, profiles: Profiles, members: Members, typical: Sequence[str]) -> tuple[str, ...]:
-    """`typical` names each group's most typical member."""
-    if len(members.rows) == 1:
-        return ("All rows",)
-    if all(isinstance(encoder, VectorEncoder) for encoder in profiles.preparation.encoders):
-        names = [f"Like {shortened(name, 60)}" for name in typical]
+def group_names(
+    prepared: Prepared, profiles: Profiles, members: Members, typical: Sequence[Sequence[str]]
+) -> tuple[str, ...]:
+    """`typical` names each group's members, the most typical first."""
+    if len(members.present) == 1:
+        names = {members.present[0]: "All rows"}
+    elif all(isinstance(encoder, VectorEncoder) for encoder in profiles.preparation.encoders):
+        names = {group: f"Like {shortened(typical[group][0], 60)}" for group in members.present}
     else:
         namer = _Namer(prepared, profiles, members)
-        traits = [namer.telling_traits(group) for group in range(len(members.rows))]
+        traits = {group: namer.telling_traits(group) for group in members.present}
         # Where words are too coarse to tell groups apart, their means do.
         namesakes = defaultdict(list)
-        for group, own in enumerate(traits):
+        for group, own in traits.items():
             namesakes[frozenset(own)].append(group)
-        names = [_joined(_with_means(profiles, own, g, namesakes[frozenset(own)])) for g, own in enumerate(traits)]
-    uses = Counter(names)
-    return tuple(name if uses[name] == 1 else f"{name} (group {group})" for group, name in enumerate(names, 1))
+        names = {g: _joined(_with_means(profiles, own, g, namesakes[frozenset(own)])) for g, own in traits.items()}
+    uses = Counter(names.values())
+    names = {group: name if uses[name] == 1 else f"{name} (group {group + 1})" for group, name in names.items()}
+    return tuple(names.get(group, "No rows") for group in range(len(members.rows)))
 
 
 def _joined(traits: Sequence[_Trait]) -> str:
@@ -103,7 +106,7 @@ class _Ranking:
 
 class _Namer:
     def __init__(self, prepared: Prepared, profiles: Profiles, members: Members) -> None:
-        self._prepared, self._profiles = prepared, profiles
+        self._prepared, self._profiles, self._present = prepared, profiles, members.present
         self._by_direction = prepared.preparation.metric == "cosine"
         self._places, self._weights = members.sample(_SAMPLE_ROWS, _LEAST_SAMPLED)
         self._own = members_of(members.labels[self._places], len(members.rows))
@@ -113,10 +116,11 @@ class _Namer:
     def telling_traits(self, group: int) -> list[_Trait]:
         """Add the column that best parts the group from those that it could still be taken for."""
         profiles, lengths = self._profiles, self._lengths
-        gaps = np.delete(profiles.clarity(group), group, axis=0)
+        others = [other for other in self._present if other != group]
+        gaps = profiles.clarity(group)[others]
         appeal = _appeal(profiles, group) - _LONG_HEADER_COST * (lengths > _LONG_HEADER)
         # It matters more to be told from a large group than from a few outliers.
-        weights = np.sqrt(np.delete(profiles.shares, group))
+        weights = np.sqrt(profiles.shares[others])
         chosen: list[_Trait] = []
         parted = np.zeros(len(gaps))
         while len(chosen) < _MOST_TRAITS:
@@ -137,7 +141,11 @@ class _Namer:
 
     def _trait(self, group: int, column: int) -> _Trait | None:
         """What can be said of most members. A member whose cell is blank counts against it."""
-        profiles, encoder, name = self._profiles, self._profiles.encoder(column), self._profiles.columns[column]
+        profiles, encoder, name = (
+            self._profiles,
+            self._profiles.encoder(column),
+            set_off(self._profiles.columns[column]),
+        )
         if isinstance(encoder, VectorEncoder):
             return None
         values = self._values(column)[self._places[self._own[group]]]
@@ -156,13 +164,13 @@ class _Namer:
         return _Trait(column, "", text) if profiles.spreads[group, column] <= _CLOSE else None
 
     def _number_trait(self, group: int, column: int, values: Floats) -> _Trait | None:
-        ranking, name = self._ranking(column), self._profiles.columns[column]
+        ranking, name = self._ranking(column), set_off(self._profiles.columns[column])
         encoder = self._profiles.encoder(column)
         if len(ranking.levels) < 2:
             return None
         if len(ranking.levels) == 2 and ranking.is_count and encoder.kind == "number":
             held = [level for level in ranking.levels if self._holds(group, values == level)]
-            return _Trait(column, "", f"{name} = {held[0]:,.0f}") if held else None
+            return _Trait(column, "", f"{name} = {encoder.exact_text(held[0])}") if held else None
         if ranking.levels[0] == 0 and self._profiles.contrasts[group, column] < 0 and self._holds(group, values == 0):
             return _Trait(column, "no", name)
         is_inside = (values > ranking.levels[0]) & (values < ranking.levels[-1])

@@ -246,7 +246,7 @@ def _measurement(
         return None
     means, filled, step = sums.means[:, 0], sums.filled, step_of(moments)
     is_share = encoder.kind == "number" and np.isin(values[~np.isnan(values)], (0, 1)).all()
-    figures = (percent(mean) if is_share and mean >= 0 else encoder.text(mean, step) for mean in means)
+    figures = (percent(mean) if is_share else encoder.text(mean, step) for mean in means)
     texts = tuple(map(with_count, figures, filled, sizes))
     lines = [ProfileLine(encoder.name, "mean", False, cells_of(means), texts, filled, _heights(means, moments))]
     if is_skewed(values):

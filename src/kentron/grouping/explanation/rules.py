@@ -19,7 +19,7 @@ from kentron.grouping.encoders.rating import RatingEncoder
 from kentron.grouping.explanation.members import Members
 from kentron.grouping.explanation.profiles import Profiles
 from kentron.grouping.prepared import Prepared
-from kentron.text import amount, decimals_for, number, percent, shortened
+from kentron.text import amount, decimals_for, number, percent, set_off, shortened
 
 # Rules have no benchmark; tests/grouping/explanation/test_rules.py holds their cases.
 _SAMPLE_ROWS, _LEAST_SAMPLED = 4000, 20
@@ -54,8 +54,6 @@ class Condition:
 
 @dataclass(frozen=True)
 class Rule:
-    """Its counts are by weight, where rows have one."""
-
     conditions: tuple[Condition, ...]
     covered: float
     """The members that meet all conditions."""
@@ -65,18 +63,21 @@ class Rule:
     """The rows of other groups that meet them too."""
     is_estimate: bool
     """Whether the counts are scaled up from the sample of a large file."""
+    is_weighted: bool
+    """Whether they are sums of the rows' weights."""
 
     @property
     def text(self) -> str:
         by_column: dict[str, list[str]] = {}
         for condition in self.conditions:
             by_column.setdefault(condition.column, []).append(condition.text)
-        return " and ".join(f"{column} {' and '.join(sorted(texts))}" for column, texts in by_column.items())
+        return " and ".join(f"{set_off(column)} {' and '.join(sorted(texts))}" for column, texts in by_column.items())
 
     @property
     def phrase(self) -> str:
         others = "no others" if not self.others else "1 other" if self.others == 1 else f"{amount(self.others)} others"
-        return f"{'by a sample, ' * self.is_estimate}covers {percent(self.coverage)}, lets in {others}"
+        by = " by weight" if self.is_weighted and self.others else ""
+        return f"{'by a sample, ' * self.is_estimate}covers {percent(self.coverage)}, lets in {others}{by}"
 
 
 def rules_for(prepared: Prepared, profiles: Profiles, members: Members) -> list[Rule | None]:
@@ -87,10 +88,11 @@ def rules_for(prepared: Prepared, profiles: Profiles, members: Members) -> list[
         for j, name in enumerate(profiles.columns)
         if not isinstance(profiles.encoder(j), VectorEncoder)
     }
-    if not columns or len(members.rows) == 1:
+    if not columns or len(members.present) == 1:
         return [None] * len(members.rows)
     labels, rules = members.labels[places], []
     values = dict(zip(profiles.columns, prepared.measurements, strict=True))
+    is_weighted = bool(prepared.preparation.weight_column)
     for group in range(len(members.rows)):
         clarity = profiles.shares @ np.tanh(profiles.clarity(group))
         tried = sorted(columns, key=lambda j: -clarity[j])[:_COLUMNS_TRIED]
@@ -100,11 +102,13 @@ def rules_for(prepared: Prepared, profiles: Profiles, members: Members) -> list[
             if own.any()
             else []
         )
-        rules.append(_counted(conditions, values, members, group) if conditions else None)
+        rules.append(_counted(conditions, values, members, group, is_weighted) if conditions else None)
     return rules
 
 
-def _counted(conditions: Sequence[Condition], values: dict[str, Floats], members: Members, group: int) -> Rule:
+def _counted(
+    conditions: Sequence[Condition], values: dict[str, Floats], members: Members, group: int, is_weighted: bool
+) -> Rule:
     first, *further = conditions
     rows = np.flatnonzero(first.holds(values[first.column]))
     for condition in further:
@@ -114,7 +118,7 @@ def _counted(conditions: Sequence[Condition], values: dict[str, Floats], members
     coverage = 1.0 if is_member.sum() == len(members.rows[group]) else covered / float(members.masses[group])
     if members.is_sample:
         covered, others = (round(count, decimals_for(count, 2)) for count in (covered, others))
-    return Rule(tuple(conditions), covered, coverage, others, members.is_sample)
+    return Rule(tuple(conditions), covered, coverage, others, members.is_sample, is_weighted)
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,12 +181,12 @@ class _Cut:
             return Condition(name, self.relation, (float(levels[gap + (not is_over)]),), text)
         if len(levels) == 2 and not (levels % 1).any() and not isinstance(encoder, DurationEncoder):
             value = float(levels[int(self.relation == "over")])
-            return Condition(name, "is", (value,), f"is {value:,.0f}")
+            return Condition(name, "is", (value,), f"is {encoder.exact_text(value)}")
         limit, decimals = self._roundest()
         # A clock shows hundredths of a second at most.
         is_clock = isinstance(encoder, DurationEncoder) and decimals <= 2
         text = encoder.text(limit, 1 if limit % 1 else math.inf) if is_clock else number(limit, decimals)
-        return Condition(name, self.relation, (limit,), f"{self.relation} {text}")
+        return Condition(name, self.relation, (limit,), f"{self.relation} {encoder.spelled(text)}")
 
     def _roundest(self) -> tuple[float, int]:
         """The limit with the fewest digits among those that score about as well as the best, and its decimals."""

@@ -65,9 +65,8 @@ class Separation:
         """The sets of groups with no gap between them. An outlier group is a part of its own."""
         k = len(self.sizes)
         if not (choice and choice.grounds):
-            return joined(
-                k, (border for border in self.borders if border.kind == "overlapping" and self.is_telling(border))
-            )
+            overlaps = (border for border in self.borders if border.kind == "overlapping" and self.is_telling(border))
+            return tuple(part for part in joined(k, overlaps) if self.sizes[part[0]])
         parts = choice.grounds.parts(self.regular_borders(choice))
         return (*parts, *((group,) for group in range(sum(map(len, parts)), k)))
 
@@ -95,18 +94,19 @@ def verdict_on(
     explained: float,
     leading: Sequence[str],
     stability: Sequence[float | None],
+    is_asked: bool,
 ) -> tuple[str, ...]:
-    k = len(separation.sizes)
+    """Without a `choice`, the number of groups was either asked for or is that of a saved model."""
+    k = int(np.count_nonzero(separation.sizes))
     if k == 1:
-        return ("All rows are in one group, as asked.",)
+        return (f"All rows are in one group{', as asked' * is_asked}.",)
     borders = [border for border in separation.borders if separation.is_telling(border)]
-    sentences = [choice.verdict if choice else _headline(separation, borders)]
+    sentences = [choice.verdict if choice else _headline(separation, borders, k, is_asked)]
     if k > 2 and borders and (choice.clear if choice else borders[-1].kind != "overlapping"):
         closest = borders[0]
         state = {"apart": "are well apart", "touching": "touch", "overlapping": "overlap"}[closest.kind]
         sentences.append(f"The closest pair, groups {closest.first + 1} and {closest.second + 1}, {state}.")
-    if measured := [each for each in stability if each is not None]:
-        sentences.append(stability_sentence(measured))
+    sentences.append(stability_sentence(stability))
     sentences.append(f"The groups account for {percent(explained)} of the variation between rows.")
     if leading:
         sentences.append(f"{quoted(leading)} counted most.")
@@ -127,16 +127,17 @@ def leading_columns(profiles: Profiles) -> list[str]:
     return [profiles.columns[j] for j in leading] if len(leading) < len(influence) else []
 
 
-def _headline(separation: Separation, telling: Sequence[Border]) -> str:
-    k, kinds = len(separation.sizes), {border.kind for border in telling}
+def _headline(separation: Separation, telling: Sequence[Border], k: int, is_asked: bool) -> str:
+    kinds = {border.kind for border in telling}
+    groups = f"{k} groups{' asked for' if is_asked else '' if all(separation.sizes) else ' that remain'}"
     if all(separation.is_point):
         return f"The rows take only {k} distinct values, and each gets a group."
     if not kinds:
-        return f"The {k} groups asked for have too few rows to tell whether real gaps part them."
+        return f"The {groups} have too few rows to tell whether real gaps part them."
     if kinds == {"apart"}:
-        return f"The {k} groups asked for are well apart."
+        return f"The {groups} are well apart."
     if "overlapping" not in kinds:
-        return f"The {k} groups asked for are distinct, though {'they' if k == 2 else 'some'} touch."
+        return f"The {groups} are distinct, though {'they' if k == 2 else 'some'} touch."
     if kinds == {"overlapping"}:
-        return f"The {k} groups asked for are a convenient split: no clear gaps part them."
-    return f"Of the {k} groups asked for, some are distinct and some run into each other."
+        return f"The {groups} are a convenient split: no clear gaps part them."
+    return f"Of the {groups}, some are distinct and some run into each other."

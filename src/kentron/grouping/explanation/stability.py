@@ -30,9 +30,10 @@ _DRAWN = 1 - 1 / np.e
 
 
 def stability_of(prepared: Prepared, options: SearchOptions, members: Members) -> list[float | None]:
-    """For each group, its mean Jaccard overlap with the group most like it. One group alone has none."""
-    if (k := len(members.rows)) == 1:
-        return [None]
+    """For each group, its mean Jaccard overlap with the group most like it. An empty or only group has none."""
+    n_groups, k = len(members.rows), len(members.present)
+    if k == 1:
+        return [None] * n_groups
     about = int(np.clip(_SAMPLED_SHARE * prepared.n_rows, _FEWEST_ROWS, _MOST_ROWS))
     # Size limits count rows, so their sample cannot favor the small groups.
     places, weights = members.sample(about, 1 if options.size_flag else _LEAST_SAMPLED)
@@ -47,11 +48,11 @@ def stability_of(prepared: Prepared, options: SearchOptions, members: Members) -
     def overlaps(resample: tuple[Counts, int]) -> Floats:
         drawn, seed = resample
         if len(drawn) <= k:
-            return _best_overlaps(labels[drawn], np.arange(len(drawn)), weights[drawn], k)
+            return _best_overlaps(labels[drawn], np.arange(len(drawn)), weights[drawn], n_groups)
         batch = replace(prepared.batch, scaled=values[drawn], weights=weights[drawn] if is_weighted else None)
         rows = batch.rows(threads=1, **_scaled_limits(limits, len(drawn) / prepared.n_rows, len(drawn), k))
         found = fit(rows, Settings(k, seed=seed, effort=effort, starts=1))
-        return _best_overlaps(labels[drawn], found.labels, weights[drawn], k)
+        return _best_overlaps(labels[drawn], found.labels, weights[drawn], n_groups)
 
     rng, threads = np.random.default_rng([options.seed, 3]), available_threads()
     found = map_on_threads(overlaps, _resamples(weights, _FIRST_RESAMPLES, rng), threads)
@@ -60,7 +61,7 @@ def stability_of(prepared: Prepared, options: SearchOptions, members: Members) -
     if np.std(found, axis=0).max() > _PRECISE * len(found) ** 0.5 and can_afford:
         most = _MOST_RESAMPLES if prepared.n_rows >= _FEWEST_ROWS else _MOST_OF_FEW_ROWS
         found += map_on_threads(overlaps, _resamples(weights, most - len(found), rng), threads)
-    return np.mean(found, axis=0).tolist()
+    return [mean if mass else None for mean, mass in zip(np.mean(found, axis=0).tolist(), members.masses, strict=True)]
 
 
 def _resamples(weights: Floats, count: int, rng: np.random.Generator) -> list[tuple[Counts, int]]:
@@ -91,11 +92,12 @@ def stability_word(stability: float) -> str:
     return "doubtful" if shown >= _DOUBTFUL else "unstable"
 
 
-def stability_sentence(stabilities: Sequence[float]) -> str:
-    shaky = [str(group) for group, stability in enumerate(stabilities, 1) if round(stability, 2) < _STABLE]
+def stability_sentence(stabilities: Sequence[float | None]) -> str:
+    measured = {group: stability for group, stability in enumerate(stabilities, 1) if stability is not None}
+    shaky = [str(group) for group, stability in measured.items() if round(stability, 2) < _STABLE]
     if not shaky:
-        return "Every group comes back when the rows are resampled."
-    if len(shaky) == len(stabilities):
+        return f"Every group{' with rows' * (None in stabilities)} comes back when the rows are resampled."
+    if len(shaky) == len(measured):
         return "No group comes back reliably when the rows are resampled."
     if len(shaky) == 1:
         return f"Group {shaky[0]} does not come back reliably when the rows are resampled."

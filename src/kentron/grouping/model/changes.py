@@ -27,8 +27,6 @@ class Start:
     source: str
     drift: tuple[Drift, ...] | None
     """Of the rows to fit, against the model's."""
-    k: int
-    """The groups that carry on. Any after them have no rows."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ _Moves = tuple[Counts, tuple[MovedRow, ...]]
 def changes_between(start: Start, model: Model, table: Table, labeller: Callable[[Table], Counts]) -> Changes:
     """`labeller` gives the new groups of the table's rows, or of any part's."""
     moves, moved_rows = table.fold("comparing", partial(_moves_in, start.model, model, labeller), _merged)
-    before, now, stayed = np.array(start.model.sizes[: start.k]), moves.sum(axis=0), moves.diagonal()
+    before, now, stayed = np.array(start.model.sizes), moves.sum(axis=0), moves.diagonal()
     n_before = sum(start.model.sizes)
     shares = before / n_before, now / now.sum()
     is_real = surprise(before, n_before, now, now.sum()) > _BEYOND_CHANCE
@@ -89,7 +87,7 @@ def changes_between(start: Start, model: Model, table: Table, labeller: Callable
     figures = before, now, *shares, now - stayed, moves.sum(axis=1) - stayed, trends
     groups = tuple(GroupChange(g + 1, *(each[g].item() for each in figures)) for g in range(len(now)))
     drift = None if start.drift is None else tuple(each for each in start.drift if each.column is not None)
-    sentences = (_on_moves(moves), *_on_groups(groups), *_on_ended(start), _on_drift(drift, start.source))
+    sentences = (_on_moves(moves), *_on_empty(start.model, now), *_on_groups(groups), _on_drift(drift, start.source))
     return Changes(start.source, groups, moves, moved_rows, drift, sentences)
 
 
@@ -123,14 +121,14 @@ def _on_groups(groups: Sequence[GroupChange]) -> Iterator[str]:
         yield f"In its share of the rows, {listed(told, _MOST_TOLD + 1)}{' changed' * (len(told) > _MOST_TOLD + 1)}."
     else:
         yield "No group's share of the rows has changed beyond chance."
-    if others := [str(g.number) for g in groups if g.size - g.joined < _SAME_GROUP * (g.size + g.left)]:
+    if others := [str(g.number) for g in groups if g.size and g.size - g.joined < _SAME_GROUP * (g.size + g.left)]:
         which = f"Group {others[0]} has" if len(others) == 1 else f"Groups {listed(others)} have"
         yield f"{which} changed so much that the old name may no longer fit (--names gives new ones)."
 
 
-def _on_ended(start: Start) -> list[str]:
-    ended = start.model.called(range(start.k, len(start.model.centers)))
-    return [f"No row is left in {ended}, and the new model goes without."] if ended else []
+def _on_empty(model: Model, sizes: Counts) -> list[str]:
+    empty = model.called(np.flatnonzero(sizes == 0).tolist())
+    return [f"No row is left in {empty}. An empty group stays in the model, so that rows can return."] if empty else []
 
 
 def _on_drift(drift: Sequence[Drift] | None, source: str) -> str:

@@ -112,7 +112,7 @@ def _model(document: dict[str, Any]) -> Model:
     radii = np.array([number_at(group, "reach") for group in groups])
     sizes = tuple(field_at(group, "size", int) for group in groups)
     require(radii.min() >= 0, "reach", "0 or more")
-    require(min(sizes) >= 1, "size", "1 or more")
+    require(min(sizes) >= 0 and any(sizes), "size", "0 or more, and 1 or more in some group")
     centers = np.array([_center(group, preparation.width) for group in groups], np.float64)
     # The first version kept no means, but had only numbers.
     is_first = document["version"] == 1

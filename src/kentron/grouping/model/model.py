@@ -165,4 +165,4 @@ def outlier_radii(distances: Floats, members: list[Counts], spread: float) -> Fl
         return max(high + _OUTER_FENCE * (high - low), _LEAST_MARGIN * high)
 
     least = fence(distances) or spread / 4
-    return np.array([max(fence(distances[rows]), least) for rows in members])
+    return np.array([max(fence(distances[rows]), least) if len(rows) else least for rows in members])

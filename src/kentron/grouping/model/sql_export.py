@@ -11,7 +11,7 @@ from kentron.grouping.columns.lookup import split_names
 from kentron.grouping.model.model import Model
 from kentron.grouping.scale.stretch import Stretch
 from kentron.grouping.scale.transform import Preparation
-from kentron.grouping.sql.dialects import Term, dialect_named
+from kentron.grouping.sql.dialects import Dialect, Term, dialect_named
 from kentron.grouping.sql.query import Query, total
 from kentron.tables.writing.files import renamed
 from kentron.text import quoted
@@ -25,21 +25,22 @@ class Export(NamedTuple):
 def export_sql(model: Model, dialect: str, table: str, keep: Sequence[str] = ()) -> Export:
     """The table's columns, or just those to `keep`, with `group`, and `group_name` where the user gave names."""
     preparation = model.preparation
-    query = Query(dialect_named(dialect), model.centers.size, model.blank_codes)
+    spelling = dialect_named(dialect)
+    query = Query(spelling, model.centers.size, model.blank_codes)
     added: dict[str, Callable[[Term], Term]] = {"group": lambda group: group}
     if model.has_own_names:
         added["group_name"] = lambda group: query.looked_up(group, list(enumerate(model.group_names, 1)))
-    kept, notes = _kept(model, keep, set(added))
+    kept, notes = _kept(model, keep, set(added), spelling)
     if with_units := [number.name for number in preparation.numbers.values() if number.unit]:
         notes.append(f"The database must hold {quoted(with_units)} as plain numbers, such as 12 for $12 or for 12%.")
     return Export(query.select(table, kept, _group(query, model), added), tuple(notes))
 
 
-def _kept(model: Model, keep: Sequence[str], added: set[str]) -> tuple[dict[str, str], list[str]]:
-    """Each column to select, with its title. A `*` cannot rename a column that an added one would clash with."""
+def _kept(model: Model, keep: Sequence[str], added: set[str], dialect: Dialect) -> tuple[dict[str, str], list[str]]:
+    """Each column to select, with its title. A plain `*` cannot rename one that an added column would clash with."""
     known = [*filter(None, [model.name_column]), *model.preparation.names]
     names, notes = split_names(keep, known), []
-    if not names and added.intersection(map(str.lower, known)):
+    if not (names or dialect.renames_by_pattern) and added.intersection(map(str.lower, known)):
         names, notes = known, ["The query selects only the columns that the model knows (--keep lists others)."]
     # SQLite and DuckDB take "Group" for "group".
     titles, renamings = renamed(names, added | {name for name in names if name.lower() in added})

@@ -42,6 +42,8 @@ class Dialect:
     """For more: joins each row to the column `value` of a query about that row."""
     most_columns: int = 10_000
     most_characters: float = math.inf
+    renames_by_pattern: bool = False
+    """Whether it can rename a column that a table may or may not have."""
 
     def value(self, value: Operand) -> Term:
         if isinstance(value, Term):
@@ -94,7 +96,7 @@ DIALECTS = {
         Dialect("sqlite", 0, "LEFT JOIN json_each((\n{}\n)) AS kentron_placed", most_columns=2000),
         Dialect("postgres", 0, most_columns=1664),
         # Formulas run faster and keep the rows in order, but DuckDB takes a minute to plan 100,000 terms.
-        Dialect("duckdb", 30_000),
+        Dialect("duckdb", 30_000, renames_by_pattern=True),
         Dialect("bigquery", most_characters=1_024_000),
         Dialect("snowflake"),
         Dialect("databricks"),

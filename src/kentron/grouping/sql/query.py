@@ -15,6 +15,7 @@ import numpy as np
 from kentron.arrays import Floats
 from kentron.errors import InputError
 from kentron.grouping.sql.dialects import Dialect, Operand, Term, joined
+from kentron.tables.writing.files import CLASH_ENDING
 
 _ROW = "kentron_row"
 _FINITE = float(np.finfo(np.float64).max)
@@ -148,6 +149,15 @@ class Query:
             self._check_width(len(self._terms))
             start, source = _steps_of_table(ordered, source), f"{_step(len(steps))} AS {_ROW}"
             own = own or f"* {self._dialect.exclude} ({', '.join(self._terms)})"
+        if self._dialect.renames_by_pattern and not kept:
+            # Every title gets the ending, and then loses it again unless it would clash.
+            marked = f"SELECT COLUMNS({own}) AS '\\0{CLASH_ENDING}', {value.text} AS kentron_value FROM {source}"
+            start, source, value = (
+                f"{start},\nkentron_marked AS (\n  {marked}\n)",
+                "kentron_marked",
+                Term("kentron_value"),
+            )
+            own = f"COLUMNS('(?is)^((?:{'|'.join(added)}){CLASH_ENDING})$|^(.*){CLASH_ENDING}$') AS '\\1\\2'"
         columns = ",\n  ".join([own, *(f"{make(value).text} AS {quote(title)}" for title, make in added.items())])
         text = f"WITH {start}\nSELECT {columns}\nFROM {source}"
         self._check_limit(len(text), self._dialect.most_characters, "characters")

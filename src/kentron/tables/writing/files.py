@@ -20,6 +20,8 @@ from kentron.tables.writing.text import write_text
 from kentron.text import quoted
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+CLASH_ENDING = "_input"
+"""For a column of the source whose title an added column takes."""
 
 
 def check_table_output(path: str | os.PathLike[str], table: Table | None = None) -> None:
@@ -91,7 +93,7 @@ def renamed(own: list[str], added: set[str]) -> tuple[list[str], tuple[str, ...]
     for written in own:
         if (title := written.strip()) in added:
             while title in taken:
-                title += "_input"
+                title += CLASH_ENDING
             taken.add(title)
             notes.append(f"The input's own column {quoted(written)} is written as {quoted(title)}.")
         titles.append(written if title == written.strip() else title)

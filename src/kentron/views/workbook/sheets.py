@@ -117,7 +117,7 @@ def _fields(group: Group) -> dict[str, tuple[object, Style, int]]:
         "Weight": (group.weight, by_weight, 16),
         "Share": (group.share, SHARE, 8),
         "Stability": (group.stability, DECIMAL, 9),
-        "In words": (None if group.stability is None else group.stability_word, WORDS, 13),
+        "In words": (group.stability_word, WORDS, 13),
         "Rule": (rule and rule.text, WORDS, 36),
         "Members covered": (rule and rule.coverage, SHARE, 10),
         "Others let in": (rule and rule.others, by_weight, 11),

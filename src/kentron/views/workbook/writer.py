@@ -165,7 +165,7 @@ def _number_format(figure: str, unit: str | None) -> str:
     elif figure[-1] in "MBT":
         form = f"#,##0{fraction}{',' * ('MBT'.index(figure[-1]) + 2)}{_literal(figure[-1])}"
     else:
-        form = f"#,##0{fraction}"
+        form = f"{'0' if re.match('[0-9]{4}', figure) else '#,##0'}{fraction}"
     if not unit:
         return form
     return _literal(unit) + form if unit[-1] in "$£¥€₹₩" else form + _literal(unit if unit == "%" else f" {unit}")
