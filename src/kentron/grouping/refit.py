@@ -21,11 +21,13 @@ from kentron.text import quoted
 def prepare_from(table: Table, options: PrepareOptions, model: Model, source: str) -> Prepared:
     """The model decides how the groups are formed. The options only say what names, weighs and describes the rows."""
     forming, _ = matching_columns(table, model.preparation.names)
-    if needed := [column.name for column in find_columns(table, options.drop, "--drop") if column in forming]:
+    dropped = find_columns(table, options.drop, "--drop")
+    if needed := [column.name for column in dropped if column in forming]:
         raise InputError(f"--drop names {quoted(needed)}, which {source} forms its groups on. Take it out of --drop.")
-    options = replace(
-        options, name=options.name or _found(model.name_column, table), weight=_weight(table, options, model)
-    )
+    kept = [column.name for column in table.columns if column not in dropped]
+    weight = None if options.weight is None else find_column(table, str(options.weight), "--weight").name
+    name = options.name or _found(model.name_column, kept)
+    options = replace(options, name=name, weight=weight or _found(model.weight_column, kept))
     if options.weight in [column.name for column in forming]:
         raise InputError(f"--weight names {quoted(options.weight)}, which {source} forms its groups on. Name another.")
     roles = assign_roles(table, options, forming)
@@ -33,7 +35,7 @@ def prepare_from(table: Table, options: PrepareOptions, model: Model, source: st
     preparation = replace(model.preparation, weight_column=options.weight)
     notes = [*before.notes, f"The columns, their scales and the starting centers are those of {source}."]
     if model.weight_column and not options.weight:
-        notes.append(f"Each row counts once, as there is no column {quoted(model.weight_column)} (--weight names one).")
+        notes.append(f"Each row counts once, as {quoted(model.weight_column)} is absent or dropped (see --weight).")
     return Prepared(
         table=table,
         options=options,
@@ -61,11 +63,5 @@ def refit(prepared: Prepared, options: SearchOptions, progress: Progress | None 
     return renamed(replace(analysis, changes=changes), old.group_names, old.has_own_names)
 
 
-def _found(name: str | None, table: Table) -> str | None:
-    return name and match_name(name, table.names)
-
-
-def _weight(table: Table, options: PrepareOptions, model: Model) -> str | None:
-    if options.weight is None:
-        return _found(model.weight_column, table)
-    return find_column(table, str(options.weight), "--weight").name
+def _found(name: str | None, names: list[str]) -> str | None:
+    return name and match_name(name, names)

@@ -158,6 +158,9 @@ def set_ticks(drawn: MatplotlibAxis, axis: Axis) -> None:
         low, high = np.log10([finite.min() + axis.log.shift, finite.max()])
         powers = np.arange(np.ceil(low), high, np.ceil((high - low) / 4.5))
         drawn.set_major_locator(FixedLocator((10**powers).tolist()))
+    elif axis.log and finite.max() > 10 * finite.min() > 0:
+        ticks = np.outer(10 ** np.arange(np.floor(np.log10(finite.min())), np.log10(finite.max())), [1, 3])
+        drawn.set_major_locator(FixedLocator(ticks[ticks >= axis.log.shift / 4].tolist()))
     else:
         drawn.set_major_locator(MaxNLocator(6 if largest < 1e5 else 4, steps=[1, 2, 5, 10], integer=axis.is_stack))
     if 1e-4 < largest < 1e10:

@@ -122,7 +122,7 @@ def _fields(group: Group) -> dict[str, tuple[object, Style, int]]:
         "Members covered": (rule and rule.coverage, SHARE, 10),
         "Others let in": (rule and rule.others, by_weight, 11),
         "Also": ("; ".join(more), WORDS, 32),
-        "Typical": (", ".join(shortened(name, 60) for name in group.typical), WORDS, 32),
+        "Typical": ("; ".join(shortened(name, 60) for name in group.typical), WORDS, 32),
     }
 
 
