@@ -27,13 +27,21 @@ def installed(program):
     return path
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="session")
+def chromium():
     from playwright.sync_api import sync_playwright
 
-    chromium = installed("chromium")
+    path = installed("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    """A launch takes a second, so the modules share one, and each closes its pages."""
+    yield chromium
+    for context in chromium.contexts:
+        context.close()
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import sqlite3
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -110,6 +111,18 @@ def test_from_reports_on_values_that_the_old_logarithm_lacks():
     later = kentron.cluster(rows.assign(spend=rows["spend"].mask(rows.index == 55, -5)), start_from=first)
     assert later.plot(x="spend", y="visits").get_xlim()[0] < -5
     assert "too small for its log scale" in " ".join(later.notes)
+
+
+def test_what_is_dropped_reaches_no_report_or_model_even_if_the_old_model_used_it():
+    rows = customers([30, 20, 10], 0).assign(who=[f"secret{row}" for row in range(60)], size=987_654 + np.arange(60))
+    first = kentron.cluster(rows, 3, weight="size", scale="z")
+    later = kentron.cluster(rows, start_from=first, drop="who,size", model="m.json", report="r.xlsx")
+    with zipfile.ZipFile("r.xlsx") as book:
+        sheets = b"".join(map(book.read, book.namelist())).decode()
+    assert "secret" in first.summary()
+    assert sum(later.sizes) == 60
+    for text in (later.summary(), later._repr_html_(), Path("m.json").read_text(), sheets):
+        assert not re.search(r"secret|\b987,?[67]", text)
 
 
 def test_from_keeps_the_weights():

@@ -6,9 +6,13 @@ from tests.explorer.serving import lesson_on, serving
 
 
 @pytest.fixture(scope="session")
-def exported_examples(tmp_path_factory):
-    path = tmp_path_factory.mktemp("explorer") / "examples.html"
-    path.write_text(exported_page(lesson_on(offline=True)), encoding="utf-8")
+def exported_examples(tmp_path_factory, worker_id):
+    """Recording takes seconds, so the workers of a parallel run share the file, in the folder above their own."""
+    own = tmp_path_factory.getbasetemp()
+    path = (own if worker_id == "master" else own.parent) / "examples.html"
+    if not path.exists():
+        (draft := own / "draft.html").write_text(exported_page(lesson_on(offline=True)), encoding="utf-8")
+        draft.replace(path)
     return path
 
 

@@ -3,9 +3,15 @@
 import threading
 from contextlib import contextmanager
 
+import pytest
+
 from kentron.api.explore import prepared_as_given
 from kentron.explorer.lesson import lesson_for
 from kentron.explorer.server import LocalServer
+
+# For what the page does by itself, one source of runs is enough. test_links.py holds the two to the same runs.
+only_served = pytest.mark.parametrize("address", ["served"], indirect=True)
+only_exported = pytest.mark.parametrize("address", ["exported"], indirect=True)
 
 
 def lesson_on(table=None, k=None, offline=False, **opening):

@@ -12,6 +12,7 @@ import kentron
 from kentron.explorer.examples import named_example
 from kentron.explorer.starts import plus_plus_centers
 from tests.explorer.learner import assert_shows, z_scores
+from tests.explorer.serving import only_exported
 
 BLOBS = named_example("blobs-2d").values
 
@@ -42,6 +43,7 @@ def test_each_example_shows_what_it_promises(visit, exported_examples):
     assert len(set(end_of("rings")[:26])) == 2
 
 
+@only_exported
 def test_raw_units_split_the_parcels_by_weight_and_z_scores_by_length(learner):
     parcels = named_example("units")
     learner.choose("Data set", "units").finish()

@@ -10,9 +10,10 @@ import kentron
 from kentron.explorer.examples import named_example
 from tests.cli.running import run
 from tests.explorer.learner import Learner, assert_shows, z_scores
-from tests.explorer.serving import lesson_on, serving
+from tests.explorer.serving import lesson_on, only_exported, serving
 
 
+@only_exported
 def test_reload_and_the_browsers_back_keep_the_state(learner):
     learner.choose("Data set", "no-groups").choose("K", 4).tick("Z-scores")
     learner.press("New starting centres", "Assign points", "Move centres")

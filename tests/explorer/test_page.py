@@ -10,13 +10,17 @@ from playwright.sync_api import expect
 import kentron
 from kentron.explorer.examples import all_examples, named_example
 from tests.explorer.learner import Learner, assert_shows
-from tests.explorer.serving import lesson_on, serving
+from tests.explorer.serving import lesson_on, only_exported, only_served, serving
 
 WORKED_START = [[1, 2], [2, 3], [9, 3]]
 HOSTILE = ["</script><img src=x onerror=console.log(1)>", "$a_^$ {{ 7 * 7 }}", "[/b] =1+1 \"'&amp;"]
 
 
-@pytest.mark.parametrize("key", ["nine-values", "worked-24", "blobs-3d"])
+@pytest.mark.parametrize(
+    ("address", "key"),
+    [("served", "nine-values"), ("served", "worked-24"), ("exported", "blobs-3d")],
+    indirect=["address"],
+)
 def test_every_half_step_shows_the_numbers_of_kentron_steps(learner, key):
     values = named_example(key).values
     steps = list(kentron.steps(values, learner.choose("Data set", key).centers))
@@ -59,6 +63,7 @@ def test_the_worked_example_asks_before_it_tells_and_resets_to_its_own_start(lea
     assert_array_equal(learner.centers, WORKED_START)
 
 
+@only_exported
 def test_k_and_starts_change_and_the_points_stay(learner):
     points = learner.points
     assert learner.page.locator("#k option").all_text_contents() == list("2345678")
@@ -76,6 +81,7 @@ def test_k_and_starts_change_and_the_points_stay(learner):
     assert_array_equal(learner.centers, start)
 
 
+@only_served
 def test_play_runs_to_the_end_which_is_stable_and_not_best(learner):
     learner.choose("Data set", "nine-values").press("Play")
     learner.button("Pause").click()
@@ -92,6 +98,7 @@ def test_play_runs_to_the_end_which_is_stable_and_not_best(learner):
     assert learner.wcss == 22.8
 
 
+@only_exported
 def test_an_empty_cluster_keeps_its_center_and_counts_zero(learner):
     learner.choose("Data set", "empty-cluster").press("Assign points", "Move centres")
     before = learner.table(0)[1]
@@ -101,6 +108,7 @@ def test_an_empty_cluster_keeps_its_center_and_counts_zero(learner):
     assert "Cluster 2 is empty" in learner.status
 
 
+@only_served
 def test_rotation_changes_the_view_and_no_distance(learner):
     learner.choose("Data set", "blobs-3d").press("Assign points")
     table, pictures = learner.table(1), [learner.picture()]
@@ -114,6 +122,7 @@ def test_rotation_changes_the_view_and_no_distance(learner):
     assert_array_equal(learner.table(1), table)
 
 
+@only_served
 def test_a_picked_point_shows_in_both_views_and_borders_can_be_hidden(learner):
     learner.choose("Data set", "worked-24").press("17")
     assert "(10, 2)" in learner.text("#hint")
@@ -127,6 +136,7 @@ def test_a_picked_point_shows_in_both_views_and_borders_can_be_hidden(learner):
     assert learner.picture() != picture
 
 
+@only_served
 def test_one_key_walks_through_a_run(learner):
     learner.choose("Data set", "nine-values").button("Assign points").focus()
     for _ in range(5):

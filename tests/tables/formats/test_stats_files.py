@@ -46,16 +46,26 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture
+def in_this_process(monkeypatch):
+    """A sound file cannot crash the parser, and a process of its own takes most of a test's time."""
+    monkeypatch.setattr(stats_files, "read_apart", lambda read, _: read())
+
+
 @pytest.mark.parametrize("suffix", WRITERS)
-def test_a_file_gives_its_table_and_is_refused_when_cut_short(tmp_path, read, suffix):
+def test_a_file_gives_its_table(read, in_this_process, suffix):
     WRITERS[suffix](FRAME, f"t.{suffix}")
-    data = (tmp_path / f"t.{suffix}").read_bytes()
-    assert contents(read(data)) == contents(read(FRAME.to_csv(index=False)))
+    assert contents(read(Path(f"t.{suffix}").read_bytes())) == contents(read(FRAME.to_csv(index=False)))
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_a_file_is_refused_when_cut_short(read, suffix):
+    WRITERS[suffix](FRAME, f"t.{suffix}")
     with pytest.raises(InputError, match="damaged or incomplete"):
-        read(data[:-85])
+        read(Path(f"t.{suffix}").read_bytes()[:-85])
 
 
-def test_a_survey_is_grouped_written_and_predicted(tmp_path):
+def test_a_survey_is_grouped_written_and_predicted(tmp_path, in_this_process):
     codes = {"income": [10, 11, -8, 90, 91], "age": [20, 21, 22, 999, 71], "region": [1, 2, 9, 3, 3]}
     pyreadstat.write_sav(
         pd.DataFrame(codes),
@@ -80,7 +90,7 @@ def test_sas_takes_its_labels_from_the_catalog_beside_it(tmp_path):
     assert contents(read_table("t.xpt")) == {"r": ["South", "North"]}
 
 
-def test_stata_tags_are_blanks_and_its_short_floats_and_months_are_as_shown():
+def test_stata_tags_are_blanks_and_its_short_floats_and_months_are_as_shown(in_this_process):
     frame = pd.DataFrame({"answer": pd.Series([1, "a", 4], dtype=object)})
     labels = {"answer": AGREEMENT | {"a": "Away"}}
     pyreadstat.write_dta(frame, "t.dta", missing_user_values={"answer": ["a"]}, variable_value_labels=labels)
