@@ -24,6 +24,7 @@ SHAPES = [
     Shape("mixed", 20, n_rows=30_000, n_columns=128),
     Shape("blobs", 50, n_rows=50_000, n_columns=64),
     Shape("blobs", 200, n_rows=30_000, n_columns=16),
+    Shape("mixed", 200, n_rows=30_000, n_columns=16),
     Shape("mixed", 10, n_rows=100_000, n_columns=2),
     Shape("noise", 5, n_rows=300_000, n_columns=5),
     Shape("blobs", 10, n_rows=1_000_000, n_columns=10),

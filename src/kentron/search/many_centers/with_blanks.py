@@ -12,11 +12,14 @@ from kentron.rows.protocol import Rows
 from kentron.rows.storage.dense import DenseRows
 from kentron.search.lloyd import lloyd
 from kentron.search.many_centers.near_search import Recipe, near_search, searched_rows
+from kentron.search.sample import hartigan_size, sample_of
 from kentron.search.settings import Progress
+from kentron.search.swaps.hartigan import Descent
 
 # `python -m benchmarks.blanks` shows what these cost and gain.
 _ROUNDS = 0.1, 0.3, 0.5  # Shares of the recipe's steps. The first round has only the columns' means to fill in.
 _ITERATIONS = 2  # After each round.
+_NARROW, _TOLERANCE, _MOST_LOOKS = 64, 3e-4, 40  # Columns, a share of a cluster's cost, and looks at all rows.
 
 
 def near_search_with_blanks(
@@ -36,4 +39,17 @@ def near_search_with_blanks(
         *_, last = islice(lloyd(partition, start, relocate=True), 2 * _ITERATIONS)
         centers = last.centers
         np.copyto(filled, centers.astype(values.dtype)[partition.labels()], where=blank)
-    return float(partition.cost(last.centers).within_ss.sum()), np.array(last.centers)
+    cost = float(partition.cost(last.centers).within_ss.sum())
+    return cost, _settled(rows.objective.over(measured), np.array(last.centers), rng)
+
+
+def _settled(rows: Rows, centers: Floats, rng: np.random.Generator) -> Floats:
+    """After Hartigan's moves by the true cost. Among few columns a filled blank misleads most, and moves are cheap."""
+    k = len(centers)
+    if rows.n_columns > _NARROW or rows.n_rows > hartigan_size(rows, k):
+        return centers
+    sample = sample_of(rows, k, rows.n_rows, rng)
+    descent = Descent(sample.copy, centers, rows.threads)
+    descent.settle(_TOLERANCE, _MOST_LOOKS * descent.space.work[0], rows.threads)
+    is_sharp = descent.cost() > sample.copy.least_sharp
+    return sample.centers_of(descent.clusters.own, centers) if is_sharp else centers
