@@ -1,5 +1,6 @@
 """Rows whose clusters must keep within size limits (Bradley, Bennett and Demiriz, 2000)."""
 
+import math
 from functools import partial
 from numbers import Integral
 
@@ -18,7 +19,7 @@ from kentron.rows.storage.dense import DensePartition, DenseRows
 # `python -m benchmarks.size_limits` shows the effect of these.
 _WORK_OF_STARTS = 25_000_000  # Rows x centers x starts.
 _SMALL_GROUP = 32  # Rows, on average.
-_MOST_CLUSTERS_OF_A_FLOW = 200
+_FEW_CLUSTERS = 200
 
 
 class LimitedRows(ObjectiveRows):
@@ -102,8 +103,8 @@ class _LimitedLabeller:
 
 
 def suits_paths(n_rows: int, k: int) -> bool:
-    """The flow's memory grows as the square of the number of clusters. It is the faster for a few large ones."""
-    return k > _MOST_CLUSTERS_OF_A_FLOW or n_rows <= _SMALL_GROUP * k
+    """The flow is the faster for large clusters, but its memory grows as the square of their number."""
+    return k > max(_FEW_CLUSTERS, math.isqrt(n_rows)) or n_rows <= _SMALL_GROUP * k
 
 
 def _gains(before: Floats, after: Floats) -> bool:

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.arrays import Floats, Labels
-from kentron.engine.compiling import inlined, kernel
+from kentron.engine.compiling import helper, inlined, kernel
 from kentron.engine.vectors.lanes import element
 from kentron.rows.objectives.many_clusters.lowest_bids import LISTED, Boxes, Finder, new_finder, set_price
-from kentron.rows.objectives.many_clusters.members import NONE, Clusters, Members, link, relist, unlink
+from kentron.rows.objectives.many_clusters.members import NONE, Clusters, Members, relist
 
 # `python -m benchmarks.size_limits` shows the effect of these.
 _FEW_LEFT = 8  # Waiting rows. The last ones would wander far.
@@ -26,17 +26,38 @@ class _Auction(NamedTuple):
     step: float
     waiting: Labels
     offers: Floats  # By row.
+    # Each cluster's rows form a skew heap, with the lowest offer on top.
+    tops: Labels
+    lefts: Labels
+    rights: Labels
 
 
 def hold_auction(boxes: Boxes, rows: Members, clusters: Clusters, step: float) -> bool:
     """Turn all rows out and let them bid, which leaves only the prices and goals of use. Returns whether it ended."""
     n, finder = len(rows.homes), new_finder(boxes)
-    auction, count = _Auction(step, np.arange(n, dtype=np.int32), np.empty(n)), n
-    clusters.firsts.fill(NONE)
+    heaps = np.full(len(clusters.goals), NONE, np.int32), np.empty(n, np.int32), np.empty(n, np.int32)
+    auction, count = _Auction(step, np.arange(n, dtype=np.int32), np.empty(n), *heaps), n
     clusters.excesses[:-1] = -clusters.goals
     for _ in range(math.ceil(_ROUNDS * n / _WORK_BETWEEN_SIGNALS)):
         count = _take_turns(boxes, finder, rows, clusters, auction, count, min(_ROUNDS * n, _WORK_BETWEEN_SIGNALS))
     return count + max(clusters.excesses[-1], 0) <= _FEW_LEFT
+
+
+@helper
+def _merged(auction: _Auction, one: int, other: int) -> int:
+    """The top of one heap made of two."""
+    if one == NONE or other == NONE:
+        return max(one, other)
+    if auction.offers[other] < auction.offers[one]:
+        one, other = other, one
+    top = one
+    while other != NONE:
+        below, auction.rights[one] = auction.rights[one], auction.lefts[one]
+        if below == NONE or auction.offers[other] < auction.offers[below]:
+            below, other = other, below
+        auction.lefts[one] = below
+        one = below
+    return top
 
 
 @inlined
@@ -55,29 +76,27 @@ def _join(boxes: Boxes, finder: Finder, rows: Members, clusters: Clusters, aucti
     if first > rows.floors[row] + auction.step:
         relist(boxes, finder, rows, row)
         place, first, second = _two_lowest(rows, clusters.prices, row)
-    cluster = rows.homes[row] = element(rows.listed, place)
+    cluster = element(rows.listed, place)
     auction.offers[row] = clusters.prices[cluster] + max(min(second, rows.floors[row]) - first, 0.0) + auction.step
-    link(rows, clusters, row)
+    auction.lefts[row] = auction.rights[row] = NONE
+    auction.tops[cluster] = _merged(auction, auction.tops[cluster], row)
     clusters.excesses[cluster] += 1
     return cluster
 
 
 @inlined
-def _shed(boxes: Boxes, rows: Members, clusters: Clusters, auction: _Auction, cluster: int, count: int) -> int:
+def _shed(boxes: Boxes, clusters: Clusters, auction: _Auction, cluster: int, count: int) -> int:
     """Rid the cluster of an excess, by a higher goal or by one more waiting row. Returns how many then wait."""
     if clusters.excesses[cluster] <= 0:
         return count
-    leaver = row = clusters.firsts[cluster]
-    while row != NONE:
-        leaver = row if element(auction.offers, row) < element(auction.offers, leaver) else leaver
-        row = element(rows.following, row)
+    leaver = auction.tops[cluster]
     price, par = auction.offers[leaver], clusters.prices[-1]
     if clusters.goals[cluster] < clusters.most and par <= price:
         price = par + auction.step
         clusters.goals[cluster] += 1
         clusters.excesses[-1] += 1
     else:
-        unlink(rows, clusters, leaver)
+        auction.tops[cluster] = _merged(auction, auction.lefts[leaver], auction.rights[leaver])
         auction.waiting[count] = leaver
         count += 1
     clusters.excesses[cluster] -= 1
@@ -87,7 +106,7 @@ def _shed(boxes: Boxes, rows: Members, clusters: Clusters, auction: _Auction, cl
 
 
 @inlined
-def _shed_slack(boxes: Boxes, rows: Members, clusters: Clusters, auction: _Auction, count: int) -> int:
+def _shed_slack(boxes: Boxes, clusters: Clusters, auction: _Auction, count: int) -> int:
     """Raise par, and lower the goals of the clusters that are then below it."""
     slack, prices, cheapest = len(clusters.goals), clusters.prices, math.inf
     for cluster in range(slack):
@@ -103,7 +122,7 @@ def _shed_slack(boxes: Boxes, rows: Members, clusters: Clusters, auction: _Aucti
             clusters.goals[cluster] -= 1
             clusters.excesses[cluster] += 1
             clusters.excesses[slack] -= 1
-            count = _shed(boxes, rows, clusters, auction, cluster, count)
+            count = _shed(boxes, clusters, auction, cluster, count)
     return count
 
 
@@ -116,9 +135,9 @@ def _take_turns(
         earlier, count = count, 0
         for position in range(earlier):  # A turn adds at most one row, so it writes over none that is still to come.
             cluster = _join(boxes, finder, rows, clusters, auction, auction.waiting[position])
-            count = _shed(boxes, rows, clusters, auction, cluster, count)
+            count = _shed(boxes, clusters, auction, cluster, count)
         turns -= earlier + 1
         if clusters.excesses[-1] > 0:
-            count = _shed_slack(boxes, rows, clusters, auction, count)
+            count = _shed_slack(boxes, clusters, auction, count)
             turns -= len(clusters.goals) // 64
     return count

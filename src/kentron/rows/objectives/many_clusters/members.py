@@ -97,7 +97,7 @@ def _choose(boxes: Boxes, finder: Finder, rows: Members, start: int, stop: int) 
 
 
 @inlined
-def link(rows: Members, clusters: Clusters, row: int) -> None:
+def _link(rows: Members, clusters: Clusters, row: int) -> None:
     first = clusters.firsts[rows.homes[row]]
     rows.following[row], rows.preceding[row], clusters.firsts[rows.homes[row]] = first, NONE, row
     if first != NONE:
@@ -105,7 +105,7 @@ def link(rows: Members, clusters: Clusters, row: int) -> None:
 
 
 @inlined
-def unlink(rows: Members, clusters: Clusters, row: int) -> None:
+def _unlink(rows: Members, clusters: Clusters, row: int) -> None:
     before, after = rows.preceding[row], rows.following[row]
     if before == NONE:
         clusters.firsts[rows.homes[row]] = after
@@ -118,11 +118,11 @@ def unlink(rows: Members, clusters: Clusters, row: int) -> None:
 @kernel
 def _link_all(rows: Members, clusters: Clusters) -> None:
     for row in range(len(rows.homes)):
-        link(rows, clusters, row)
+        _link(rows, clusters, row)
 
 
 @inlined
 def move(rows: Members, clusters: Clusters, row: int, target: int, cost: float) -> None:
-    unlink(rows, clusters, row)
+    _unlink(rows, clusters, row)
     rows.homes[row], rows.costs[row] = target, cost
-    link(rows, clusters, row)
+    _link(rows, clusters, row)
