@@ -17,7 +17,7 @@ from kentron.rows.storage.dense import DenseRows
 
 # `python -m benchmarks.size_limits` shows the effect of these.
 _WORK_A_ROW, _WORTH_AUCTIONS = 8, 64  # Auctions are held if that work on shortest paths leaves so many misfits.
-_FIRST_STEP, _LAST_STEP = 4, 0.001  # Times the typical spread of a row's listed bids.
+_FIRST_STEP, _LAST_STEP = 10, 2e-4  # Times the spread of a row's listed bids; the first also times the misfits' share.
 _STEP_RATIO, _MOST_WIDENINGS = 4, 8
 _MOST_REFINEMENTS = 3
 
@@ -43,18 +43,18 @@ def balanced_by_paths(
 def _solve(boxes: Boxes, members: Members, prices: Floats, limits: Limits, threads: int) -> None:
     clusters = at_lowest_bids(boxes, members, prices, limits, threads)
     mend(boxes, members, clusters, _WORK_A_ROW * len(members.homes))
-    if clusters.excesses.clip(min=0).sum() > _WORTH_AUCTIONS:
-        _hold_auctions(boxes, members, clusters)
+    if (misfits := int(clusters.excesses.clip(min=0).sum())) > _WORTH_AUCTIONS:
+        _hold_auctions(boxes, members, clusters, misfits)
         clusters = at_lowest_bids(boxes, members, prices, limits, threads)
     mend(boxes, members, clusters)
     _align_with_par(clusters)
 
 
-def _hold_auctions(boxes: Boxes, members: Members, clusters: Clusters) -> None:
-    """The step widens until an auction ends, and then narrows."""
+def _hold_auctions(boxes: Boxes, members: Members, clusters: Clusters, misfits: int) -> None:
+    """The step widens until an auction ends, and then narrows. Too wide a one would spoil prices that are near."""
     spreads = members.floors - members.costs - clusters.prices[members.homes]
     spread = typical_cost(spreads[spreads < math.inf], typical_cost(members.costs, 1.0))
-    step = _FIRST_STEP * spread
+    step = _FIRST_STEP * spread * misfits / len(members.homes)
     for _ in range(_MOST_WIDENINGS):
         if hold_auction(boxes, members, clusters, step):
             break
