@@ -29,6 +29,7 @@ _CHECKING = 120  # The work, for each row, that eight bits leave to float64.
 _WORTH_COMPILING = 2_000_000  # The work of a pass, below which a second screen is not worth the wait.
 _WORTH_PRUNING = 50_000_000  # The same for the pruning screen, for all passes together.
 _FEWEST_IN_SHORTS = 4  # With fewer columns, the centers lie too close together for 16 bits.
+_LEAST_SAVED = 0.1  # The share of float32's work that makes up for the doubts of 16 bits.
 _LIKELY_PASSES = 5
 _LEFT_BY_GROUP_BOUNDS = 0.3  # The int8 screen's later passes against its first, on rows that pruning suits.
 _TRIAL_SHARE = 0.1  # Of the work that is likely, the most that a trial of pruning may waste.
@@ -90,7 +91,7 @@ class Labeller:
         return True
 
     def label(self, centers: Floats, progress: Progress | None = None) -> Labels:
-        """Label all rows once, with the centers padded."""
+        """The one pass of this labeller: label all rows, with the centers padded."""
         n_rows, done, lock = self._source.n_rows, 0, threading.Lock()
         screen = self._screen or self._use(self._cheapest(centers))
 
@@ -183,7 +184,11 @@ def float_screen(source: Source, k: int) -> type[FloatScreen]:
 def prefers_shorts(source: Source, k: int) -> bool:
     floats = FloatScreen.work(k, source)
     saved = floats - ShortScreen.work(k, source)
-    return source.n_columns >= _FEWEST_IN_SHORTS and saved > 0.1 * floats and saved * source.n_rows > _WORTH_COMPILING
+    return (
+        source.n_columns >= _FEWEST_IN_SHORTS
+        and saved > _LEAST_SAVED * floats
+        and saved * source.n_rows > _WORTH_COMPILING
+    )
 
 
 def prefers_rows(source: Source, k: int) -> bool:

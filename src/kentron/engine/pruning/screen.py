@@ -50,9 +50,7 @@ _TRIAL_RUNS, _TRIAL_RUN = 8, 16
 _NARROWEST, _WIDEST = 16, 64
 _LITTLE_MEASURING, _MUCH_MEASURING = 0.2, 0.4  # Shares of the work at which other points are worth a trial.
 _PASS_OVER_PREPARING = 80  # How many times a pass must outweigh getting ready, for a second trial.
-_PASS_OVER_PAIRS = (
-    12  # How many times a pass must outweigh the distances between all centers, which neighborhoods take.
-)
+_PASS_OVER_PAIRS = 40  # The same for the distances between all centers, which neighborhoods take.
 
 
 class Scratch(NamedTuple):

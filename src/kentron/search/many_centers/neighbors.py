@@ -10,7 +10,9 @@ from kentron.search.many_centers.levels import Grouping, grown, whole
 
 # `python -m benchmarks.many_centers` shows what these cost and gain.
 _CENTERS_A_GROUP, _MOST_GROUPS = 256, 2048
-_SHARP = 1e4  # Float32 ranks neighbors well while their squared distance from the origin is within this factor of a row's.
+_SHARP = (
+    1e4  # Float32 ranks neighbors well while their squared distance from the origin is within this factor of a row's.
+)
 _HANDS_A_NEIGHBOR = 2
 _SMALLEST_HAND = 8
 _HAND_BITS = 0xFFFF
