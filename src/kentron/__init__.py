@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from kentron.api.estimators.kmeans import KMeans as KMeans
     from kentron.api.estimators.mini_batch_kmeans import MiniBatchKMeans as MiniBatchKMeans
     from kentron.api.explore import explore as explore
+    from kentron.api.model import DriftWarning as DriftWarning
     from kentron.api.model import FarRowsWarning as FarRowsWarning
     from kentron.api.model import load as load
     from kentron.api.steps import steps as steps
@@ -38,6 +39,7 @@ _HOMES = {
     "Grouping": "kentron.api.cluster",
     "load": "kentron.api.model",
     "choose_k": "kentron.api.choose_k",
+    "DriftWarning": "kentron.api.model",
     "FarRowsWarning": "kentron.api.model",
     "steps": "kentron.api.steps",
     "explore": "kentron.api.explore",

@@ -17,6 +17,7 @@ File = Annotated[
         "a Parquet file or folder; - is stdin.",
     ),
 ]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that kentron cluster --model wrote.")]
 Example = Annotated[str | None, Option(metavar="NAME", help="A built-in table in place of FILE: iris or wine.")]
 KMax = Annotated[int | None, Option(metavar="N", min=2, help="The largest number of groups to try.")]
 Seed = Annotated[int, Option(metavar="S", min=0, help="The seed of the random choices.")]
