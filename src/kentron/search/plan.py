@@ -32,7 +32,7 @@ _STARTS_BESIDE_SWAPS, _STARTS_WITH_BLANKS = 10, 2
 _LEEWAY = 1.03  # A fit may cost this many times the search's claim.
 _SAMPLING, _OVERFITTING = 0.02, 8  # A sample's cost is off by chance, and too low by that of a few rows a center.
 # `python -m benchmarks.many_centers` shows what these cost and gain.
-_MANY_CENTERS, _WORTH_LEVELS = 128, 100_000_000  # The second counts rows x centers x (columns + 16).
+_MANY_CENTERS, _WORTH_LEVELS = 200, 100_000_000  # The second counts rows x centers x (columns + 16).
 _FEW_CLUSTERS, _LOPSIDED = 64, 0.2  # One cluster in so many, and this share of the cost.
 _FAST_MOVES = 10  # Of the Lloyd loop, where "fast" cannot search among near centers.
 _THIN_SAMPLE = 64  # Rows a center. Means of fewer are worth one move on all rows.
@@ -194,9 +194,9 @@ def _near_search(recipe: Recipe, search: Search, starts: list[Floats], sample: N
     if settings.algorithm == "fast":
         is_thin = searched.n_rows < min(_THIN_SAMPLE * k, recipe.rows_a_center * k / 2, rows.n_rows / 2)
         return Proposals([centers], ending=Ending(int(is_thin), objective.masses(means, weights)[:, np.newaxis]))
-    claim = objective.searched_cost(best.mean_square()) * float(weights.sum())
+    claim = objective.cost(best.cost)
     # Where a few clusters hold much of the cost, rows or weights of very different sizes have stalled the search.
-    is_lopsided = np.sort(best.costs)[-(k // _FEW_CLUSTERS + 1) :].sum() > _LOPSIDED * best.cost
+    is_lopsided = np.sort(best.costs())[-(k // _FEW_CLUSTERS + 1) :].sum() > _LOPSIDED * best.cost
     ceiling = 0.0 if is_lopsided else _ceiling(claim, k, searched if searched.n_rows < rows.n_rows else None)
     return Proposals([centers], math.inf if starts else ceiling, ending=Ending(least_gain=settings.tol * claim))
 

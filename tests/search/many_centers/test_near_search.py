@@ -103,7 +103,7 @@ def test_fast_makes_a_few_iterations_where_it_cannot_search(options):
 @pytest.mark.parametrize("algorithm", ["fast", "auto"])
 def test_any_number_of_threads_gives_the_same_bits(algorithm):
     values = mixed(20_000, 50).astype("f4")
-    one, three = (KMeans(130, algorithm=algorithm, effort=0.6, random_state=0, n_threads=n).fit(values) for n in (1, 3))
+    one, three = (KMeans(200, algorithm=algorithm, effort=0.3, random_state=0, n_threads=n).fit(values) for n in (1, 3))
     assert_array_equal(one.cluster_centers_, three.cluster_centers_)
 
 

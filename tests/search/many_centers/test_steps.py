@@ -7,8 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from kentron.engine.vectors.layout import pad_columns
 from kentron.rows import as_rows
 from kentron.search.many_centers.candidates import Choices, best_offers
-from kentron.search.many_centers.clusters import move_rows
+from kentron.search.many_centers.clusters import Members, move_rows
 from kentron.search.many_centers.levels import grouping_of, grown, whole
+from kentron.search.many_centers.near_search import Recipe, searched_rows
 from kentron.search.many_centers.neighbors import near_centers
 from tests import naive
 
@@ -24,7 +25,7 @@ def offers_among_all(rows, grouping):
     """Each cluster's candidates are all the others."""
     clusters, k = grouping.clusters, len(grouping.clusters.masses)
     lists, starts = np.nonzero(~np.eye(k, dtype=bool))[1].astype(np.int32), np.arange(k) * (k - 1)
-    factors, fees = clusters.joining_factors(), np.zeros(k)
+    factors, fees = clusters.tariff()
     choices = Choices(clusters, np.arange(k), starts, starts + k - 1, lists, clusters.means, factors, fees)
     return best_offers(rows.source, grouping.members, choices, 1)
 
@@ -33,7 +34,7 @@ def check_clusters(values, weights, labels, clusters):
     means = naive.means(values, labels, np.zeros((len(clusters.masses), values.shape[1])), weights)
     assert_allclose(clusters.means[:, : values.shape[1]], means, rtol=1e-12, atol=1e-12)
     assert_allclose(clusters.masses, np.bincount(labels, weights))
-    assert_allclose(clusters.costs, np.bincount(labels, weights * ((values - means[labels]) ** 2).sum(axis=1)), 1e-6)
+    assert_allclose(clusters.squares, np.bincount(labels, weights * ((values - means[labels]) ** 2).sum(axis=1)), 1e-6)
     assert_array_equal(clusters.sizes, np.bincount(labels))
 
 
@@ -48,7 +49,7 @@ def test_a_row_is_offered_its_cheapest_candidate(n_columns, dtype, offset):
     squares = naive.squared_distances(values[order], grouping.clusters.means[:, :n_columns])
     own = np.arange(len(order)), grouping.labels[order]
     assert_allclose(offers.distances, squares[own], rtol=1e-4, atol=1e-4)
-    prices = squares * grouping.clusters.joining_factors()
+    prices = squares * grouping.clusters.sizes / (grouping.clusters.sizes + 1)
     prices[own] = np.inf
     assert_allclose(offers.prices, prices.min(axis=1), rtol=1e-4, atol=1e-4)
     assert_allclose(prices[own[0], offers.rivals], prices.min(axis=1), rtol=1e-4, atol=1e-4)
@@ -61,6 +62,18 @@ def test_moves_lower_the_cost_and_keep_the_clusters_true(n_columns):
     move_rows(rows, grouping.members, offers_among_all(rows, grouping), grouping.clusters, grouping.labels)
     assert naive.cost_of_labels(values, grouping.labels, weights) < 0.999 * before
     check_clusters(values, weights, grouping.labels, grouping.clusters)
+
+
+def test_moves_on_the_sphere_lower_the_cosine_cost():
+    rng = np.random.default_rng(0)
+    rows = searched_rows(as_rows(rng.normal(size=(900, 30)), metric="cosine"), 40, Recipe(512, 1, 8, 1), rng)
+    grouping, units, costs = grown(rows, whole(rows), 40, rng), rows.take(slice(None)).values, []
+    for _ in range(3):
+        costs.append(900 - sum(np.linalg.norm(units[grouping.labels == each].sum(axis=0)) for each in range(40)))
+        assert_allclose(grouping.clusters.cost, 2 * costs[-1])
+        move_rows(rows, grouping.members, offers_among_all(rows, grouping), grouping.clusters, grouping.labels)
+        grouping = grouping._replace(members=Members.of(grouping.labels, 40))
+    assert costs[0] > costs[1] > costs[2]
 
 
 @pytest.mark.parametrize(("gap", "reach"), [(0, 10_000), (0, 1), (1e9, 10_000)])

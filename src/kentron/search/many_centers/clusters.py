@@ -1,6 +1,6 @@
 """Rows in order of their clusters, with each cluster's mean, mass and cost, and Hartigan's moves between them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.across import total
 from kentron.engine.vectors.lanes import element, fma, load, spread, store, store_one
 from kentron.engine.vectors.layout import LANES, aligned
+from kentron.rows.compatibility import Trait
 from kentron.rows.storage.dense import DenseRows
 
 _LEAST_LEFT = 0.01  # Of its mass, that a cluster must keep when a row leaves. Less would magnify the mean's rounding.
@@ -62,28 +63,67 @@ def _sort(labels: Labels, rows: Labels, members: Members) -> None:
 
 
 class Clusters(NamedTuple):
+    """Under cosine distance the rows have unit length, and costs count twice, as squared distances on the sphere."""
+
     means: Floats  # Padded to whole vectors.
     masses: Floats
-    costs: Floats
+    squares: Floats  # The weighted sum of the rows' squared distances from the mean.
     sizes: Counts
+    on_sphere: bool
 
     def take(self, numbers: np.ndarray) -> "Clusters":
-        return Clusters(*(each[numbers] for each in self))
+        return Clusters(
+            self.means[numbers], self.masses[numbers], self.squares[numbers], self.sizes[numbers], self.on_sphere
+        )
+
+    def costs(self) -> Floats:
+        return _cost_on_sphere(self.squares, np.maximum(self.masses, 1e-300)) if self.on_sphere else self.squares
 
     @property
     def cost(self) -> float:
-        return float(self.costs.sum())
+        return float(self.costs().sum())
 
     def mean_square(self) -> float:
-        return self.cost / float(self.masses.sum())
-
-    def joining_factors(self) -> Floats:
-        """A row that joins a cluster draws the mean along, and so costs only this share of its squared distance."""
-        return self.sizes / (self.sizes + 1)
+        return float(self.squares.sum() / self.masses.sum())
 
     def radii(self) -> Floats:
         """About how far each cluster's rows lie from its mean. A cluster of equal rows gets the figure of all."""
-        return np.sqrt(np.where(self.costs > 0, self.costs / self.masses, self.mean_square() or 1.0))
+        return np.sqrt(np.where(self.squares > 0, self.squares / self.masses, self.mean_square() or 1.0))
+
+    def tariff(self) -> tuple[Floats, Floats]:
+        """For each cluster, a factor of the squared distance and a fee: about what a row that joins adds to the cost.
+
+        The row draws the mean along, which lowers the factor. On the sphere, this is the tangent at a typical distance.
+        """
+        if not self.on_sphere:
+            return self.sizes / (self.sizes + 1), np.zeros(len(self.sizes))
+        typical, before = self.mean_square(), self.squares / self.masses * self.sizes
+        after = before + typical * self.sizes / (self.sizes + 1)
+        factors = self.sizes / (self.sizes + 1) / np.sqrt(np.maximum(1 - after / (self.sizes + 1), 1e-4))
+        return factors, _cost_on_sphere(after, self.sizes + 1) - _cost_on_sphere(before, self.sizes) - factors * typical
+
+
+def _cost_on_sphere(squares: Any, mass: Any) -> Any:
+    """Unit rows whose mean has the length r have squares of mass x (1 - r^2), and cost twice mass x (1 - r)."""
+    return 2 * squares / (1 + abs(1 - squares / mass) ** 0.5)
+
+
+_one_cost_on_sphere = inlined(_cost_on_sphere)
+
+
+@inlined
+def _added_squares(clusters: Clusters, cluster: int, weight: float, distance: float) -> float:
+    """By a row that joins, or with a negative weight leaves."""
+    return weight * distance / (1 + weight / element(clusters.masses, cluster))
+
+
+@inlined
+def _added_cost(clusters: Clusters, cluster: int, weight: float, distance: float) -> float:
+    added = _added_squares(clusters, cluster, weight, distance)
+    if not clusters.on_sphere:
+        return added
+    squares, mass = element(clusters.squares, cluster), element(clusters.masses, cluster)
+    return _one_cost_on_sphere(squares + added, mass + weight) - _one_cost_on_sphere(squares, mass)
 
 
 def measured(rows: DenseRows, members: Members, centers: Floats, distances: Floats | None = None) -> Clusters:
@@ -91,7 +131,9 @@ def measured(rows: DenseRows, members: Members, centers: Floats, distances: Floa
 
     `distances` gets each row's squared distance from its center, before that moves.
     """
-    clusters = Clusters(centers, np.zeros(len(centers)), np.zeros(len(centers)), members.sizes())
+    clusters = Clusters(
+        centers, np.zeros(len(centers)), np.zeros(len(centers)), members.sizes(), Trait.COSINE in rows.traits
+    )
     noted = np.empty(0) if distances is None else distances
 
     def task(start: int, stop: int) -> None:
@@ -150,8 +192,8 @@ def _measure_one(
         store(clusters.means, first + column, load(clusters.means, first + column, LANES) + step)
         store(sums, column, zeros)
         shift = fma(step, step, shift)
-    clusters.masses[cluster], clusters.costs[cluster] = mass, max(cost - mass * total(shift), 0.0)
-    return clusters.costs[cluster] < _SHARP * cost
+    clusters.masses[cluster], clusters.squares[cluster] = mass, max(cost - mass * total(shift), 0.0)
+    return clusters.squares[cluster] < _SHARP * cost
 
 
 class Offers(NamedTuple):
@@ -167,7 +209,7 @@ def move_rows(rows: DenseRows, members: Members, offers: Offers, clusters: Clust
 
     The rows move one by one, because the size factors in Hartigan's rule overshoot when all move at once.
     """
-    places, losses = np.empty(len(members.rows), np.int32), -clusters.costs
+    places, losses = np.empty(len(members.rows), np.int32), -clusters.costs()
     count = _list_movers(rows.weights, members, offers, clusters, places, losses)
     gaps = aligned(2 * clusters.means.shape[1])
     for first in range(0, count, _MOVES_A_CALL):
@@ -182,13 +224,13 @@ def _list_movers(
 ) -> int:
     count = 0
     for cluster in range(len(losses)):
-        mass, loss = clusters.masses[cluster], 0.0
+        loss = 0.0
         for place in range(members.firsts[cluster], members.firsts[cluster + 1]):
             weight = element(weights, element(members.rows, place)) if len(weights) else 1.0
             price = element(offers.prices, place)
             loss += weight * abs(price)  # A far row's price may have overflowed either way.
             store_one(places, count, place)
-            count += price * (1 - weight / mass) < element(offers.distances, place)
+            count += weight * price < -_added_cost(clusters, cluster, -weight, element(offers.distances, place))
         losses[cluster] += loss
     return count
 
@@ -209,8 +251,7 @@ def _move(
         place, later = element(places, turn), element(rows, element(places, min(turn + ahead, len(places) - 1)))
         row, new = element(rows, place), element(rivals, place)
         old, weight = element(labels, row), element(weights, row) if len(weights) else 1.0
-        left, joined = element(masses, old) - weight, element(masses, new) + weight
-        if not left > _LEAST_LEFT * element(masses, old) or new == old:
+        if not weight < (1 - _LEAST_LEFT) * element(masses, old) or new == old:
             continue
         from_old = from_new = spread(0.0, LANES)
         for column in range(0, width, LANES):
@@ -223,15 +264,15 @@ def _move(
             store(gaps, 2 * column, here)
             store(gaps, 2 * column + LANES, there)
             from_old, from_new = fma(here, here, from_old), fma(there, there, from_new)
-        saved, spent = total(from_old) * (1 + weight / left), total(from_new) * (1 - weight / joined)
-        if spent < saved * (1 - 1e-12):
-            _shift(clusters, old, -weight, saved, gaps, 0)
-            _shift(clusters, new, weight, spent, gaps, LANES)
+        saved = -_added_cost(clusters, old, -weight, total(from_old))
+        if _added_cost(clusters, new, weight, total(from_new)) < saved * (1 - 1e-12):
+            _shift(clusters, old, -weight, total(from_old), gaps, 0)
+            _shift(clusters, new, weight, total(from_new), gaps, LANES)
             store_one(labels, row, new)
 
 
 @inlined
-def _shift(clusters: Clusters, cluster: int, weight: float, price: float, gaps: Floats, offset: int) -> None:
+def _shift(clusters: Clusters, cluster: int, weight: float, distance: float, gaps: Floats, offset: int) -> None:
     """Add a row to a cluster, or with a negative weight take it out."""
     mass, width = element(clusters.masses, cluster) + weight, clusters.means.shape[1]
     for column in range(0, width, LANES):
@@ -241,6 +282,7 @@ def _shift(clusters: Clusters, cluster: int, weight: float, price: float, gaps: 
             at,
             fma(load(gaps, 2 * column + offset, LANES), weight / mass, load(clusters.means, at, LANES)),
         )
+    squares = element(clusters.squares, cluster) + _added_squares(clusters, cluster, weight, distance)
+    store_one(clusters.squares, cluster, max(squares, 0.0))
     store_one(clusters.masses, cluster, mass)
-    store_one(clusters.costs, cluster, max(element(clusters.costs, cluster) + weight * price, 0.0))
     store_one(clusters.sizes, cluster, element(clusters.sizes, cluster) + (1 if weight > 0 else -1))

@@ -10,6 +10,7 @@ from kentron.engine.compiling import kernel
 from kentron.engine.source import Source, read_lanes
 from kentron.engine.vectors.lanes import element, fma, load, store
 from kentron.engine.vectors.layout import LANES, pad_columns
+from kentron.rows.compatibility import Trait
 from kentron.rows.storage.dense import DenseRows
 from kentron.search.many_centers.candidates import Choices, best_offers
 from kentron.search.many_centers.clusters import Clusters, Members, measured
@@ -44,7 +45,8 @@ def grouping_of(rows: DenseRows, labels: Labels, centers: Floats) -> Grouping:
 def whole(rows: DenseRows) -> Grouping:
     labels, mean = np.zeros(rows.n_rows, np.int32), rows.spread.mean[np.newaxis]
     mass = float(rows.weights.sum()) if len(rows.weights) else float(rows.n_rows)
-    clusters = Clusters(pad_columns(mean), np.array([mass]), np.array([rows.spread.total_ss]), np.array([rows.n_rows]))
+    sums = np.array([mass]), np.array([rows.spread.total_ss]), np.array([rows.n_rows])
+    clusters = Clusters(pad_columns(mean), *sums, Trait.COSINE in rows.traits)
     members = Members(np.arange(rows.n_rows, dtype=np.int32), np.array([0, rows.n_rows]))
     return Grouping(labels, members, clusters, rows.distances_to_own(mean, labels))
 
@@ -52,7 +54,7 @@ def whole(rows: DenseRows) -> Grouping:
 def grown(rows: DenseRows, grouping: Grouping, k: int, rng: np.random.Generator, even_odds: bool = False) -> Grouping:
     """With k clusters, or as many as the rows can be told apart into."""
     for _ in range(_MOST_LEVELS):
-        if (count := len(grouping.clusters.sizes)) == k or not grouping.clusters.costs.any():
+        if (count := len(grouping.clusters.sizes)) == k or not grouping.clusters.squares.any():
             break
         levels = math.ceil(math.log(k / count, _MOST_PARTS) - 1e-9)
         wanted = k if levels <= 1 else round(count * (k / count) ** (1 / levels))
@@ -74,9 +76,9 @@ def _shares(clusters: Clusters, wanted: int, total_ss: float) -> Counts:
     Where rows spread over D dimensions, k centers leave k^(-2/D) of the cost, and a cluster's best share goes with
     its cost to the power D / (D + 2). The cost left so far tells D.
     """
-    growth, fall = math.log(len(clusters.costs) + 1), max(math.log(total_ss) - math.log(clusters.costs.sum()), 0)
-    claims = (clusters.costs / clusters.costs.max()) ** max(growth / (growth + fall), _LOWEST_POWER)
-    room = np.where(clusters.costs > 0, clusters.sizes, 1)
+    growth, fall = math.log(len(clusters.squares) + 1), max(math.log(total_ss) - math.log(clusters.squares.sum()), 0)
+    claims = (clusters.squares / clusters.squares.max()) ** max(growth / (growth + fall), _LOWEST_POWER)
+    room = np.where(clusters.squares > 0, clusters.sizes, 1)
     low, high = -1.0, 1000.0  # The exponent of the clusters that a claim of one gets.
     for _ in range(40):
         middle = (low + high) / 2
@@ -106,7 +108,7 @@ def split(rows: DenseRows, grouping: Grouping, shares: Counts, rng: np.random.Ge
 
     def iterate(some: Members) -> float:
         labels = best_offers(rows.source, some, choices, rows.threads).rivals
-        return float(measured(rows, Members.of(labels, k, some.rows), centers).costs.sum())
+        return measured(rows, Members.of(labels, k, some.rows), centers).cost
 
     def tried(pull: float) -> float:
         count = int(np.searchsorted(some.firsts, len(some.rows) // _TRIED, "right"))

@@ -1,7 +1,7 @@
 """The search among many centers: a start in levels, then steps in which a row looks only at centers near its own."""
 
 import math
-from copy import deepcopy
+from copy import copy, deepcopy
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +52,13 @@ def thorough_recipe(rows: Rows, k: int, effort: float) -> Recipe:
 
 
 def searched_rows(rows: Rows, k: int, recipe: Recipe, rng: np.random.Generator) -> DenseRows:
+    """Dense rows whose traits tell the objective."""
+    searched = copy(_in_memory(rows, k, recipe, rng))
+    searched.traits = rows.objective.traits
+    return searched
+
+
+def _in_memory(rows: Rows, k: int, recipe: Recipe, rng: np.random.Generator) -> DenseRows:
     """Rows of positive weight in memory: all of them, or a sample in which a row's odds rise with its squared distance
     from the mean (a lightweight coreset, after Bachem, Lucic and Krause).
     """
@@ -100,14 +107,14 @@ def near_search(
             best = deepcopy(grouping)
         elif grouping.clusters.cost > _ASTRAY * best.clusters.cost:
             grouping, others = search.steps(deepcopy(best), 1)
-    grouping, _ = search.steps(grouping, recipe.steps - _STEPS_A_ROUND * (rounds + 1), others)
+    grouping, _ = search.steps(grouping, max(recipe.steps - search.done, _STEPS_A_ROUND if rounds else 0), others)
     return min(grouping.clusters, best.clusters, key=lambda each: each.cost)
 
 
 class _Search:
     def __init__(self, rows: DenseRows, k: int, recipe: Recipe, rng: np.random.Generator, progress: Progress) -> None:
         self._rows, self._k, self._recipe, self._rng, self._progress = rows, k, recipe, rng, progress
-        self._done = 0
+        self.done = 0
 
     def steps(
         self, grouping: Grouping, most: int, others: Alternatives | None = None
@@ -115,13 +122,13 @@ class _Search:
         """Take steps while they gain. `others` is what the last step on this grouping found."""
         for step in range(most):
             clusters, before = grouping.clusters, grouping.clusters.cost
-            if len(clusters.costs) < 2 or not before > 0:
+            if len(clusters.sizes) < 2 or not before > 0:
                 break
-            self._progress("Searching", min(self._done, self._recipe.steps), self._recipe.steps)
+            self._progress("Searching", min(self.done, self._recipe.steps), self._recipe.steps)
             is_stale = step % _STEPS_A_LIST == _STEPS_A_LIST - 1
             near = others.near if others and not is_stale else _near(self._rows, clusters, self._recipe, self._rng)
             grouping, others = _step(self._rows, grouping, near)
-            self._done += 1
+            self.done += 1
             if before - clusters.cost < _WORTH_A_STEP * before:
                 break
         return grouping, others
@@ -132,7 +139,7 @@ class _Search:
 
 
 def _near(rows: DenseRows, clusters: Clusters, recipe: Recipe, rng: np.random.Generator) -> Labels:
-    k = len(clusters.costs)
+    k = len(clusters.sizes)
     count = min(max(_NEIGHBORS_A_COLUMN * rows.n_columns, _FEWEST_NEIGHBORS), recipe.neighbors, k - 1)
     return near_centers(rows, clusters, count, int(recipe.listing * count * rows.n_rows / k), rng)
 
@@ -140,7 +147,7 @@ def _near(rows: DenseRows, clusters: Clusters, recipe: Recipe, rng: np.random.Ge
 def _step(rows: DenseRows, grouping: Grouping, near: Labels) -> tuple[Grouping, Alternatives]:
     """Offer each row the clusters near its own, and make the moves that gain."""
     (labels, members, clusters, distances), (k, count) = grouping, near.shape
-    starts, factors, fees = np.arange(k) * count, clusters.joining_factors(), np.zeros(k)
+    starts, (factors, fees) = np.arange(k) * count, clusters.tariff()
     choices = Choices(clusters, np.arange(k), starts, starts + count, near.ravel(), clusters.means, factors, fees)
     offers = best_offers(rows.source, members, choices, rows.threads)
     before = clusters.cost

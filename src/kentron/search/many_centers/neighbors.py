@@ -25,7 +25,7 @@ def near_centers(rows: DenseRows, clusters: Clusters, count: int, reach: int, rn
     hands at random, and only the best of each hand competes. That misses a near center now and then, and another one
     each time.
     """
-    k, factors = len(clusters.masses), clusters.joining_factors()
+    k, (factors, fees) = len(clusters.masses), clusters.tariff()
     hands = min(_HANDS_A_NEIGHBOR * count + 1, k)
     centers = DenseRows(clusters.means[:, : rows.n_columns], None, blanks=False, threads=rows.threads)
     groups = _groups(centers, clusters.mean_square(), rng)
@@ -33,7 +33,7 @@ def near_centers(rows: DenseRows, clusters: Clusters, count: int, reach: int, rn
     lengths, members = np.array([len(pool) for pool in pools]), groups.members
     edges = np.cumsum(lengths) - lengths + np.arange(hands + 1)[:, np.newaxis] * lengths // hands
     firsts = np.append(np.add.outer(np.arange(hands) * k, members.firsts[:-1]), hands * k)
-    pivots, fees = np.tile(np.arange(len(pools)), hands), factors * clusters.mean_square()
+    pivots, fees = np.tile(np.arange(len(pools)), hands), fees + factors * clusters.mean_square()
     starts, stops = edges[:-1].ravel(), edges[1:].ravel()
     choices = Choices(groups.clusters, pivots, starts, stops, np.concatenate(pools), clusters.means, factors, fees)
     asking = Members(np.tile(members.rows, hands), firsts)

@@ -32,19 +32,19 @@ def relocated(
     Nothing is moved unless all moves together promise the share `worth` of the cost.
     """
     clusters, losses, cheap = grouping.clusters, others.losses, _cheapest(others)
-    claims = np.where(clusters.sizes > 1, clusters.costs, 0.0)
+    claims = np.where(clusters.sizes > 1, clusters.costs(), 0.0)
     dear = np.argsort(-claims, kind="stable")[: np.count_nonzero(claims)]
     hopes = _HOPE * claims[dear[: len(cheap)]] - cover * losses[cheap[: len(dear)]]
     cheap = cheap[: np.count_nonzero(hopes > 0)]
     dear = np.setdiff1d(dear[: 2 * len(cheap)], cheap)
-    if not len(dear) or hopes[: len(cheap)].sum() < worth * clusters.costs.sum():
+    if not len(dear) or hopes[: len(cheap)].sum() < worth * clusters.cost:
         return None
 
     shares = np.ones(len(losses), np.int64)
     shares[dear] = 2
     parts, firsts = split(rows, grouping, shares, rng), dear + np.arange(len(dear))
     halves = measured(rows, Members.of(parts.labels, len(parts.centers), parts.rows), parts.centers)
-    gains = clusters.costs[dear] - halves.costs[firsts] - halves.costs[firsts + 1]
+    gains = claims[dear] - halves.costs()[firsts] - halves.costs()[firsts + 1]
     best = np.argsort(-gains, kind="stable")
     if not len(cheap := _covered(cheap, losses, gains[best], cover)):
         return None
@@ -92,5 +92,6 @@ def _dissolved(
     labels[homeless] = homes = np.where(gone[rivals], heirs[labels[homeless]], rivals)
     weights = rows.weights[homeless] if len(rows.weights) else 1.0
     prices = rows.distances_to_own(clusters.means[:, : rows.n_columns], labels)[homeless]
-    prices = np.where(gone[homes], np.inf, prices * weights / (1 + weights / clusters.masses[homes]))
-    return homeless, homes, np.bincount(grouping.labels[homeless], prices, len(gone)) - clusters.costs
+    factors, fees = clusters.tariff()
+    prices = np.where(gone[homes], np.inf, weights * (prices * factors[homes] + fees[homes]))
+    return homeless, homes, np.bincount(grouping.labels[homeless], prices, len(gone)) - clusters.costs()
