@@ -63,6 +63,8 @@ def _values_of(model: Any, X: Any) -> Any:
         from kentron.rows.storage.sparse import checked_csr
 
         X = checked_csr(X)
+        if X.dtype.kind in "fiu" and all(X.shape):  # A stream of small batches would notice check_array.
+            return X
     elif (frame := _frame_of(X)) is not None:
         refuse_times(frame)
         for name, kind in frame.schema.items():
@@ -86,7 +88,7 @@ def _frame_of(X: Any) -> Any:
 
 def _names_of(X: Any) -> list[str] | None:
     """scikit-learn before 1.9 misses the names of a Polars frame, and would let swapped columns pass."""
-    frame = X if is_dask(X) else _frame_of(X)
+    frame = X if is_dask(X) or is_sparse(X) else _frame_of(X)
     names = list(getattr(frame, "columns", ()))
     are_text = {isinstance(name, str) for name in names}
     if len(are_text) > 1:

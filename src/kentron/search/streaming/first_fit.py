@@ -34,6 +34,7 @@ def first_fit(rows: Rows, settings: Settings) -> Fit:
 
 def _rough_sketch(rows: SparseRows, width: int, rng: np.random.Generator) -> Sketch:
     table = rows.as_scipy(slice(None))
+    table.data *= np.repeat(rows.weights > 0, np.diff(table.indptr))  # A row of weight zero may be huge.
     heft = table.power(2).T @ rows.weights
     columns = np.sort(np.argsort(-heft, kind="stable")[:_SKETCHED_COLUMNS])
     return sketch_of(table[:, columns], rows.weights, width, rng)
