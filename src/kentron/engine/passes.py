@@ -39,7 +39,6 @@ class Screen(Protocol):
     """Finds the rows' labels, and writes them to the array that it was made with."""
 
     work_per_row: float
-    reads_rows: bool  # Whether it has each row that moves at hand, and so can enter it in an accumulator.
 
     def aim(self, centers: Floats, last_work: float) -> None:
         """Take the padded centers for the next pass."""
@@ -48,7 +47,7 @@ class Screen(Protocol):
         """Room for one thread to work in."""
 
     def assign(self, scratch: Any, accumulator: Accumulator, start: int, stop: int) -> tuple[int, int]:
-        """Label a range of rows. Returns the work that it took and, if it reads rows, how many moved."""
+        """Label a range of rows. Returns the work that it took and how many rows it moved in the accumulator."""
 
 
 Kind = TypeVar("Kind", bound=Screen)
@@ -90,11 +89,9 @@ class Labeller:
         self._use(other._screen.for_rows(self._source, self.labels))
         return True
 
-    def label(self, centers: Floats, likely: Labels | None = None, progress: Progress | None = None) -> Labels:
-        """Label all rows once, with the centers padded. `likely` labels may save time, and change no result."""
+    def label(self, centers: Floats, progress: Progress | None = None) -> Labels:
+        """Label all rows once, with the centers padded."""
         n_rows, done, lock = self._source.n_rows, 0, threading.Lock()
-        if likely is not None:
-            self.labels[:n_rows] = likely
         screen = self._screen or self._use(self._cheapest(centers))
 
         def task(start: int, stop: int) -> tuple[int, int]:
@@ -112,7 +109,7 @@ class Labeller:
     def relabel(self, centers: Floats, accumulator: Accumulator) -> int:
         """Label all rows, and enter those that move in the accumulator. Returns their number."""
         screen = self._aimed_at(centers)
-        if screen.reads_rows and _has_parts_for(accumulator, self._threads):
+        if _has_parts_for(accumulator, self._threads):
             self._moved = self._pass(screen, accumulator, 1 << accumulator.part_shift if self._threads > 1 else TILE)
         else:
             before = _copy_of(self.labels, self._threads)
@@ -205,7 +202,7 @@ def prefers_bytes(source: Source, k: int, one_pass: bool) -> bool:
 
 
 def _work_in_bytes(source: Source, k: int, one_pass: bool) -> float:
-    coding = 3 * source.n_columns if one_pass or source.n_columns <= NARROW else 0
+    coding = (3 if source.n_columns <= NARROW else 1 if one_pass else 0) * source.n_columns
     return byte_work(k, source.n_columns) + coding + _CHECKING + source.n_columns / 2
 
 
