@@ -18,10 +18,16 @@ def cluster(
     example: shared.Example = None,
     k: Annotated[int | None, Option("-k", "--k", metavar="K", help="The number of groups; else it is chosen.")] = None,
     k_max: shared.KMax = None,
+    names: Annotated[str | None, Option(metavar="A,B,C", help="Your own names for the groups, group 1 first.")] = None,
+    start_from: Annotated[
+        Path | None, Option("--from", metavar="MODEL", help="Carry a saved model's groups on to these rows.")
+    ] = None,
     out: shared.Out = None,
-    report: Annotated[Path | None, Option(metavar="FILE", help="Write a report as one HTML page.")] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a report: an HTML page, or an .xlsx workbook.")
+    ] = None,
     model: Annotated[
-        Path | None, Option("--model", metavar="FILE", help="Save the model, for kentron predict.")
+        Path | None, Option("--model", metavar="FILE", help="Save the model, for predict, export and --from.")
     ] = None,
     as_json: shared.Json = False,
     preparing: shared.PrepareFlags,
@@ -34,7 +40,9 @@ def cluster(
     seed: shared.Seed = 0,
     starts: Annotated[int | None, Option(metavar="N", help="Search from N starts and keep the best.")] = None,
     effort: Annotated[float, Option(metavar="E", help="Search E times as long.")] = 1.0,
-    algorithm: Annotated[str, Option(metavar="auto|hartigan|lloyd", help="The full search, or a classic.")] = "auto",
+    algorithm: Annotated[
+        str, Option(metavar="auto|fast|hartigan|lloyd", help="The full search, a short one, or a classic.")
+    ] = "auto",
     device: Annotated[str, Option(metavar="cpu|cuda", help="cuda finds the groups on an NVIDIA GPU.")] = "cpu",
     reading: shared.ReadFlags,
     load: shared.Load = "auto",
@@ -46,8 +54,11 @@ def cluster(
 
     if report is None and (x or y or color):
         raise InputError("--x, --y and --color choose the plots of a report. Add --report report.html.")
-    # Each flag goes to the part of the request that has a field of its name.
-    flags = {key: value for key, value in context.params.items() if key not in ("file", "as_json")}
+    # Each flag that was given goes to the part of the request that has a field of its name.
+    given = [
+        key for key in context.params if (source := context.get_parameter_source(key)) and source.name != "DEFAULT"
+    ]
+    flags = {key: context.params[key] for key in given if key not in ("file", "as_json")}
     request = Request.of(file, **flags)
     unused = ["--k-max has no effect, as -k is given."] if k and k_max and report is None else []
     with progress_bar() as progress:

@@ -1,7 +1,6 @@
 """`kentron predict`"""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
@@ -12,7 +11,7 @@ from kentron.cli.progress import print_notes, progress_bar, text_width
 
 def predict(
     *,
-    model_file: Annotated[Path, Argument(metavar="MODEL", help="A file that kentron cluster --model wrote.")],
+    model_file: shared.ModelFile,
     file: Annotated[str, Argument(metavar="FILE", help="A table with the model's columns, in any order.")],
     out: shared.Out = None,
     as_json: shared.Json = False,
@@ -21,7 +20,7 @@ def predict(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Put new rows into the groups of a saved model."""
-    from kentron.api.cluster import group_column
+    from kentron.api.model import group_columns
     from kentron.grouping import read_model
     from kentron.outputs import check_outputs
     from kentron.tables import Passes, ReadOptions, Table, check_table_output, open_table, write_table
@@ -39,7 +38,7 @@ def predict(
         groups, far = prediction.groups, prediction.far
         if table.parts or len(groups) != part.n_rows:
             groups, _, far = model.place_rows(part, model.preparation.batch_of(part))
-        return {"group": group_column(groups), "far": far}
+        return group_columns(model, groups) | {"far": far}
 
     with progress_bar() as progress:
         table = open_table(file, options, Passes(load, scheduler, progress), model.preparation.number_names)
@@ -52,8 +51,13 @@ def predict(
             closing = [*write_table(table, added_to, out), f"Wrote {out}"]
         else:
             closing = [] if as_json or is_short else ["--out labelled.csv writes each row's group."]
+    if prediction.drift:
+        closing.append("kentron cluster with --from MODEL moves the groups to these rows, and keeps their numbers.")
+    elif prediction.drift is None and not is_short:
+        closing.append(f"{model_file} does not record what its rows looked like, so drift is not checked.")
     if as_json:
-        sys.stdout.writelines(prediction_json(prediction))
+        closing = [*filter(None, [prediction.drift_warning]), *closing]
+        sys.stdout.writelines(prediction_json(model, prediction))
         sys.stdout.flush()
     else:
         print(prediction_text(model, table, prediction, text_width()), flush=True)

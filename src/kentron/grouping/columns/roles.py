@@ -1,6 +1,8 @@
 """The part that each column plays: measured, naming the rows, describing the groups, or left out."""
 
+import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +10,7 @@ import polars as pl
 
 from kentron.errors import InputError
 from kentron.grouping.columns.bookkeeping import bookkeeping
-from kentron.grouping.columns.id_columns import header_words, label_kind, names_individuals
+from kentron.grouping.columns.id_columns import are_whole, header_words, label_kind, names_individuals
 from kentron.grouping.columns.lookup import find_column, find_columns, match_name, numbers_of, split_names
 from kentron.grouping.columns.sum_columns import SumColumn, sum_columns
 from kentron.grouping.encoders import VectorEncoder, written_measure
@@ -19,7 +21,10 @@ from kentron.text import flag, quoted
 
 _MOST_KINDS_OF_PEOPLE = 8  # Under a header such as "Student", fewer values are more likely yes and no, or types.
 _MOST_CATEGORY_LEVELS = 30
+_MOST_WORD_LEVELS, _ROWS_A_LEVEL = 8, 10
 _LONGEST_LABEL = 60
+_FEWEST_WORDS = 2.5
+"""In the average cell of free text. People's names have about two."""
 _NAME_SHARE, _MOST_LEVELS_PER_ROW = 0.9, 0.7
 _LABEL_KINDS = ("row number", "id", "code", "date")
 _LEFT_OUT = {
@@ -45,13 +50,15 @@ class Roles:
     categories: tuple[Column, ...]
     describing: tuple[Column, ...]
     """Measurements that only describe the groups, as the categories do."""
+    free_text: tuple[Column, ...]
     notes: tuple[str, ...]
 
 
-def assign_roles(table: Table, options: PrepareOptions) -> Roles:
+def assign_roles(table: Table, options: PrepareOptions, of_model: Sequence[Column] = ()) -> Roles:
+    """`of_model` are the columns that a saved model forms its groups on, and reads in its own way."""
     dropped = find_columns(table, options.drop, "--drop")
     named = None if options.name is None else find_column(table, str(options.name), "--name")
-    listed, added = _asked_for(table, options)
+    listed, added = (list(of_model), []) if of_model else _asked_for(table, options)
     if both := [column.name for column in listed + added if column in dropped]:
         raise InputError(f"{quoted(both)} is in both --columns and --drop. Take it out of one.")
 
@@ -73,7 +80,7 @@ def assign_roles(table: Table, options: PrepareOptions) -> Roles:
     measured = listed + added if listed else list(dict.fromkeys(vectors + added)) if vectors else guessed
     nominal = [column for column in measured if reads_text and column.kind == "text" and not written.get(column)]
     for column in measured:
-        if column not in nominal and not written.get(column):
+        if column not in nominal and not (written.get(column) or of_model):
             numbers_of(table, column, "Take the column out of --columns.")
     guessed_numbers = [column for column in measured if column.kind == "number" and column not in added]
     unmeasured = [] if listed else bookkeeping(guessed_numbers, table.columns)
@@ -96,15 +103,26 @@ def assign_roles(table: Table, options: PrepareOptions) -> Roles:
         raise InputError(_nothing_to_measure(table, others))
     categories = tuple(column for column in categories if column not in nominal)
     notes += _category_notes(categories, is_guess=not listed, can_form=reads_text)
+    texts = [c for c, kind in kinds.items() if kind == "text" and c not in (*categories, *nominal)]
+    free_text = tuple(filter(_is_free_text, [named, *texts] if named else texts))
+    if wordy := [column.name for column in free_text if column is not name]:
+        notes.append(
+            f"Free text describes the groups by its distinctive words: {quoted(wordy)} (--drop leaves it out)."
+        )
     if not listed:
-        notes += _left_out_notes({c: kind for c, kind in others.items() if c not in (*categories, *nominal)})
+        notes += _left_out_notes(
+            {c: kind for c, kind in others.items() if c not in (*categories, *nominal, *free_text)}
+        )
     used = {*measured, *records}
     describing = [c for c, kind in kinds.items() if kind == c.kind == "number" and not c.problem and c not in used]
     if vectors and not listed and describing:
         notes.append(f"Beside a vector, the other columns only describe the groups{_override(describing)}.")
     notes += [f"{found.reason}{_override(found.columns)}." for found in unmeasured]
     notes += map(_sum_note, sums)
-    return Roles(tuple(measured), tuple(nominal), (*listed, *added), name, categories, tuple(describing), tuple(notes))
+    asked_for = (*listed, *added)
+    return Roles(
+        tuple(measured), tuple(nominal), asked_for, name, categories, tuple(describing), free_text, tuple(notes)
+    )
 
 
 def _is_who(column: Column) -> bool:
@@ -155,7 +173,20 @@ def _kind_of(column: Column, table: Table, is_headed: bool) -> str:
         return "remarks"
     if column.kind != "number":
         return column.kind
-    return label_kind(column, column is table.columns[0], table.places) or "number"
+    return label_kind(column, column is table.columns[0], table.places) or (
+        "code" if _has_a_word_level(column) else "number"
+    )
+
+
+def _has_a_word_level(column: Column) -> bool:
+    """A few whole numbers that repeat, and a word among them: 4, 6, 8 and "rotary" are kinds of engine."""
+    words = {stray.value for stray in column.strays}
+    is_word = len(words) == 1 and all(re.fullmatch(r"[^\W\d_]{3,}", word) for word in words)
+    return (
+        is_word
+        and are_whole(column.values)
+        and _cells(column).n_unique() <= min(_MOST_WORD_LEVELS, len(column.values) / _ROWS_A_LEVEL)
+    )
 
 
 def _nothing_to_measure(table: Table, others: dict[Column, str]) -> str:
@@ -212,6 +243,14 @@ def _is_category(column: Column, kind: str) -> bool:
     return 2 <= _cells(column).n_unique() <= min(_MOST_CATEGORY_LEVELS, _MOST_LEVELS_PER_ROW * len(column.values))
 
 
+def _is_free_text(column: Column) -> bool:
+    if column.kind != "text":
+        return False
+    # Chinese and Japanese leave no spaces, and take about three characters for a word.
+    words = _cells(column).head(1000).str.count_matches(r"[\p{Han}\p{Hiragana}\p{Katakana}]{3}|(?:^|\s)\p{L}")
+    return bool(words.sum() >= _FEWEST_WORDS * len(words) > 0)
+
+
 def _override(columns: list[Column]) -> str:
     numbers = [f"+{column.name}" for column in columns if column.kind == "number"][:1]
     return f" ({flag('--columns', numbers)} makes it a measurement)" if numbers else ""
@@ -222,7 +261,13 @@ def _category_notes(categories: tuple[Column, ...], is_guess: bool, can_form: bo
     if texts := [column.name for column in categories if column.kind != "number"]:
         override = f"{flag('--columns', [f'+{texts[0]}'])} adds one" if can_form else "--drop leaves one out"
         notes.append(f"Categories describe the groups and do not form them: {quoted(texts, 12)} ({override}).")
-    if is_guess and (codes := [column for column in categories if column.kind == "number"]):
+    for column in (column for column in categories if column.strays):
+        (row, word), *_ = column.strays
+        notes.append(
+            f"{quoted(column.name)} has {quoted(word)} in row {row} among its numbers, so it is taken as a category "
+            "(correct or empty such cells to make it a measurement)."
+        )
+    if is_guess and (codes := [column for column in categories if column.kind == "number" and not column.strays]):
         names = quoted([column.name for column in codes], len(codes))
         notes.append(f"Taken as category codes, which only describe the groups: {names}{_override(codes)}.")
     return notes

@@ -207,16 +207,17 @@ class _Typist:
         strays = tuple(Stray(int(self.cells.lines[row]), text[int(row)]) for row in rows[:_STRAYS_KEPT])
         problem = self._place(name).stray(rows[0], strays[0].value, len(rows)) if strays else None
         zeros = len(text) > 0 and text.str.contains("^0[0-9]+$").any()
-        values = self._without_missing_code(name, values) if self.rules.missing_codes else values
-        return Column(name, "number", values, text, strays, problem, leading_zeros=zeros)
+        code = self._missing_code(name, values) if self.rules.missing_codes else None
+        values = values if code is None else np.where(values == code, np.nan, values)
+        return Column(name, "number", values, text, strays, problem, leading_zeros=zeros, blank_code=code)
 
-    def _without_missing_code(self, name: str, values: Floats) -> Floats:
+    def _missing_code(self, name: str, values: Floats) -> float | None:
         code = np.fmin.reduce(values)
         if code not in _MISSING_CODES or np.any((values > code) & (values < code / _CODE_DISTANCE)):
-            return values
+            return None
         reason = "since no other value is near it (--keep-999 keeps it)"
         self.notes[f"In {{}}, read {code:g} as a code for a blank, {reason}."].append(name)
-        return np.where(values == code, np.nan, values)
+        return float(code)
 
     def _text(self, name: str, text: pl.Series) -> Column:
         text = _without(text, blanks_in_text(text))
