@@ -10,6 +10,7 @@ from kentron.arrays import Floats
 from kentron.engine.threads import in_turns, map_on_threads
 from kentron.errors import InputError
 from kentron.rows import Rows
+from kentron.rows.compatibility import Trait
 from kentron.search import Progress
 from kentron.selection.candidate import Candidate, Judge, regular_groups
 from kentron.selection.columns import influence_of, rests_on_one_category
@@ -41,6 +42,8 @@ class ChosenK:
     """Whether real gaps part the groups. If not, `k` is a convenient split."""
     verdict: str
     """The outcome in plain words."""
+    headline: str = field(repr=False)
+    """The same in a few words."""
     ks: tuple[int, ...] = field(repr=False)
     wcss: tuple[float, ...] = field(repr=False)
     """The within-cluster sum of squares of all rows at each k."""
@@ -82,7 +85,8 @@ class Comparison:
         """Extend the sweep until the range holds the decision."""
         if k_max is not None and not 2 <= k_max <= LARGEST_K:
             raise InputError(f"The largest k to try cannot be {k_max}. Give a number from 2 to {LARGEST_K}.")
-        sweep, judge, allow_groups = self._sweep, Judge(self._sample.smooth), self._sample.signs.allow_groups
+        sweep, allow_groups = self._sweep, self._sample.signs.allow_groups
+        judge = Judge(self._sample.smooth, by_angle=Trait.COSINE in self._rows.traits)
         finder = RangeFinder(sweep, judge)
         limit = min(k_max or (LARGEST_K if allow_groups else FIRST_RANGE), sweep.distinct_rows)
         wanted = min(k_max or FIRST_RANGE, limit)
@@ -111,21 +115,24 @@ class Comparison:
     def tried(self) -> int:
         return len(self._sweep.points)
 
-    def chosen(self, decision: Decision, gap: bool, tried: int = 0) -> ChosenK:
-        """The decision beside the figures of each k, up to `tried` at least."""
+    def chosen(self, decision: Decision, gap: bool, compared: int = 0, drawn: int = 0) -> ChosenK:
+        """The decision beside the figures of each k: those `compared` for it elsewhere too, and up to `drawn`."""
         sweep, complete, k = self._sweep, self._sample.complete, decision.chosen.k
-        if (wanted := min(max(tried, k), sweep.distinct_rows)) > self.tried:
+        # A longer curve is only drawn, and had no part in the decision.
+        cut_short = k >= (compared or self.tried) and k < sweep.distinct_rows
+        if (wanted := min(max(compared, drawn, k), sweep.distinct_rows)) > self.tried:
             sweep.extend(wanted, self._progress)
         cells = int(np.count_nonzero(~np.isnan(dense(self._rows).values)))
         scores = classic_scores(sweep.points, complete, self._rows.n_rows, cells, np.random.default_rng(self._seed))
         if gap:
             scores |= gap_scores(complete, self.tried, self._seed, self._progress)
-        grounds = Verdict(decision, self._sample.signs.gapped, k == self.tried < sweep.distinct_rows)
+        grounds = Verdict(decision, self._sample.signs.gapped, cut_short)
         return ChosenK(
             k=k,
             runner_up=decision.runner_up,
             clear=decision.clear,
             verdict=grounds.text(decision.chosen.borders),
+            headline=grounds.headline(decision.chosen.borders),
             ks=tuple(range(1, self.tried + 1)),
             wcss=tuple(point.wcss for point in sweep.points),
             scores=scores,
@@ -178,6 +185,6 @@ class RangeFinder:
     def _rough_fit(self, k: int) -> RoughFit:
         cells = self._judge.partition(self._sweep.rough_centers(k))
         regular = cells.only(regular_groups(cells))
-        found = measure_borders(regular)
+        found = measure_borders(regular, by_angle=self._judge.by_angle)
         valleys = sum(border.evidence >= ROUGH_EVIDENCE for border in found)
         return RoughFit(k, k - regular.k, len(found), valleys, count_parts(regular.k, found, ROUGH_EVIDENCE))

@@ -9,18 +9,24 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.errors import InputError
+from kentron.grouping.columns.lookup import matching_columns
 from kentron.grouping.explanation.advice import advice_on
 from kentron.grouping.explanation.crosstabs import Crosstab, crosstab_of
 from kentron.grouping.explanation.group_counts import count_groups
-from kentron.grouping.explanation.groups import Group, describe_groups, group_names
+from kentron.grouping.explanation.groups import Group, describe_groups, typical_members
+from kentron.grouping.explanation.members import Members
+from kentron.grouping.explanation.names import group_names
 from kentron.grouping.explanation.profiles import Profiles, profiles_of
 from kentron.grouping.explanation.separation import Separation, leading_columns, verdict_on
+from kentron.grouping.explanation.series import Series, series_in
+from kentron.grouping.explanation.stability import stability_of
+from kentron.grouping.model.changes import Changes
+from kentron.grouping.model.drift import Baseline
 from kentron.grouping.model.model import Model, outlier_radii
 from kentron.grouping.options import SearchOptions
 from kentron.grouping.prepared import Prepared
 from kentron.search import Fit
 from kentron.selection import ChosenK
-from kentron.selection.labelled_rows import members_of
 from kentron.selection.valleys import Parts
 from kentron.tables import Table
 from kentron.text import counted
@@ -29,6 +35,8 @@ from kentron.text import counted
 @dataclass(frozen=True, eq=False)
 class Analysis:
     prepared: Prepared
+    first_sample: Prepared
+    """The rows that k is chosen on. They are those of `prepared`, unless the file is read in parts."""
     options: SearchOptions
     model: Model
     labels: Labels
@@ -38,6 +46,7 @@ class Analysis:
     profiles: Profiles
     crosstabs: tuple[Crosstab, ...]
     """The strongest link first."""
+    series: tuple[Series, ...]
     wcss: float
     tss: float
     stop_reason: str
@@ -47,6 +56,8 @@ class Analysis:
     verdict: tuple[str, ...]
     """Sentences, the headline first."""
     advice: tuple[str, ...]
+    changes: Changes | None = None
+    """Where the fit started from a saved model."""
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -68,45 +79,74 @@ def _listed(task: Callable[[Table], Counts], part: Table) -> list[Counts]:
     return [part.per_source_row(task(part), 0)]
 
 
-def explain(prepared: Prepared, options: SearchOptions, best: Fit, choice: ChosenK | None) -> Analysis:
-    order = _falling_size(prepared, best)
+def explain(
+    prepared: Prepared, options: SearchOptions, best: Fit, choice: ChosenK | None, order: Counts | None = None
+) -> Analysis:
+    """The groups are numbered in this `order` of the fit's centers, or else the largest first."""
+    order = _falling_size(prepared, best) if order is None else order
     centers = best.centers[order]
+    first = prepared
     # Under size limits, a row's group need not be the nearest.
     kept = np.argsort(order).astype(np.int32)[best.labels] if options.size_flag else None
+    first_sample = prepared
     counts, prepared, labels = count_groups(prepared, centers, best.sizes[order], kept)
     _check_filled(prepared, counts.masses)
-    distances, members = prepared.batch.distances(centers, labels), members_of(labels, len(centers))
-    profiles = profiles_of(prepared, centers, members, counts)
-    radii = outlier_radii(distances, members, float(np.sqrt(best.total_ss / counts.masses.sum())))
-    name_column = prepared.name.name if prepared.name else None
-    saved = replace(prepared.preparation, weight_column=None)
-    names = group_names(prepared, profiles, members, distances)
-    model = Model(saved, centers, radii, names, profiles.sizes, name_column, profiles.cells[:-1])
+    distances, members = prepared.batch.distances(centers, labels), Members.of(prepared, labels, counts.masses)
     tabs = (crosstab_of(*pair, prepared.n_rows) for pair in zip(prepared.categories, counts.levels, strict=True))
     crosstabs = tuple(sorted(tabs, key=lambda tab: -tab.strength))
+    profiles = profiles_of(prepared, members, counts, crosstabs)
+    typical, stability = typical_members(prepared, members, distances), stability_of(prepared, options, members)
+    radii = outlier_radii(distances, members.rows, float(np.sqrt(best.total_ss / counts.masses.sum())))
+    name_column = prepared.name.name if prepared.name else None
+    saved = replace(prepared.preparation, weight_column=None)
+    names = group_names(prepared, profiles, members, [own[0] for own in typical])
+    model = Model(saved, centers, radii, names, profiles.sizes, name_column, profiles.cells[:-1])
+    model = _with_origin(model, first)
     separation = Separation.of(prepared, centers, labels, profiles)
     if choice and choice.grounds:
         # The verdict must speak of the borders that are shown beside it.
-        choice = replace(choice, verdict=choice.grounds.text(separation.regular_borders(choice), numbered=True))
+        shown = separation.regular_borders(choice)
+        verdict, headline = choice.grounds.text(shown, numbered=True), choice.grounds.headline(shown)
+        choice = replace(choice, verdict=verdict, headline=headline)
     # A learned scale shrinks what does not part the groups, and would flatter them.
-    explained = profiles.explained if prepared.learned else 1 - best.wcss / best.total_ss
+    explained = profiles.explained if prepared.preparation.stretch else 1 - best.wcss / best.total_ss
     leading = leading_columns(profiles) if prepared.options.scaling == "auto" else []
+    # Advice names flags that change the preparation, which a saved model has settled.
+    advice = [] if prepared.start else advice_on(prepared, profiles, separation, choice)
     return Analysis(
         prepared=prepared,
+        first_sample=first_sample,
         options=options,
         model=model,
         labels=labels,
         distances=distances,
-        groups=describe_groups(prepared, model, counts.masses, members, distances, separation.neighbors(), crosstabs),
+        groups=describe_groups(
+            prepared, model, profiles, members, typical, stability, separation.neighbors(), crosstabs
+        ),
         profiles=profiles,
         crosstabs=crosstabs,
+        series=series_in(prepared, profiles, members),
         wcss=float(best.wcss),
         tss=float(best.total_ss),
         stop_reason=best.stop_reason,
         choice=choice,
         parts=separation.parts(choice),
-        verdict=verdict_on(choice, separation, explained, leading),
-        advice=(*_search_notes(options, best), *advice_on(prepared, profiles, separation, choice)),
+        verdict=verdict_on(choice, separation, explained, leading, stability),
+        advice=(*_search_notes(options, best), *advice),
+    )
+
+
+def _with_origin(model: Model, prepared: Prepared) -> Model:
+    """With what it keeps of its table. Of a file in parts that is the first sample: the second favors small groups."""
+    preparation = prepared.preparation
+    sizes = np.bincount(prepared.batch.nearest(model.centers), minlength=len(model.centers))
+    columns = zip(preparation.names, matching_columns(prepared.table, preparation.names)[0], strict=True)
+    codes = {name: column.blank_code for name, column in columns if column.blank_code}
+    return replace(
+        model,
+        weight_column=preparation.weight_column,
+        baseline=Baseline.of(preparation, prepared.measurements, sizes),
+        blank_codes=codes,
     )
 
 
@@ -123,7 +163,12 @@ def _search_notes(options: SearchOptions, best: Fit) -> list[str]:
         notes.append(f"Size limits may keep a row from its nearest center{chosen}. kentron predict gives the nearest.")
     if best.stop_reason == "max_iter":
         notes.append(f"The search stopped after {best.iterations} rounds, with a few rows still changing groups.")
-    if options.effort != 1 and options.algorithm != "auto":
+    if best.stop_reason == "fast":
+        notes.append(
+            "--algorithm fast stopped early, as it is meant to. Each row is with its nearest center, but a center may "
+            "lie a little off its members' mean."
+        )
+    if options.effort != 1 and options.algorithm not in ("auto", "fast"):
         notes.append(f"--effort has no effect on --algorithm {options.algorithm}; more --starts search harder there.")
     return notes
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from kentron.arrays import Floats, Labels
 from kentron.grouping.explanation.profiles import Profiles
+from kentron.grouping.explanation.stability import stability_sentence
 from kentron.grouping.prepared import Prepared
 from kentron.rows import as_rows
 from kentron.selection import Border, ChosenK, borders
@@ -47,7 +48,7 @@ class Separation:
 
     @classmethod
     def of(cls, prepared: Prepared, centers: Floats, labels: Labels, profiles: Profiles) -> "Separation":
-        rows = prepared.batch.euclidean_rows()
+        rows = prepared.batch.rows()
         if prepared.learned:
             rows = as_rows(prepared.learned.held_out.values)
             labels = rows.nearest(centers)
@@ -89,7 +90,11 @@ class Separation:
 
 
 def verdict_on(
-    choice: ChosenK | None, separation: Separation, explained: float, leading: Sequence[str]
+    choice: ChosenK | None,
+    separation: Separation,
+    explained: float,
+    leading: Sequence[str],
+    stability: Sequence[float | None],
 ) -> tuple[str, ...]:
     k = len(separation.sizes)
     if k == 1:
@@ -100,6 +105,8 @@ def verdict_on(
         closest = borders[0]
         state = {"apart": "are well apart", "touching": "touch", "overlapping": "overlap"}[closest.kind]
         sentences.append(f"The closest pair, groups {closest.first + 1} and {closest.second + 1}, {state}.")
+    if measured := [each for each in stability if each is not None]:
+        sentences.append(stability_sentence(measured))
     sentences.append(f"The groups account for {percent(explained)} of the variation between rows.")
     if leading:
         sentences.append(f"{quoted(leading)} counted most.")
@@ -110,7 +117,8 @@ def verdict_on(
 
 def leading_columns(profiles: Profiles) -> list[str]:
     """The few columns that did most to part the groups; none where all of them did about as much."""
-    influence = profiles.influence
+    # A column counts only in the rows that have a value in it.
+    influence = profiles.influence * profiles.filled[-1]
     leading = [
         j
         for j in np.argsort(-influence, kind="stable")[:_MOST_LEADING]
