@@ -200,9 +200,7 @@ def large(options: argparse.Namespace) -> None:
     before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
     model = KMeans(int(options.k or 65_536), algorithm="fast", random_state=0, verbose=1).fit(rows)
     seconds, extra = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-    print(
-        f"{seconds:.0f} s, {extra / 1e6:.2f} GB beyond the rows, {model.inertia_ / model.total_ss_:.1%} of the cost left"
-    )
+    print(f"{seconds:.0f} s, {extra / 1e6:.2f} GB beyond the rows")
 
 
 TASKS = {

@@ -53,7 +53,9 @@ def test_the_commands(capsys, monkeypatch, tmp_path, page):
     check_runs(capsys, page)
 
 
-@pytest.mark.parametrize("page", ["../README.md", "from-scikit-learn.md", "many-centers.md", "python.md", "search.md", "tutorial.md"])
+@pytest.mark.parametrize(
+    "page", ["../README.md", "from-scikit-learn.md", "many-centers.md", "python.md", "search.md", "tutorial.md"]
+)
 def test_the_python_sessions(page):
     outcome = doctest.testfile(str(ROOT / "docs" / page), module_relative=False, encoding="utf-8")
     assert outcome.attempted

@@ -16,7 +16,8 @@ from kentron.rows.storage.dense import DenseRows
 from kentron.rows.storage.sparse import SparseRows
 from kentron.search.lloyd import checked_centers
 from kentron.search.many_centers.breathing import breathing_search
-from kentron.search.many_centers.near_search import Recipe, fast_recipe, near_search, searched_rows, thorough_recipe
+from kentron.search.many_centers.near_search import near_search
+from kentron.search.many_centers.recipe import Recipe, fast_recipe, searched_rows, thorough_recipe
 from kentron.search.many_centers.with_blanks import near_search_with_blanks
 from kentron.search.one_column import optimal_centers
 from kentron.search.sample import ROWS_A_CENTER, hartigan_size, sample_of, search_size, seeding_size
@@ -55,9 +56,7 @@ class Ending(NamedTuple):
     """What ends the Lloyd loop, beside the settings."""
 
     moves: int | None = None  # So many, for the algorithm "fast".
-    masses: Floats | None = (
-        None  # Those of the starting centers, where one exact pass after the moves is to end the fit.
-    )
+    masses: Floats | None = None  # Those of the starting centers. With them, one exact pass follows the moves.
     least_gain: float = 0.0  # A move that lowers the cost by less.
 
 
@@ -91,9 +90,10 @@ def plan_for(rows: Rows, settings: Settings, try_optimum: bool = True) -> tuple[
         return _seeds_on_gpu, _breathing if algorithm == "auto" else _unchanged
     if algorithm == "lloyd":
         return partial(_seeds_on_sample, seeding_size(rows, k)), _unchanged
-    if near and k >= _MANY_CENTERS and work > _WORTH_LEVELS:
+    many = k >= _MANY_CENTERS and work > _WORTH_LEVELS
+    if many and near:
         return _seeds_if_given, partial(_near_search, thorough_recipe(rows, k, settings.effort))
-    if k >= _MANY_CENTERS and work > _WORTH_LEVELS and traits == {Trait.BLANKS} and isinstance(settings.init, str):
+    if many and traits == {Trait.BLANKS} and isinstance(settings.init, str):
         return _no_seeds, _near_search_with_blanks
     refiner = _swaps if combines(Trait.SWAPS_ALONE, traits) else _swaps_among_starts
     return partial(_seeds_on_sample, search_size(rows, k, settings.effort)), refiner

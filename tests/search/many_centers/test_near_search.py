@@ -13,7 +13,7 @@ from sklearn.cluster import KMeans as Peer
 from kentron import KMeans
 from kentron.rows import as_rows
 from kentron.search import Settings, fit, plan
-from kentron.search.many_centers import near_search
+from kentron.search.many_centers import recipe
 from kentron.search.many_centers.last_pass import last_pass
 from tests import naive
 
@@ -54,7 +54,7 @@ def test_fast_keeps_the_promises_on_hard_rows(case):
 
 
 @pytest.mark.parametrize("form", ["f8", "f4", "f2", "Fortran", "weights", "memory map", "Dask"])
-def test_fast_is_exact_and_near_the_cost_of_a_full_lloyd_run(form, tmp_path):
+def test_fast_is_exact_and_with_effort_beats_a_full_lloyd_run(form, tmp_path):
     values = mixed(3000, 70).astype(form if len(form) == 2 else "f8", order="F" if form == "Fortran" else "C")
     weights, given = np.random.default_rng(1).integers(0, 4, 3000) * 1.0 if form == "weights" else None, values
     if form == "memory map":
@@ -62,11 +62,11 @@ def test_fast_is_exact_and_near_the_cost_of_a_full_lloyd_run(form, tmp_path):
         given = np.load(tmp_path / "rows.npy", mmap_mode="r")
     elif form == "Dask":
         given = dask.array.from_array(values, chunks=(700, 70))
-    model = fast(100, effort=2).fit(given, sample_weight=weights)
+    model = fast(100, effort=10).fit(given, sample_weight=weights)
     model.labels_ = np.asarray(model.labels_)
     check_promises(model, values, weights)
     assert (model.stop_reason_, model.converged_) == ("fast", False)
-    assert model.inertia_ < 1.03 * Peer(100, random_state=0).fit(values.astype(float), sample_weight=weights).inertia_
+    assert model.inertia_ < Peer(100, random_state=0).fit(values.astype(float), sample_weight=weights).inertia_
 
 
 def test_fast_with_cosine_distance_and_a_stream_after_it():
@@ -131,7 +131,7 @@ def test_the_default_beats_a_plain_start_and_stops_early(trouble):
 
 
 def test_a_sample_keeps_a_small_far_group(monkeypatch):
-    monkeypatch.setattr(near_search, "_FEWEST_ROWS", 500)
+    monkeypatch.setattr(recipe, "_FEWEST_ROWS", 500)
     values = mixed(30_000, 3)
     values[[5, 77, 29_000]] += 1000
     model = fast(10, effort=0.2).fit(values)
@@ -140,7 +140,7 @@ def test_a_sample_keeps_a_small_far_group(monkeypatch):
 
 
 def test_a_thin_sample_of_blocks_is_followed_by_a_move_on_all_rows(monkeypatch, tmp_path):
-    monkeypatch.setattr(near_search, "_MOST_CELLS_OF_BLOCKS", 1)
+    monkeypatch.setattr(recipe, "_MOST_CELLS_OF_BLOCKS", 1)
     np.save(tmp_path / "rows.npy", values := mixed(6000, 30))
     model = fast(50).fit(np.load(tmp_path / "rows.npy", mmap_mode="r"))
     check_promises(model, values)

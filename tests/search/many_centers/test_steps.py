@@ -9,8 +9,8 @@ from kentron.rows import as_rows
 from kentron.search.many_centers.candidates import Choices, best_offers
 from kentron.search.many_centers.clusters import Members, move_rows
 from kentron.search.many_centers.levels import grouping_of, grown, whole
-from kentron.search.many_centers.near_search import Recipe, searched_rows
 from kentron.search.many_centers.neighbors import near_centers
+from kentron.search.many_centers.recipe import Recipe, searched_rows
 from tests import naive
 
 

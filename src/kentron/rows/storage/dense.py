@@ -94,13 +94,13 @@ class DenseRows(Rows):
 
     def partition(self, k: int, threads: int) -> "DensePartition":
         most = _MOST_IN_A_LARGE_TABLE if self.values.nbytes > _LARGE_TABLE_BYTES else _MOST_SCATTERED_COLUMNS
-        rows = self._row_by_row if self.n_columns > most else self
+        rows = self.row_by_row if self.n_columns > most else self
         recenter = self.n_rows >= _WORTH_RECENTERING and prefers_bytes(rows.source, k, one_pass=False)
         frame = self._frame_at_mean if recenter else self.frame
         return DensePartition(rows, k, Labeller(rows.source, frame, threads), threads)
 
     @once
-    def _row_by_row(self) -> "DenseRows":
+    def row_by_row(self) -> "DenseRows":
         """These rows, or a copy of them, with each row in one piece."""
         if self.values.strides[1] == self.values.itemsize:
             return self

@@ -11,7 +11,8 @@ from kentron.arrays import Floats
 from kentron.rows.protocol import Rows
 from kentron.rows.storage.dense import DenseRows
 from kentron.search.lloyd import lloyd
-from kentron.search.many_centers.near_search import Recipe, near_search, searched_rows
+from kentron.search.many_centers.near_search import near_search
+from kentron.search.many_centers.recipe import Recipe, searched_rows
 from kentron.search.sample import hartigan_size, sample_of
 from kentron.search.settings import Progress
 from kentron.search.swaps.hartigan import Descent
