@@ -16,7 +16,8 @@ from kentron.rows.storage.dense import DenseRows
 from kentron.rows.storage.sparse import SparseRows
 from kentron.search.lloyd import checked_centers
 from kentron.search.many_centers.breathing import breathing_search
-from kentron.search.many_centers.near_search import Recipe, fast_recipe, near_search, searched_rows, thorough_recipe
+from kentron.search.many_centers.near_search import near_search
+from kentron.search.many_centers.recipe import Recipe, fast_recipe, searched_rows, thorough_recipe
 from kentron.search.many_centers.with_blanks import near_search_with_blanks
 from kentron.search.one_column import optimal_centers
 from kentron.search.sample import ROWS_A_CENTER, hartigan_size, sample_of, search_size, seeding_size
@@ -32,7 +33,7 @@ _STARTS_BESIDE_SWAPS, _STARTS_WITH_BLANKS = 10, 2
 _LEEWAY = 1.03  # A fit may cost this many times the search's claim.
 _SAMPLING, _OVERFITTING = 0.02, 8  # A sample's cost is off by chance, and too low by that of a few rows a center.
 # `python -m benchmarks.many_centers` shows what these cost and gain.
-_MANY_CENTERS, _WORTH_LEVELS = 128, 100_000_000  # The second counts rows x centers x (columns + 16).
+_MANY_CENTERS, _WORTH_LEVELS = 200, 100_000_000  # The second counts rows x centers x (columns + 16).
 _FEW_CLUSTERS, _LOPSIDED = 64, 0.2  # One cluster in so many, and this share of the cost.
 _FAST_MOVES = 10  # Of the Lloyd loop, where "fast" cannot search among near centers.
 _THIN_SAMPLE = 64  # Rows a center. Means of fewer are worth one move on all rows.
@@ -55,9 +56,7 @@ class Ending(NamedTuple):
     """What ends the Lloyd loop, beside the settings."""
 
     moves: int | None = None  # So many, for the algorithm "fast".
-    masses: Floats | None = (
-        None  # Those of the starting centers, where one exact pass after the moves is to end the fit.
-    )
+    masses: Floats | None = None  # Those of the starting centers. With them, one exact pass follows the moves.
     least_gain: float = 0.0  # A move that lowers the cost by less.
 
 
@@ -91,9 +90,10 @@ def plan_for(rows: Rows, settings: Settings, try_optimum: bool = True) -> tuple[
         return _seeds_on_gpu, _breathing if algorithm == "auto" else _unchanged
     if algorithm == "lloyd":
         return partial(_seeds_on_sample, seeding_size(rows, k)), _unchanged
-    if near and k >= _MANY_CENTERS and work > _WORTH_LEVELS:
+    many = k >= _MANY_CENTERS and work > _WORTH_LEVELS
+    if many and near:
         return _seeds_if_given, partial(_near_search, thorough_recipe(rows, k, settings.effort))
-    if k >= _MANY_CENTERS and work > _WORTH_LEVELS and traits == {Trait.BLANKS} and isinstance(settings.init, str):
+    if many and traits == {Trait.BLANKS} and isinstance(settings.init, str):
         return _no_seeds, _near_search_with_blanks
     refiner = _swaps if combines(Trait.SWAPS_ALONE, traits) else _swaps_among_starts
     return partial(_seeds_on_sample, search_size(rows, k, settings.effort)), refiner
@@ -194,9 +194,9 @@ def _near_search(recipe: Recipe, search: Search, starts: list[Floats], sample: N
     if settings.algorithm == "fast":
         is_thin = searched.n_rows < min(_THIN_SAMPLE * k, recipe.rows_a_center * k / 2, rows.n_rows / 2)
         return Proposals([centers], ending=Ending(int(is_thin), objective.masses(means, weights)[:, np.newaxis]))
-    claim = objective.searched_cost(best.mean_square()) * float(weights.sum())
+    claim = objective.cost(best.cost)
     # Where a few clusters hold much of the cost, rows or weights of very different sizes have stalled the search.
-    is_lopsided = np.sort(best.costs)[-(k // _FEW_CLUSTERS + 1) :].sum() > _LOPSIDED * best.cost
+    is_lopsided = np.sort(best.costs())[-(k // _FEW_CLUSTERS + 1) :].sum() > _LOPSIDED * best.cost
     ceiling = 0.0 if is_lopsided else _ceiling(claim, k, searched if searched.n_rows < rows.n_rows else None)
     return Proposals([centers], math.inf if starts else ceiling, ending=Ending(least_gain=settings.tol * claim))
 
