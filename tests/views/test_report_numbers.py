@@ -116,7 +116,7 @@ class Audit:
             self.check(facts.pop("Stability"), self.grouping.stability[group - 1])
             if "Rule" in facts:
                 rule, covers, others = re.fullmatch(
-                    r"(.*) \(covers (.*), lets in (.*) others?\)", text_of(facts["Rule"])
+                    r"(.*) \(covers (.*), lets in (.*) others?(?: by weight)?\)", text_of(facts["Rule"])
                 ).groups()
                 meets, is_member = meeting(self.counted, rule), self.counted["group"] == group
                 assert says(covers, meets[is_member].mean())
