@@ -198,7 +198,7 @@ def large(options: argparse.Namespace) -> None:
             rng.standard_normal(part.shape, np.float32) + rng.standard_normal((len(part), 48), np.float32) @ mixing
         )
     before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
-    model = KMeans(int(options.k or 65_536), algorithm="fast", random_state=0, verbose=1).fit(rows)
+    KMeans(int(options.k or 65_536), algorithm="fast", random_state=0, verbose=1).fit(rows)
     seconds, extra = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
     print(f"{seconds:.0f} s, {extra / 1e6:.2f} GB beyond the rows")
 

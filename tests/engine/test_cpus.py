@@ -28,6 +28,8 @@ def run(arguments, name, features):
     [
         ("generic", "", ["tests/engine/test_screens.py", "tests/engine/test_sums.py", "-k", "not PruningScreen"]),
         ("haswell", AVX2, ["tests/engine/test_screens.py", "tests/search/swaps/test_hartigan.py"]),
+        ("haswell", AVX2, ["tests/search/many_centers/test_steps.py"]),
+        ("generic", "", ["tests/search/many_centers/test_steps.py"]),
     ],
 )
 def test_the_same_labels_on_another_cpu(name, features, tests):
