@@ -21,7 +21,7 @@ from kentron import KMeans
 
 TUNED_ON = ["MiniLM tokens", "patches", "Fashion-MNIST"]
 KEPT_ASIDE = ["GPT-2 tokens", "BERT tokens", "retina patches"]
-_FEWEST_ROWS_A_CENTER = 3
+_FEWEST_ROWS_A_CENTER = 3.5  # With fewer, SuperKMeans refuses to train on its sample.
 _WORTH_REPEATING = 4.0  # Seconds.
 
 Solution = tuple[np.ndarray, np.ndarray]
@@ -131,7 +131,7 @@ def predicting(options: argparse.Namespace) -> None:
             rows, k, lambda *_: (centers, ours.predict(rows)), lambda *_: (centers, theirs.assign(rows, centers))
         )
 
-    table("SuperKMeans", ((title, k, *both(rows, k)) for title, rows, k in cases(options, "256,1024,4096,16384")))
+    table("SuperKMeans", ((title, k, *both(rows, k)) for title, rows, k in cases(options, "256,1024,4096,16384,65536")))
 
 
 def codebooks(options: argparse.Namespace) -> None:
@@ -204,7 +204,7 @@ def large(options: argparse.Namespace) -> None:
 
 
 TASKS = {
-    "fast": partial(against_superkmeans, fast, "256,1024,4096,16384"),
+    "fast": partial(against_superkmeans, fast, "256,1024,4096,16384,65536"),
     "default": partial(against_superkmeans, kentron, "256,1024,4096"),
     "faiss": to_the_cost_of_faiss,
     "predict": predicting,

@@ -17,7 +17,7 @@ _FEWEST_ROWS, _WORTH_SAMPLING, _MOST_CELLS_OF_BLOCKS = 16_384, 2, 2**26
 _SMALL_CLUSTER, _MOST_FAST_STEPS = 32, 4
 _NARROW, _MOST_FOR_NARROW = 24, 9  # Columns, and a factor of the steps.
 _STEPS, _MOST_STEPS = 40, 100
-_FEWEST_NEIGHBORS, _NEIGHBORS_A_COLUMN, _FAST_NEIGHBORS, _NEIGHBORS = 12, 4, 32, 48
+_NEIGHBORS_A_COLUMN, _FAST_NEIGHBORS, _NEIGHBORS, _NARROW_NEIGHBORS = 8, 32, 48, 64
 _MOST_LISTING = 3
 
 
@@ -42,7 +42,7 @@ def thorough_recipe(rows: Rows, k: int, effort: float) -> Recipe:
 
 
 def _neighbors(rows: Rows, most: int) -> int:
-    return int(_between(_FEWEST_NEIGHBORS, _NEIGHBORS_A_COLUMN * rows.n_columns, most))
+    return min(_NEIGHBORS_A_COLUMN * rows.n_columns, _NARROW_NEIGHBORS if rows.n_columns < _NARROW else most)
 
 
 def _between(least: float, value: float, most: float) -> float:
