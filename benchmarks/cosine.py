@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.datasets import Shape
-from benchmarks.peers import ITERATIONS, Outcome, timed
+from benchmarks.peers import ITERATIONS, Outcome, give_peers_their_best_blas, timed
 from benchmarks.speed import measure, table_row
 
 
@@ -64,6 +64,7 @@ class SphericalLibrary:
 
 
 def main() -> None:
+    give_peers_their_best_blas()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ks", default="16,256,1024")
     parser.add_argument("--rounds", type=int, default=3)

@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.datasets import real
+from benchmarks.peers import give_peers_their_best_blas
 from kentron import KMeans
 
 TUNED_ON = ["MiniLM tokens", "patches", "Fashion-MNIST"]
@@ -223,6 +224,7 @@ def main() -> None:
     options = parser.parse_args()
     if "OPENBLAS_CORETYPE" in os.environ:
         parser.error("Unset OPENBLAS_CORETYPE, which would hold the peers back.")
+    give_peers_their_best_blas()
     warm = np.random.default_rng(0).standard_normal((40_000, 128), np.float32)
     for rows in warm, warm.cumsum(axis=1), warm[:, :8].copy():  # Each loads the kernels of another screen.
         kentron(rows, 1024, effort=0.2), fast(rows, 1024)

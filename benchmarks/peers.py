@@ -1,5 +1,6 @@
 """Each library's way to do each timed task. A task gives the seconds it took, and the centers if it finds any."""
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -10,11 +11,20 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy._core._multiarray_umath import __cpu_features__
 
 ITERATIONS = 20
 _MOST_R_WORK = 2e9  # Rows x columns x centers x iterations. R runs on one thread, and is far behind beyond this.
 
 Outcome = tuple[float, np.ndarray | None]
+
+
+def give_peers_their_best_blas() -> None:
+    """For libraries that are loaded from now on. faiss brings an OpenBLAS that takes recent CPUs for those of 2007."""
+    for variable in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":
+        os.environ.pop(variable, None)
+    if __cpu_features__.get("AVX512_SKX"):
+        os.environ["OPENBLAS_CORETYPE"] = "SkylakeX"
 
 
 def timed(call: Callable[[], object], least_seconds: float = 0.02) -> tuple[float, object]:

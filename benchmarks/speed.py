@@ -170,8 +170,7 @@ def main() -> None:
         "Kentron",
         *(options.peers.split(",") if options.peers else peers.PEERS if everything else ["scikit-learn"]),
     ]
-    for variable in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":
-        os.environ.pop(variable, None)
+    peers.give_peers_their_best_blas()
     os.environ.update(AVX2_ONLY if options.avx2 else {})
     libraries = [Library(name) for name in names]
 
