@@ -15,6 +15,7 @@ from kentron.search.sample import ROWS_A_CENTER
 _FAST_ROWS, _ROWS = 512, 2048  # For each center.
 _FEWEST_ROWS, _WORTH_SAMPLING, _MOST_CELLS_OF_BLOCKS = 16_384, 2, 2**26
 _SMALL_CLUSTER, _MOST_FAST_STEPS = 32, 4
+_DEAR_PASS = 4096  # From so many centers, a second step costs little beside the exact pass.
 _NARROW, _MOST_FOR_NARROW = 24, 9  # Columns, and a factor of the steps.
 _STEPS, _MOST_STEPS = 40, 100
 _NEIGHBORS_A_COLUMN, _FAST_NEIGHBORS, _NEIGHBORS, _NARROW_NEIGHBORS = 8, 32, 48, 64
@@ -31,7 +32,7 @@ class Recipe(NamedTuple):
 
 def fast_recipe(rows: Rows, k: int, effort: float) -> Recipe:
     """Small clusters gain most from their first step, and large ones need more. Steps on narrow rows cost little."""
-    by_size = _between(1, math.log2(rows.n_rows / k / _SMALL_CLUSTER), _MOST_FAST_STEPS)
+    by_size = _between(1 if k < _DEAR_PASS else 2, math.log2(rows.n_rows / k / _SMALL_CLUSTER), _MOST_FAST_STEPS)
     steps = by_size * _between(1, (_NARROW / rows.n_columns) ** 2, _MOST_FOR_NARROW) * effort
     return Recipe(_FAST_ROWS * effort, math.ceil(steps), _neighbors(rows, _FAST_NEIGHBORS), min(effort, _MOST_LISTING))
 
