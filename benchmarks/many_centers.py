@@ -167,7 +167,7 @@ CURVES: dict[str, list[Method]] = {
 
 def curves(options: argparse.Namespace) -> None:
     from matplotlib.figure import Figure
-    from matplotlib.ticker import NullFormatter, PercentFormatter
+    from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
     options.sets = options.sets or ",".join(TUNED_ON)
     chosen = list(cases(options, "1024"))
@@ -181,6 +181,8 @@ def curves(options: argparse.Namespace) -> None:
             ax.semilogx(seconds, costs / lowest - 1, marker=marker, markersize=4, label=name)
         ax.set_title(f"{title}, k={k:,}", size=10)
         ax.set_xlabel("seconds, with a label for each row")
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         ax.xaxis.set_major_formatter("{x:g}")
         ax.xaxis.set_minor_formatter(NullFormatter())
         ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -1,6 +1,5 @@
 """Centers that label one block of rows after another, and are made ready for a screen only once."""
 
-from functools import cached_property
 from typing import Any
 
 from kentron.arrays import Floats, Labels
@@ -9,9 +8,8 @@ from kentron.engine.passes import Labeller, Progress
 from kentron.engine.source import Source
 from kentron.engine.vectors.layout import pad_columns
 
-_UNLIKE = (
-    2.0  # A block that takes this many times the work of the first is another kind of rows, so the next starts anew.
-)
+# A block that takes this many times the work of the first is another kind of rows, so the next starts anew.
+_UNLIKE = 2.0
 
 
 class Codebook:
@@ -20,13 +18,17 @@ class Codebook:
     def __init__(self, centers: Floats) -> None:
         self.centers = centers
         self._model: Labeller | None = None
+        self._padded: Floats | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Codebook, (self.centers,)
 
-    @cached_property
+    @property
     def padded(self) -> Floats:
-        return pad_columns(self.centers)
+        """Not a `cached_property`, whose lock in Python 3.11 would stall a process that is forked during a pass."""
+        if self._padded is None:
+            self._padded = pad_columns(self.centers)
+        return self._padded
 
     def label(self, source: Source, frame: Frame, threads: int, progress: Progress | None) -> Labels:
         labeller, model = Labeller(source, frame, threads, one_pass=True), self._model

@@ -148,6 +148,8 @@ class Labeller:
     def _cheapest(self, centers: Floats) -> Screen:
         """What pruning and eight bits can rule out depends on the data, so each is tried on a few rows."""
         source, k, pruning, pruned = self._source, len(centers), None, math.inf
+        if self._one_pass and FloatScreen.work(k, source) * source.n_rows < _WORTH_COMPILING:
+            return self._new(FloatScreen, centers)  # A small `predict` would notice the weighing.
         share = 1.0 if self._one_pass else _LEFT_BY_GROUP_BOUNDS
         if may_prune(source, k, self._one_pass):
             pruning = self._new(PruningScreen, centers)
