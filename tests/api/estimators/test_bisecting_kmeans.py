@@ -32,7 +32,9 @@ def test_the_conventions_of_scikit_learn(estimator, check):
 
 @pytest.mark.parametrize("strategy", ["biggest_inertia", "largest_cluster"])
 @pytest.mark.parametrize("weights", [None, WEIGHTS + 0.1])
-def test_the_same_starts_give_the_centers_of_scikit_learn_in_its_order(strategy, weights):
+def test_the_same_starts_give_the_centers_of_scikit_learn_in_its_order(strategy, weights, monkeypatch):
+    # scikit-learn 1.6 refuses any callable's two centers, since it compares their number with n_clusters.
+    monkeypatch.setattr(cluster.BisectingKMeans, "_validate_center_shape", lambda *arguments, **keywords: None)
     options = {"init": ends, "tol": 0, "bisecting_strategy": strategy}
     theirs = cluster.BisectingKMeans(9, **options).fit(ROWS, sample_weight=weights)
     assert_allclose(centers_of(ROWS, 9, weights, **options), theirs.cluster_centers_)

@@ -5,7 +5,7 @@ from functools import partial
 import matplotlib
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
+from matplotlib import pyplot
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import silhouette_score
@@ -22,19 +22,20 @@ all_three = pytest.mark.parametrize("make", [KMeans, MiniBatchKMeans, partial(Bi
 
 @pytest.fixture
 def yellowbrick():
+    matplotlib.use("agg")
     with matplotlib.rc_context():  # Importing it restyles every plot.
         yield pytest.importorskip("yellowbrick.cluster", exc_type=ImportError)
+    pyplot.close("all")
 
 
 @all_three
 def test_yellowbrick(yellowbrick, make):
     def fitted(visualizer, **options):
-        return visualizer(make(4, random_state=0), ax=Figure().add_subplot(), **options).fit(ROWS)
+        return visualizer(make(4, random_state=0), ax=pyplot.figure().add_subplot(), **options).fit(ROWS)
 
     assert fitted(yellowbrick.KElbowVisualizer, k=(2, 9), timings=False).elbow_value_ == 4
-    silhouettes = fitted(
-        yellowbrick.SilhouetteVisualizer, colors="yellowbrick"
-    )  # The default fails on Matplotlib 3.11.
+    # The default colors fail on Matplotlib 3.11.
+    silhouettes = fitted(yellowbrick.SilhouetteVisualizer, colors="yellowbrick")
     assert silhouettes.silhouette_score_ == pytest.approx(silhouette_score(ROWS, TRUTH))
     assert fitted(yellowbrick.InterclusterDistance, random_state=0).scores_.tolist() == [50] * 4
 
