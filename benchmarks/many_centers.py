@@ -58,10 +58,10 @@ def faiss(rows: np.ndarray, k: int, **options: object) -> Solution:
     return model.centroids, model.assign(rows)[1]
 
 
-def scikit_learn(rows: np.ndarray, k: int, name: str = "KMeans", **options: object) -> Solution:
+def scikit_learn(rows: np.ndarray, k: int, **options: object) -> Solution:
     from sklearn import cluster
 
-    model = getattr(cluster, name)(k, n_init=1, random_state=0, **options).fit(rows)
+    model = cluster.KMeans(k, n_init=1, random_state=0, **options).fit(rows)
     return model.cluster_centers_, model.labels_
 
 

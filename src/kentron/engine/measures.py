@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
 from kentron.engine.exact import UNDERFLOWS
-from kentron.engine.source import Source, prefetch_cell, read_lanes, rows_ahead
+from kentron.engine.source import Source, prefetch_cell, read_lanes, rows_ahead, weight_of
 from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.across import total
 from kentron.engine.vectors.lanes import Lanes, element, fma, load, spread, sqrt, store, store_rounded, where
@@ -56,7 +56,7 @@ def _add_moments(
                 for row in range(first, min(first + run, part_stop)):
                     prefetch_cell(source, row + run, column)
                     values = read_lanes(source, row, column)
-                    weight = spread(element(weights, row) if len(weights) else 1.0, LANES)
+                    weight = spread(weight_of(weights, row), LANES)
                     gaps = values - load(pivot, column, LANES)
                     if source.blanks:
                         weight, gaps = where(values == values, weight, 0.0), where(values == values, gaps, 0.0)
@@ -130,7 +130,7 @@ def _measure(
             if len(distances):
                 distances[np.uint64(row)] = total(squares)
                 continue
-            weight, slot = element(weights, row) if len(weights) else 1.0, part * len(centers) + label
+            weight, slot = weight_of(weights, row), part * len(centers) + label
             store(sizes, slot, load(sizes, slot, 1) + 1)
             if weight > 0:
                 _add_to(costs, slot * LANES, squares * weight)

@@ -13,7 +13,7 @@ from kentron.arrays import Floats
 from kentron.engine.compiling import inlined
 from kentron.engine.vectors.cpu import READS_HALF_FLOATS
 from kentron.engine.vectors.emitter import INT32, INT64, Emitter, Vector, instruction
-from kentron.engine.vectors.lanes import prefetch
+from kentron.engine.vectors.lanes import element, prefetch
 from kentron.engine.vectors.layout import LANES, padded
 
 ELEMENTS = {
@@ -107,6 +107,12 @@ def read_singles(call: Emitter) -> Any:
     return reader.widened(
         lambda element: reader.at(ir.VectorType(element, 2 * LANES), start, column), ir.FloatType(), tuple(ELEMENTS)[1:]
     )
+
+
+@inlined
+def weight_of(weights: Floats, row: int) -> float:
+    """Rows without weights have an empty array of them."""
+    return element(weights, row) if len(weights) else 1.0
 
 
 @inlined

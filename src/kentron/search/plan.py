@@ -187,9 +187,7 @@ def _near_search(recipe: Recipe, search: Search, starts: list[Floats], sample: N
     given: list[Floats | None] = [*map(objective.as_centers, starts)] or [None] * _count_starts(search)
     found = (near_search(searched, k, start, recipe, search.rng, search.progress) for start in given)
     best = min(found, key=lambda each: each.cost)
-    # Where the rows fill fewer than k clusters, the last center is repeated, and its copies get no rows.
-    filled = np.minimum(np.arange(k), len(best.means) - 1)
-    means, weights = best.means[filled, : rows.n_columns], best.masses[filled] * (filled == np.arange(k))
+    means, weights = best.centers(k, rows.n_columns), np.pad(best.masses, (0, k - len(best.masses)))
     centers = objective.searched_centers(means, searched.take([0]).values)
     if settings.algorithm == "fast":
         is_thin = searched.n_rows < min(_THIN_SAMPLE * k, recipe.rows_a_center * k / 2, rows.n_rows / 2)

@@ -6,7 +6,7 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
-from kentron.engine.source import Source, prefetch_cell, read_lanes, rows_ahead
+from kentron.engine.source import Source, prefetch_cell, read_lanes, rows_ahead, weight_of
 from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.across import total
 from kentron.engine.vectors.lanes import element, fma, load, spread, store, store_one
@@ -75,6 +75,10 @@ class Clusters(NamedTuple):
         return Clusters(
             self.means[numbers], self.masses[numbers], self.squares[numbers], self.sizes[numbers], self.on_sphere
         )
+
+    def centers(self, k: int, n_columns: int) -> Floats:
+        """Where the rows fill fewer than k clusters, the last mean is repeated, and its copies get no rows."""
+        return self.means.take(range(k), axis=0, mode="clip")[:, :n_columns]
 
     def costs(self) -> Floats:
         return _cost_on_sphere(self.squares, np.maximum(self.masses, 1e-300)) if self.on_sphere else self.squares
@@ -176,7 +180,7 @@ def _measure_one(
     mass, cost, first = 0.0, 0.0, cluster * width
     for place in range(members.firsts[cluster], members.firsts[cluster + 1]):
         row, later = element(members.rows, place), element(members.rows, min(place + ahead, len(members.rows) - 1))
-        weight, squares = element(weights, row) if len(weights) else 1.0, zeros
+        weight, squares = weight_of(weights, row), zeros
         for column in range(0, width, LANES):
             prefetch_cell(source, later, column)
             gaps = read_lanes(source, row, column) - load(clusters.means, first + column, LANES)
@@ -226,7 +230,7 @@ def _list_movers(
     for cluster in range(len(losses)):
         loss = 0.0
         for place in range(members.firsts[cluster], members.firsts[cluster + 1]):
-            weight = element(weights, element(members.rows, place)) if len(weights) else 1.0
+            weight = weight_of(weights, element(members.rows, place))
             price = element(offers.prices, place)
             loss += weight * abs(price)  # A far row's price may have overflowed either way.
             store_one(places, count, place)
@@ -250,7 +254,7 @@ def _move(
     for turn in range(len(places)):
         place, later = element(places, turn), element(rows, element(places, min(turn + ahead, len(places) - 1)))
         row, new = element(rows, place), element(rivals, place)
-        old, weight = element(labels, row), element(weights, row) if len(weights) else 1.0
+        old, weight = element(labels, row), weight_of(weights, row)
         if not weight < (1 - _LEAST_LEFT) * element(masses, old) or new == old:
             continue
         from_old = from_new = spread(0.0, LANES)

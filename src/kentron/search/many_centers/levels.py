@@ -7,7 +7,7 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import kernel
-from kentron.engine.source import Source, read_lanes
+from kentron.engine.source import Source, read_lanes, weight_of
 from kentron.engine.vectors.lanes import element, fma, load, store
 from kentron.engine.vectors.layout import LANES, pad_columns
 from kentron.rows.compatibility import Trait
@@ -61,10 +61,8 @@ def grown(rows: DenseRows, grouping: Grouping, k: int, rng: np.random.Generator,
         if even_odds:
             grouping.distances.fill(1)
         shares = _shares(grouping.clusters, wanted, rows.spread.total_ss)
-        parts, labels = (
-            split(rows, grouping, shares, rng),
-            (np.cumsum(shares) - shares).astype(np.int32)[grouping.labels],
-        )
+        parts = split(rows, grouping, shares, rng)
+        labels = (np.cumsum(shares) - shares).astype(np.int32)[grouping.labels]
         labels[parts.rows] = parts.labels
         grouping = grouping_of(rows, labels, parts.centers)
     return grouping
@@ -153,14 +151,12 @@ def _draw(members: Members, weights: Floats, distances: Floats, shares: Counts, 
         first, last, mass, cost = members.firsts[cluster], members.firsts[cluster + 1] - 1, 0.0, 0.0
         for place in range(first, last + 1):
             row = element(members.rows, place)
-            weight = element(weights, row) if len(weights) else 1.0
+            weight = weight_of(weights, row)
             mass, cost = mass + weight, cost + weight * element(distances, row)
         place, passed, by_mass, by_cost = first - 1, 0.0, 0.5 / mass, 0.5 / cost if cost > 0 else 0.0
         for span in range(shares[cluster]):
             while place < last and (place < first or passed * shares[cluster] <= span + chances[drawn]):
                 place += 1
                 row = element(members.rows, place)
-                passed += (element(weights, row) if len(weights) else 1.0) * (
-                    by_mass + by_cost * element(distances, row)
-                )
+                passed += weight_of(weights, row) * (by_mass + by_cost * element(distances, row))
             seeds[drawn], drawn = members.rows[place], drawn + 1

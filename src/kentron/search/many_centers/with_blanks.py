@@ -34,10 +34,9 @@ def near_search_with_blanks(
     for share in _ROUNDS:
         complete = DenseRows(filled, weights, blanks=False, threads=rows.threads)
         steps = max(1, round(share * recipe.steps))
-        means = near_search(complete, k, centers, recipe._replace(steps=steps), rng, progress).means
+        found = near_search(complete, k, centers, recipe._replace(steps=steps), rng, progress)
         partition = measured.partition(k, rows.threads)
-        start = means.take(range(k), axis=0, mode="clip")[:, : rows.n_columns]
-        *_, last = islice(lloyd(partition, start, relocate=True), 2 * _ITERATIONS)
+        *_, last = islice(lloyd(partition, found.centers(k, rows.n_columns), relocate=True), 2 * _ITERATIONS)
         centers = last.centers
         np.copyto(filled, centers.astype(values.dtype)[partition.labels()], where=blank)
     cost = float(partition.cost(last.centers).within_ss.sum())
