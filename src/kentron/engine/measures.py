@@ -91,7 +91,7 @@ def row_costs(source: Source, centers: Floats, labels: Labels, threads: int) -> 
     distances, sizes, costs = np.empty(source.n_rows), np.empty((0, 0), np.int64), np.empty((0, 0, 0))
 
     def task(start: int, stop: int) -> None:
-        _measure(source, _NO_FLOATS, centers, labels, distances, sizes, costs, stop - start, start, stop)
+        _measure(source, _NO_FLOATS, centers, labels, distances, sizes, costs, stop - start or 1, start, stop)
 
     over_ranges(task, source.n_rows, _work(source), threads)
     return distances

@@ -7,8 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from kentron.engine.vectors.layout import pad_columns
 from kentron.rows import as_rows
 from kentron.search.many_centers.candidates import Choices, best_offers
-from kentron.search.many_centers.clusters import Members, move_rows
+from kentron.search.many_centers.clusters import move_rows
 from kentron.search.many_centers.levels import grouping_of, grown, whole
+from kentron.search.many_centers.members import Members
 from kentron.search.many_centers.neighbors import near_centers
 from kentron.search.many_centers.recipe import Recipe, searched_rows
 from tests import naive
@@ -72,7 +73,7 @@ def test_moves_on_the_sphere_lower_the_cosine_cost():
         costs.append(900 - sum(np.linalg.norm(units[grouping.labels == each].sum(axis=0)) for each in range(40)))
         assert_allclose(grouping.clusters.cost, 2 * costs[-1])
         move_rows(rows, grouping.members, offers_among_all(rows, grouping), grouping.clusters, grouping.labels)
-        grouping = grouping._replace(members=Members.of(grouping.labels, 40))
+        grouping = grouping._replace(members=Members.of(grouping.labels, 40, threads=1))
     assert costs[0] > costs[1] > costs[2]
 
 

@@ -30,7 +30,8 @@ from kentron.engine.vectors.lanes import (
     where,
 )
 from kentron.engine.vectors.layout import CACHE_LINE, LANES, aligned, padded
-from kentron.search.many_centers.clusters import Clusters, Members, Offers
+from kentron.search.many_centers.clusters import Clusters, Offers
+from kentron.search.many_centers.members import Members
 
 _WIDTH = max(TILE // 2, 16)  # Rows across the lanes. Half a tile wastes less on a small cluster.
 

@@ -1,4 +1,4 @@
-"""Rows in order of their clusters, with each cluster's mean, mass and cost, and Hartigan's moves between them."""
+"""Each cluster's mean, mass and cost, and Hartigan's moves between them."""
 
 from typing import Any, NamedTuple
 
@@ -7,59 +7,17 @@ import numpy as np
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import inlined, kernel
 from kentron.engine.source import Source, prefetch_cell, read_lanes, rows_ahead, weight_of
-from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.across import total
 from kentron.engine.vectors.lanes import element, fma, load, spread, store, store_one
 from kentron.engine.vectors.layout import LANES, aligned
 from kentron.rows.compatibility import Trait
 from kentron.rows.storage.dense import DenseRows
+from kentron.search.many_centers.members import Members
 
 _LEAST_LEFT = 0.01  # Of its mass, that a cluster must keep when a row leaves. Less would magnify the mean's rounding.
 _SHARP, _MOST_REPEATS = 1e-3, 4
 _MOVES_A_CALL = 1 << 18  # Ctrl-C is answered between calls.
-
-
-class Members(NamedTuple):
-    """The rows of cluster j are `rows[firsts[j] : firsts[j + 1]]`, and they rise. An index into `rows` is a place."""
-
-    rows: Labels
-    firsts: Counts
-
-    @classmethod
-    def of(cls, labels: Labels, k: int, rows: Labels | None = None) -> "Members":
-        """From the labels of all rows, or of the listed ones."""
-        members = cls(np.empty(len(labels), np.int32), np.zeros(k + 2, np.int64))
-        _sort(labels, members.rows[:0] if rows is None else rows, members)
-        return cls(members.rows, members.firsts[:-1])
-
-    def sizes(self) -> Counts:
-        return np.diff(self.firsts)
-
-    def every(self, step: int) -> "Members":
-        return Members(np.ascontiguousarray(self.rows[::step]), -(-self.firsts // step))
-
-    def only(self, wanted: np.ndarray) -> "Members":
-        """With no rows in the clusters that a mask leaves out."""
-        if wanted.all():
-            return self
-        sizes = self.sizes()
-        return Members(self.rows[np.repeat(wanted, sizes)], np.append(0, np.cumsum(sizes * wanted)))
-
-
-@kernel
-def _sort(labels: Labels, rows: Labels, members: Members) -> None:
-    """A counting sort. Each cluster's next place is kept one entry on, where it ends as the next cluster's first."""
-    firsts = members.firsts
-    for at in range(len(labels)):
-        slot = element(labels, at) + 2
-        store_one(firsts, slot, element(firsts, slot) + 1)
-    for slot in range(2, len(firsts)):
-        firsts[slot] += firsts[slot - 1]
-    for at in range(len(labels)):
-        slot = element(labels, at) + 1
-        place = element(firsts, slot)
-        store_one(members.rows, place, element(rows, at) if len(rows) else at)
-        store_one(firsts, slot, place + 1)
+_LISTING_WORK = 10  # For each row, from `python -m benchmarks.threads`.
 
 
 class Clusters(NamedTuple):
@@ -140,11 +98,10 @@ def measured(rows: DenseRows, members: Members, centers: Floats, distances: Floa
     )
     noted = np.empty(0) if distances is None else distances
 
-    def task(start: int, stop: int) -> None:
-        low, high = np.searchsorted(members.firsts[:-1], (start, stop))
-        _measure(rows.source, rows.weights, members, clusters, noted, aligned(centers.shape[1]), int(low), int(high))
+    def task(low: int, high: int) -> None:
+        _measure(rows.source, rows.weights, members, clusters, noted, aligned(centers.shape[1]), low, high)
 
-    over_ranges(task, len(members.rows), len(members.rows) * (rows.n_columns + 30), rows.threads)
+    members.over_clusters(task, rows.n_columns + 30, rows.threads)
     return clusters
 
 
@@ -214,20 +171,33 @@ def move_rows(rows: DenseRows, members: Members, offers: Offers, clusters: Clust
     The rows move one by one, because the size factors in Hartigan's rule overshoot when all move at once.
     """
     places, losses = np.empty(len(members.rows), np.int32), -clusters.costs()
-    count = _list_movers(rows.weights, members, offers, clusters, places, losses)
+
+    def movers_of(low: int, high: int) -> Labels:
+        end = _list_movers(rows.weights, members, offers, clusters, places, losses, low, high)
+        return places[members.firsts[low] : end]
+
+    movers = np.concatenate(members.over_clusters(movers_of, _LISTING_WORK, rows.threads))
     gaps = aligned(2 * clusters.means.shape[1])
-    for first in range(0, count, _MOVES_A_CALL):
-        some = places[first : min(first + _MOVES_A_CALL, count)]
+    for first in range(0, len(movers), _MOVES_A_CALL):
+        some = movers[first : first + _MOVES_A_CALL]
         _move(rows.source, rows.weights, members.rows, offers.rivals, some, clusters, labels, gaps)
     return losses
 
 
 @kernel
 def _list_movers(
-    weights: Floats, members: Members, offers: Offers, clusters: Clusters, places: Labels, losses: Floats
+    weights: Floats,
+    members: Members,
+    offers: Offers,
+    clusters: Clusters,
+    places: Labels,
+    losses: Floats,
+    low: int,
+    high: int,
 ) -> int:
-    count = 0
-    for cluster in range(len(losses)):
+    """Each run of clusters lists its movers from its own first place on. Returns where that list ends."""
+    count = members.firsts[low]
+    for cluster in range(low, high):
         loss = 0.0
         for place in range(members.firsts[cluster], members.firsts[cluster + 1]):
             weight = weight_of(weights, element(members.rows, place))

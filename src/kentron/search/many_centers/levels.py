@@ -1,6 +1,7 @@
 """A start in levels: split the rows into a few clusters, each of those into a few more, and so on."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ from kentron.engine.vectors.layout import LANES, pad_columns
 from kentron.rows.compatibility import Trait
 from kentron.rows.storage.dense import DenseRows
 from kentron.search.many_centers.candidates import Choices, best_offers
-from kentron.search.many_centers.clusters import Clusters, Members, measured
+from kentron.search.many_centers.clusters import Clusters, measured
+from kentron.search.many_centers.members import Members
 
 # `python -m benchmarks.many_centers` shows what these cost and gain.
 _MOST_PARTS = 64  # Of an average cluster, in one level.
@@ -23,6 +25,7 @@ _ROWS_A_PART, _FEWEST_ROWS, _ITERATIONS = 24, 2048, 2
 _PULLS, _TRIED = (0.15, 1.0), 16
 _LOWEST_POWER = 0.5  # That of two dimensions. A faster fall shows gaps between groups, and not fewer dimensions.
 _MOST_LEVELS = 40
+_DRAWING_WORK = 15  # For each row, from `python -m benchmarks.threads`.
 
 
 class Grouping(NamedTuple):
@@ -34,7 +37,7 @@ class Grouping(NamedTuple):
 
 def grouping_of(rows: DenseRows, labels: Labels, centers: Floats) -> Grouping:
     """Without the clusters that have no rows. The centers are padded, and are written over."""
-    members, distances = Members.of(labels, len(centers)), np.empty(rows.n_rows)
+    members, distances = Members.of(labels, len(centers), rows.threads), np.empty(rows.n_rows)
     clusters = measured(rows, members, centers, distances)
     if (filled := clusters.sizes > 0).all():
         return Grouping(labels, members, clusters, distances)
@@ -106,7 +109,7 @@ def split(rows: DenseRows, grouping: Grouping, shares: Counts, rng: np.random.Ge
 
     def iterate(some: Members) -> float:
         labels = best_offers(rows.source, some, choices, rows.threads).rivals
-        return measured(rows, Members.of(labels, k, some.rows), centers).cost
+        return measured(rows, Members.of(labels, k, rows.threads, some.rows), centers).cost
 
     def tried(pull: float) -> float:
         count = int(np.searchsorted(some.firsts, len(some.rows) // _TRIED, "right"))
@@ -137,26 +140,37 @@ def _seed_rows(
     rows: DenseRows, members: Members, distances: Floats, shares: Counts, rng: np.random.Generator
 ) -> Labels:
     """From each cluster that is split, its share of rows. Half of a row's odds come from its squared distance."""
-    shares = np.where(shares > 1, shares, 0)
-    seeds = np.empty(int(shares.sum()), np.int32)
-    _draw(members, rows.weights, distances, shares, rng.random(len(seeds)), seeds)
+    firsts = np.append(0, np.cumsum(shares * (shares > 1)))
+    seeds, chances = np.empty(firsts[-1], np.int32), rng.random(firsts[-1])
+    draw = partial(_draw, members, rows.weights, distances, firsts, chances, seeds)
+    members.over_clusters(draw, _DRAWING_WORK, rows.threads)
     return seeds
 
 
 @kernel
-def _draw(members: Members, weights: Floats, distances: Floats, shares: Counts, chances: Floats, seeds: Labels) -> None:
-    """Cut each cluster's odds into equal spans, and draw one row from each."""
-    drawn = 0
-    for cluster in range(len(shares)):
+def _draw(
+    members: Members,
+    weights: Floats,
+    distances: Floats,
+    firsts: Counts,
+    chances: Floats,
+    seeds: Labels,
+    low: int,
+    high: int,
+) -> None:
+    """Cut each cluster's odds into equal spans, and draw one row from each. `firsts` says where its seeds start."""
+    for cluster in range(low, high):
         first, last, mass, cost = members.firsts[cluster], members.firsts[cluster + 1] - 1, 0.0, 0.0
         for place in range(first, last + 1):
             row = element(members.rows, place)
             weight = weight_of(weights, row)
             mass, cost = mass + weight, cost + weight * element(distances, row)
         place, passed, by_mass, by_cost = first - 1, 0.0, 0.5 / mass, 0.5 / cost if cost > 0 else 0.0
-        for span in range(shares[cluster]):
-            while place < last and (place < first or passed * shares[cluster] <= span + chances[drawn]):
+        share = firsts[cluster + 1] - firsts[cluster]
+        for span in range(share):
+            drawn = firsts[cluster] + span
+            while place < last and (place < first or passed * share <= span + chances[drawn]):
                 place += 1
                 row = element(members.rows, place)
                 passed += weight_of(weights, row) * (by_mass + by_cost * element(distances, row))
-            seeds[drawn], drawn = members.rows[place], drawn + 1
+            seeds[drawn] = members.rows[place]

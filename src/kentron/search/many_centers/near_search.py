@@ -8,8 +8,9 @@ from kentron.arrays import Floats, Labels
 from kentron.engine.vectors.layout import pad_columns
 from kentron.rows.storage.dense import DenseRows
 from kentron.search.many_centers.candidates import Choices, best_offers
-from kentron.search.many_centers.clusters import Clusters, Members, move_rows
+from kentron.search.many_centers.clusters import Clusters, move_rows
 from kentron.search.many_centers.levels import Grouping, grouping_of, grown, whole
+from kentron.search.many_centers.members import Members
 from kentron.search.many_centers.neighbors import near_centers
 from kentron.search.many_centers.recipe import Recipe
 from kentron.search.many_centers.relocation import Alternatives, relocated
@@ -116,5 +117,5 @@ class _Search:
         offers = best_offers(self._rows.source, members, choices, self._rows.threads)
         losses = move_rows(self._rows, members, offers, clusters, labels)
         self._others = Alternatives(near, members.rows, offers.rivals, losses)
-        self.grouping = self.grouping._replace(members=Members.of(labels, k))
+        self.grouping = self.grouping._replace(members=Members.of(labels, k, self._rows.threads))
         self.steps_taken += 1

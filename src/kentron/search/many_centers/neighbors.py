@@ -5,8 +5,9 @@ import numpy as np
 from kentron.arrays import Counts, Floats, Labels
 from kentron.rows.storage.dense import DenseRows
 from kentron.search.many_centers.candidates import Choices, best_offers
-from kentron.search.many_centers.clusters import Clusters, Members
+from kentron.search.many_centers.clusters import Clusters
 from kentron.search.many_centers.levels import Grouping, grown, whole
+from kentron.search.many_centers.members import Members
 
 # `python -m benchmarks.many_centers` shows what these cost and gain.
 _CENTERS_A_GROUP, _MOST_GROUPS = 256, 2048

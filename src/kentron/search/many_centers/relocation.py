@@ -5,14 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
+from kentron.engine.measures import row_costs
+from kentron.engine.source import source_of
+from kentron.engine.threads import map_on_threads
 from kentron.rows.storage.dense import DenseRows
-from kentron.search.many_centers.clusters import Members, measured
+from kentron.search.many_centers.clusters import measured
 from kentron.search.many_centers.levels import Grouping, grouping_of, split
+from kentron.search.many_centers.members import Members
 
 # `python -m benchmarks.many_centers` shows what these cost and gain.
 _MOST_MOVED = 1 / 8  # Of the centers.
 _NEIGHBORS = 4
 _HOPE = 0.36  # The share of a cluster's cost that its split may be hoped to gain.
+_CELLS_AT_ONCE, _ROW_OVERHEAD = 1 << 21, 24  # A thread copies rows out of this many cells at a time.
 
 
 class Alternatives(NamedTuple):
@@ -43,7 +48,7 @@ def relocated(
     shares = np.ones(len(losses), np.int64)
     shares[dear] = 2
     parts, firsts = split(rows, grouping, shares, rng), dear + np.arange(len(dear))
-    halves = measured(rows, Members.of(parts.labels, len(parts.centers), parts.rows), parts.centers)
+    halves = measured(rows, Members.of(parts.labels, len(parts.centers), rows.threads, parts.rows), parts.centers)
     gains = claims[dear] - halves.costs()[firsts] - halves.costs()[firsts + 1]
     best = np.argsort(-gains, kind="stable")
     if not len(cheap := _covered(cheap, losses, gains[best], cover)):
@@ -84,14 +89,21 @@ def _dissolved(
 
     A row goes to its second choice or, where that is given up too, to the nearest cluster that stays.
     """
-    clusters, labels, gone = grouping.clusters, grouping.labels.copy(), np.zeros(len(others.near), bool)
+    clusters, labels, gone = grouping.clusters, grouping.labels, np.zeros(len(others.near), bool)
     gone[given_up] = True
     heirs = others.near[np.arange(len(gone)), gone[others.near].argmin(axis=1)]
-    places = np.flatnonzero(gone[labels[others.rows]])
-    homeless, rivals = others.rows[places], others.rivals[places]
-    labels[homeless] = homes = np.where(gone[rivals], heirs[labels[homeless]], rivals)
+
+    def rehoused(first: int) -> tuple[Labels, Labels, Floats]:
+        listed = others.rows[first : first + at_once]
+        places = np.flatnonzero(gone.take(labels.take(listed)))
+        homeless, rivals = listed[places], others.rivals[first + places]
+        homes, taken = np.where(gone[rivals], heirs[labels[homeless]], rivals), rows.take(homeless)
+        return homeless, homes, row_costs(source_of(taken.values), clusters.means, homes, threads=1)
+
+    at_once = max(_CELLS_AT_ONCE // (rows.n_columns + _ROW_OVERHEAD), 1)
+    parts = map_on_threads(rehoused, range(0, rows.n_rows, at_once), rows.threads)
+    homeless, homes, prices = map(np.concatenate, zip(*parts, strict=True))
     weights = rows.weights[homeless] if len(rows.weights) else 1.0
-    prices = rows.distances_to_own(clusters.means[:, : rows.n_columns], labels)[homeless]
     factors, fees = clusters.tariff()
     prices = np.where(gone[homes], np.inf, weights * (prices * factors[homes] + fees[homes]))
-    return homeless, homes, np.bincount(grouping.labels[homeless], prices, len(gone)) - clusters.costs()
+    return homeless, homes, np.bincount(labels[homeless], prices, len(gone)) - clusters.costs()
