@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from kentron.engine.vectors.layout import pad_columns
 from kentron.rows import as_rows
 from kentron.search.many_centers.candidates import Choices, best_offers
-from kentron.search.many_centers.clusters import move_rows
 from kentron.search.many_centers.levels import grouping_of, grown, whole
 from kentron.search.many_centers.members import Members
+from kentron.search.many_centers.moves import move_rows
 from kentron.search.many_centers.neighbors import near_centers
 from kentron.search.many_centers.recipe import Recipe, searched_rows
 from tests import naive

@@ -30,7 +30,7 @@ from kentron.engine.vectors.lanes import (
     where,
 )
 from kentron.engine.vectors.layout import CACHE_LINE, LANES, aligned, padded
-from kentron.search.many_centers.clusters import Clusters, Offers
+from kentron.search.many_centers.clusters import Clusters
 from kentron.search.many_centers.members import Members
 
 _WIDTH = max(TILE // 2, 16)  # Rows across the lanes. Half a tile wastes less on a small cluster.
@@ -47,6 +47,14 @@ class Choices(NamedTuple):
     centers: Floats
     factors: Floats  # By center.
     fees: Floats
+
+
+class Offers(NamedTuple):
+    """By place: the best of the clusters that each row was offered."""
+
+    rivals: Labels
+    prices: Floats  # What a unit of the row's weight would cost there.
+    distances: Floats  # Squared, from the row to the center of its own cluster.
 
 
 class _Scratch(NamedTuple):

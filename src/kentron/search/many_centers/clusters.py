@@ -1,10 +1,10 @@
-"""Each cluster's mean, mass and cost, and Hartigan's moves between them."""
+"""Each cluster's mean, mass and cost, and what a row adds to them."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kentron.arrays import Counts, Floats, Labels
+from kentron.arrays import Counts, Floats
 from kentron.engine.compiling import inlined, kernel
 from kentron.engine.source import Source, prefetch_cell, read_lanes, rows_ahead, weight_of
 from kentron.engine.vectors.across import total
@@ -14,10 +14,7 @@ from kentron.rows.compatibility import Trait
 from kentron.rows.storage.dense import DenseRows
 from kentron.search.many_centers.members import Members
 
-_LEAST_LEFT = 0.01  # Of its mass, that a cluster must keep when a row leaves. Less would magnify the mean's rounding.
 _SHARP, _MOST_REPEATS = 1e-3, 4
-_MOVES_A_CALL = 1 << 18  # Ctrl-C is answered between calls.
-_LISTING_WORK = 10  # For each row, from `python -m benchmarks.threads`.
 
 
 class Clusters(NamedTuple):
@@ -74,14 +71,15 @@ _one_cost_on_sphere = inlined(_cost_on_sphere)
 
 
 @inlined
-def _added_squares(clusters: Clusters, cluster: int, weight: float, distance: float) -> float:
+def added_squares(clusters: Clusters, cluster: int, weight: float, distance: float) -> float:
     """By a row that joins, or with a negative weight leaves."""
-    return weight * distance / (1 + weight / element(clusters.masses, cluster))
+    mass = element(clusters.masses, cluster)
+    return weight * distance * (mass / (mass + weight))
 
 
 @inlined
-def _added_cost(clusters: Clusters, cluster: int, weight: float, distance: float) -> float:
-    added = _added_squares(clusters, cluster, weight, distance)
+def added_cost(clusters: Clusters, cluster: int, weight: float, distance: float) -> float:
+    added = added_squares(clusters, cluster, weight, distance)
     if not clusters.on_sphere:
         return added
     squares, mass = element(clusters.squares, cluster), element(clusters.masses, cluster)
@@ -93,9 +91,9 @@ def measured(rows: DenseRows, members: Members, centers: Floats, distances: Floa
 
     `distances` gets each row's squared distance from its center, before that moves.
     """
-    clusters = Clusters(
-        centers, np.zeros(len(centers)), np.zeros(len(centers)), members.sizes(), Trait.COSINE in rows.traits
-    )
+    masses, squares, sizes = aligned(len(centers)), aligned(len(centers)), aligned(len(centers), np.int64)
+    np.subtract(members.firsts[1:], members.firsts[:-1], out=sizes)
+    clusters = Clusters(centers, masses, squares, sizes, Trait.COSINE in rows.traits)
     noted = np.empty(0) if distances is None else distances
 
     def task(low: int, high: int) -> None:
@@ -155,108 +153,3 @@ def _measure_one(
         shift = fma(step, step, shift)
     clusters.masses[cluster], clusters.squares[cluster] = mass, max(cost - mass * total(shift), 0.0)
     return clusters.squares[cluster] < _SHARP * cost
-
-
-class Offers(NamedTuple):
-    """By place: the best of the clusters that each row was offered."""
-
-    rivals: Labels
-    prices: Floats  # What a unit of the row's weight would cost there.
-    distances: Floats  # Squared, from the row to the center of its own cluster.
-
-
-def move_rows(rows: DenseRows, members: Members, offers: Offers, clusters: Clusters, labels: Labels) -> Floats:
-    """Move each row to its rival if that lowers the cost by now. Returns what it would cost to give up each cluster.
-
-    The rows move one by one, because the size factors in Hartigan's rule overshoot when all move at once.
-    """
-    places, losses = np.empty(len(members.rows), np.int32), -clusters.costs()
-
-    def movers_of(low: int, high: int) -> Labels:
-        end = _list_movers(rows.weights, members, offers, clusters, places, losses, low, high)
-        return places[members.firsts[low] : end]
-
-    movers = np.concatenate(members.over_clusters(movers_of, _LISTING_WORK, rows.threads))
-    gaps = aligned(2 * clusters.means.shape[1])
-    for first in range(0, len(movers), _MOVES_A_CALL):
-        some = movers[first : first + _MOVES_A_CALL]
-        _move(rows.source, rows.weights, members.rows, offers.rivals, some, clusters, labels, gaps)
-    return losses
-
-
-@kernel
-def _list_movers(
-    weights: Floats,
-    members: Members,
-    offers: Offers,
-    clusters: Clusters,
-    places: Labels,
-    losses: Floats,
-    low: int,
-    high: int,
-) -> int:
-    """Each run of clusters lists its movers from its own first place on. Returns where that list ends."""
-    count = members.firsts[low]
-    for cluster in range(low, high):
-        loss = 0.0
-        for place in range(members.firsts[cluster], members.firsts[cluster + 1]):
-            weight = weight_of(weights, element(members.rows, place))
-            price = element(offers.prices, place)
-            loss += weight * abs(price)  # A far row's price may have overflowed either way.
-            store_one(places, count, place)
-            count += weight * price < -_added_cost(clusters, cluster, -weight, element(offers.distances, place))
-        losses[cluster] += loss
-    return count
-
-
-@kernel
-def _move(
-    source: Source,
-    weights: Floats,
-    rows: Labels,
-    rivals: Labels,
-    places: Labels,
-    clusters: Clusters,
-    labels: Labels,
-    gaps: Floats,
-) -> None:
-    means, masses, width, ahead = clusters.means, clusters.masses, clusters.means.shape[1], 2 * rows_ahead(source)
-    for turn in range(len(places)):
-        place, later = element(places, turn), element(rows, element(places, min(turn + ahead, len(places) - 1)))
-        row, new = element(rows, place), element(rivals, place)
-        old, weight = element(labels, row), weight_of(weights, row)
-        if not weight < (1 - _LEAST_LEFT) * element(masses, old) or new == old:
-            continue
-        from_old = from_new = spread(0.0, LANES)
-        for column in range(0, width, LANES):
-            prefetch_cell(source, later, column)
-            values = read_lanes(source, row, column)
-            here, there = (
-                values - load(means, old * width + column, LANES),
-                values - load(means, new * width + column, LANES),
-            )
-            store(gaps, 2 * column, here)
-            store(gaps, 2 * column + LANES, there)
-            from_old, from_new = fma(here, here, from_old), fma(there, there, from_new)
-        saved = -_added_cost(clusters, old, -weight, total(from_old))
-        if _added_cost(clusters, new, weight, total(from_new)) < saved * (1 - 1e-12):
-            _shift(clusters, old, -weight, total(from_old), gaps, 0)
-            _shift(clusters, new, weight, total(from_new), gaps, LANES)
-            store_one(labels, row, new)
-
-
-@inlined
-def _shift(clusters: Clusters, cluster: int, weight: float, distance: float, gaps: Floats, offset: int) -> None:
-    """Add a row to a cluster, or with a negative weight take it out."""
-    mass, width = element(clusters.masses, cluster) + weight, clusters.means.shape[1]
-    for column in range(0, width, LANES):
-        at = cluster * width + column
-        store(
-            clusters.means,
-            at,
-            fma(load(gaps, 2 * column + offset, LANES), weight / mass, load(clusters.means, at, LANES)),
-        )
-    squares = element(clusters.squares, cluster) + _added_squares(clusters, cluster, weight, distance)
-    store_one(clusters.squares, cluster, max(squares, 0.0))
-    store_one(clusters.masses, cluster, mass)
-    store_one(clusters.sizes, cluster, element(clusters.sizes, cluster) + (1 if weight > 0 else -1))

@@ -10,7 +10,7 @@ from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.compiling import kernel
 from kentron.engine.source import Source, read_lanes, weight_of
 from kentron.engine.vectors.lanes import element, fma, load, store
-from kentron.engine.vectors.layout import LANES, pad_columns
+from kentron.engine.vectors.layout import LANES, aligned, pad_columns
 from kentron.rows.compatibility import Trait
 from kentron.rows.storage.dense import DenseRows
 from kentron.search.many_centers.candidates import Choices, best_offers
@@ -103,7 +103,7 @@ def split(rows: DenseRows, grouping: Grouping, shares: Counts, rng: np.random.Ge
     """Split each cluster into its share of parts, by a few of Lloyd's steps on some of its rows and one on all."""
     parents, stops, members = grouping.clusters, np.cumsum(shares), grouping.members.only(shares > 1)
     k, seeds = int(stops[-1]), _seed_rows(rows, members, grouping.distances, shares, rng)
-    centers, numbers = np.empty((k, parents.means.shape[1])), np.arange(k, dtype=np.int32)
+    centers, numbers = aligned((k, parents.means.shape[1])), np.arange(k, dtype=np.int32)
     choices = Choices(parents, np.arange(len(shares)), stops - shares, stops, numbers, centers, np.ones(k), np.zeros(k))
     some = members.every(max(1, len(members.rows) // max(_ROWS_A_PART * len(seeds), _FEWEST_ROWS)))
 

@@ -8,9 +8,10 @@ from kentron.arrays import Floats, Labels
 from kentron.engine.vectors.layout import pad_columns
 from kentron.rows.storage.dense import DenseRows
 from kentron.search.many_centers.candidates import Choices, best_offers
-from kentron.search.many_centers.clusters import Clusters, move_rows
+from kentron.search.many_centers.clusters import Clusters
 from kentron.search.many_centers.levels import Grouping, grouping_of, grown, whole
 from kentron.search.many_centers.members import Members
+from kentron.search.many_centers.moves import move_rows
 from kentron.search.many_centers.neighbors import near_centers
 from kentron.search.many_centers.recipe import Recipe
 from kentron.search.many_centers.relocation import Alternatives, relocated
