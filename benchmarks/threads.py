@@ -1,6 +1,6 @@
 """How fits scale with the threads, beside scikit-learn, and whether their bits stay the same.
 
-python -m benchmarks.threads [iterations] [default] [choose_k] [--threads 1,2,4,8,16] [--alone]
+python -m benchmarks.threads [iterations] [default] [fast] [choose_k] [--threads 1,2,4,8,16] [--alone]
 """
 
 import argparse
@@ -27,8 +27,14 @@ SHAPES = {
         ("mixed", 500_000, 128, 512),
         ("mixed", 200_000, 768, 256),
     ],
-    "default": [("mixed", 10_000_000, 4, 16), ("mixed", 1_000_000, 32, 32), ("blobs", 500_000, 128, 512)],
-    "choose_k": [("blobs", 2_000_000, 8, 30)],
+    "default": [
+        ("mixed", 10_000_000, 4, 16),
+        ("mixed", 1_000_000, 32, 32),
+        ("blobs", 500_000, 128, 512),
+        ("mixed", 2_000_000, 8, 256),
+    ],
+    "fast": [("mixed", 1_000_000, 96, 4096)],
+    "choose_k": [("blobs", 2_000_000, 8, 30), ("blobs", 20_000_000, 8, 6)],
 }
 TURNS, TURNS_END_AFTER = 3, 0.7  # Seconds.
 
@@ -36,7 +42,8 @@ TURNS, TURNS_END_AFTER = 3, 0.7  # Seconds.
 def centers_by(library: object, task: str, values: np.ndarray, k: int) -> np.ndarray:
     if task == "choose_k":
         return np.vstack(kentron.choose_k(values).centers)
-    options = {"init": values[:k], "n_init": 1, "max_iter": ITERATIONS, "tol": 0} if task == "iterations" else {}
+    from_start = {"init": values[:k], "n_init": 1, "max_iter": ITERATIONS, "tol": 0}
+    options = {"iterations": from_start, "default": {}, "fast": {"algorithm": "fast"}}[task]
     return library.KMeans(k, random_state=0, **options).fit(values).cluster_centers_
 
 

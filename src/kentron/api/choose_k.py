@@ -78,7 +78,8 @@ def _numbers(X: Any) -> Floats:
     try:
         values = with_masks(X)
         plain_array(np.ma.getdata(values), "The data")
-        return np.asarray(np.ma.filled(values.astype(np.float64, copy=False), np.nan))
+        dtype = np.float32 if values.dtype == np.float32 else np.float64  # A large array is not copied.
+        return np.asarray(np.ma.filled(values.astype(dtype, copy=False), np.nan))
     except InputError:
         raise
     except (TypeError, ValueError) as error:

@@ -19,6 +19,7 @@ _NO_FLOATS = np.empty(0)
 # `python -m benchmarks.speed` shows the effect of these.
 _TABLE_ROWS, _TABLE_CENTERS = 32, 16
 _PART_CELLS, _MOST_PARTS = 2**16, 256
+_WIDE = 64  # Columns.
 
 
 def _part_length(source: Source, at_least: int) -> int:
@@ -75,7 +76,8 @@ def cluster_costs(
     source: Source, weights: Floats, centers: Floats, labels: Labels, threads: int
 ) -> tuple[Counts, Floats]:
     """Each cluster's row count and weighted sum of squared distances. The centers are padded."""
-    length = _part_length(source, 32 * len(centers))
+    # Each part has a vector for every cluster, which weighs less beside wide rows.
+    length = _part_length(source, (32 if source.n_columns < _WIDE else 8) * len(centers))
     sizes = np.zeros((-(-source.n_rows // length), len(centers)), np.int64)
     costs = aligned((*sizes.shape, LANES))
 

@@ -34,8 +34,9 @@ class TopRows:
         entrants = np.flatnonzero(keys > bar) if bar else _highest(keys, self.count)
         return self.merged(TopRows(self.count, entrants + first_row, keys.take(entrants)))
 
-    def merged(self, later: "TopRows") -> "TopRows":
-        rows, keys = np.concatenate([self.rows, later.rows]), np.concatenate([self.keys, later.keys])
+    def merged(self, *later: "TopRows") -> "TopRows":
+        rows = np.concatenate([each.rows for each in (self, *later)])
+        keys = np.concatenate([each.keys for each in (self, *later)])
         kept = _highest(keys, self.count)
         return replace(self, rows=rows.take(kept), keys=keys.take(kept))
 

@@ -200,6 +200,15 @@ def drawn_rows(rows: Rows, k: int, size: int, rng: np.random.Generator) -> Weigh
     return rows.sample(size, centers, importance, rng)
 
 
+def coreset(rows: Rows, size: int, rng: np.random.Generator) -> WeightedRows:
+    """As `drawn_rows`, but with odds by the distance from the mean alone (Bachem, Lucic and Krause, 2018)."""
+    if rows.n_rows <= size:
+        return rows.spaced(size)
+    spread = rows.plain.spread
+    typical = spread.variance * rows.n_columns or 1.0
+    return rows.sample(size, spread.mean[np.newaxis], lambda labels, squares: 1 + squares / typical, rng)
+
+
 def _dense_and_copy(whole: Rows, drawn: WeightedRows) -> tuple[DenseRows, Float32Copy]:
     values, weights = drawn.values, drawn.weights
     if not weights.all():

@@ -122,7 +122,8 @@ class Comparison:
         cut_short = k >= (compared or self.tried) and k < sweep.distinct_rows
         if (wanted := min(max(compared, drawn, k), sweep.distinct_rows)) > self.tried:
             sweep.extend(wanted, self._progress)
-        cells = int(np.count_nonzero(~np.isnan(dense(self._rows).values)))
+        values = dense(self._rows).values
+        cells = values.size - (int(np.isnan(values).sum()) if Trait.BLANKS in self._rows.traits else 0)
         scores = classic_scores(sweep.points, complete, self._rows.n_rows, cells, np.random.default_rng(self._seed))
         if gap:
             scores |= gap_scores(complete, self.tried, self._seed, self._progress)

@@ -88,19 +88,6 @@ def drawn(count: int, most: int, rng: np.random.Generator) -> Counts:
     return np.arange(count) if count <= most else np.sort(rng.choice(count, most, replace=False))
 
 
-def weighted_draw(squared_distances: Floats, weights: Floats | None, rng: np.random.Generator) -> tuple[Counts, Floats]:
-    """Places and weights of rows that stand for all rows, given each row's squared distance from the mean.
-
-    Far rows are drawn more often and weigh less, so that the few rows which dominate the cost are not missed
-    (the lightweight coreset of Bachem, Lucic and Krause, 2018).
-    """
-    given = 1.0 if weights is None else weights
-    odds = given * (squared_distances / (np.average(squared_distances, weights=weights) or 1) + 1)
-    chances = np.minimum(odds * (SAMPLE_ROWS / odds.sum()), 1)
-    places = np.flatnonzero(rng.random(len(chances)) < chances)
-    return places, (1.0 if weights is None else weights[places]) / chances[places]
-
-
 def distinct_places(values: Floats) -> Counts:
     """The place of each distinct row's first copy. Blanks equal blanks."""
     canonical = np.ascontiguousarray(np.where(np.isnan(values), np.inf, values + 0.0))

@@ -9,7 +9,8 @@ from kentron.engine.threads import in_turns
 from kentron.errors import InputError
 from kentron.rows import Rows
 from kentron.search import Fit, Progress, Settings, fit
-from kentron.selection.samples import SAMPLE_ROWS, dense, distinct_places, rows_like, weighted_draw, weights_of
+from kentron.search.sample import coreset
+from kentron.selection.samples import SAMPLE_ROWS, dense, distinct_places, rows_like, weights_of
 
 FULL_EFFORT_UP_TO = 15  # Trades the time of `benchmarks.choosing_k time` against the record of `public`.
 ROUGH_ITERATIONS = 20
@@ -35,11 +36,8 @@ class Sweep:
         if not whole.wcss < LARGEST_COST:
             raise InputError("The values are too large to square. Divide them by a constant.")
         self._all_weights = weights_of(rows)
-        places, self._weights = np.arange(rows.n_rows), self._all_weights
-        if rows.n_rows > SAMPLE_ROWS:
-            distances = rows.distances_to_own(whole.centers, whole.labels)
-            places, self._weights = weighted_draw(distances, self._all_weights, np.random.default_rng(seed))
-        values = dense(rows).take(places).values
+        drawn = coreset(dense(rows), SAMPLE_ROWS, np.random.default_rng(seed))
+        values, self._weights = drawn.values, drawn.weights if rows.n_rows > SAMPLE_ROWS else self._all_weights
         self._fitted = rows_like(rows, values, self._weights)  # Threads take whole fits.
         self.distinct_rows = len(distinct_places(values if self._weights is None else values[self._weights > 0]))
         if self.distinct_rows < 2:
@@ -98,6 +96,6 @@ class Sweep:
         return self._point(np.vstack([last.centers, np.where(np.isnan(row), last.centers[labels[farthest]], row)]))
 
     def _point(self, centers: Floats) -> SweptFit:
-        cost, weights = dense(self._all).labelled(centers)[1], self._all_weights
-        sizes = cost.sizes if weights is None else np.bincount(self._all.nearest(centers), weights, len(centers))
+        (labels, cost), weights = dense(self._all).labelled(centers), self._all_weights
+        sizes = cost.sizes if weights is None else np.bincount(labels, weights, len(centers))
         return SweptFit(centers, sizes, self._all.objective.cost(float(cost.within_ss.sum())))

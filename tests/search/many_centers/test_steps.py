@@ -65,6 +65,34 @@ def test_moves_lower_the_cost_and_keep_the_clusters_true(n_columns):
     check_clusters(values, weights, grouping.labels, grouping.clusters)
 
 
+@pytest.mark.parametrize("threads", [1, 2, 7])
+def test_members_are_the_rows_in_stable_order_of_their_labels(threads):
+    labels = 2 * np.random.default_rng(0).integers(300, size=1_200_000, dtype=np.int32)  # Odd clusters are empty.
+    listed, order = np.arange(len(labels), dtype=np.int32) * 3, np.argsort(labels, kind="stable")
+    members = Members.of(labels, 602, threads)
+    assert_array_equal(members.rows, order)
+    assert_array_equal(members.sizes(), np.bincount(labels, minlength=602))
+    assert_array_equal(Members.of(labels, 602, threads, listed).rows, listed[order])
+
+
+def test_a_team_makes_the_moves_of_one_thread():
+    """Every row starts in a random cluster, so that all pairs of blocks have moves to make."""
+    rng = np.random.default_rng(0)
+    values, weights = rng.normal(size=(150_000, 5)), rng.uniform(0.5, 2, 150_000)
+    start, outcomes = rng.integers(300, size=len(values), dtype=np.int32), []
+    for threads in (1, 4):
+        rows = as_rows(values, weights, threads=threads)
+        grouping = grouping_of(rows, start.copy(), pad_columns(np.zeros((300, 5))))
+        offers = offers_among_all(rows, grouping)
+        offers.rivals[:], offers.prices[:] = np.roll(start, 1), 0
+        losses = move_rows(rows, grouping.members, offers, grouping.clusters, grouping.labels)
+        check_clusters(values, weights, grouping.labels, grouping.clusters)
+        outcomes.append((grouping.labels, grouping.clusters.means, losses))
+    assert (outcomes[0][0] != start).mean() > 0.3
+    for alone, together in zip(*outcomes, strict=True):
+        assert_array_equal(alone, together)
+
+
 def test_moves_on_the_sphere_lower_the_cosine_cost():
     rng = np.random.default_rng(0)
     rows = searched_rows(as_rows(rng.normal(size=(900, 30)), metric="cosine"), 40, Recipe(512, 1, 8, 1), rng)

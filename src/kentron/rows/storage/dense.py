@@ -27,7 +27,6 @@ from kentron.rows.tally import Tally, tally_of
 # `python -m benchmarks.speed` shows the effect of these.
 _BLOCK_ROWS, _FRAME_ROWS, _NARROW_FRAME_ROWS = 1 << 17, 255, 31
 _NUMPY_WORK = 10  # For each row, of a few NumPy calls.
-_SAMPLED_AT_ONCE = 1 << 16  # Rows, for each thread.
 # Beyond so many columns, a copy costs less than fetching single rows cell by cell. For a large table, memory counts.
 _MOST_SCATTERED_COLUMNS, _MOST_IN_A_LARGE_TABLE, _LARGE_TABLE_BYTES = 10, 64, 1 << 28
 _FEW_ROWS = 4  # Measuring these costs less than getting the centers ready for a screen.
@@ -123,7 +122,8 @@ class DenseRows(Rows):
             tiny = self.n_rows * len(codebook.centers) * (self.n_columns + 16) < _TINY_JOB
             frame = plain_frame(self.n_columns) if tiny else self.frame
             labels = codebook.label(self.source, frame, self.threads, progress)
-        if labels.min() == NO_LABEL:
+        lowest = over_ranges(lambda start, stop: labels[start:stop].min(), len(labels), len(labels) / 2, self.threads)
+        if min(lowest) == NO_LABEL:
             self._refuse_unusable_values()
             raise InputError(NO_NEAREST)
         return labels
@@ -152,34 +152,28 @@ class DenseRows(Rows):
 
     def sample(self, count: int, centers: Floats, importance: Importance, rng: np.random.Generator) -> WeightedRows:
         """Priority sampling (Duffield, Lund and Thorup), which is sure to take every row of outstanding importance."""
-        top_rows, span = TopRows.none(count + 1), _SAMPLED_AT_ONCE * self.threads
-        for first in range(0, self.n_rows, span):
-            keys = self._part(slice(first, first + span)).priorities(centers, importance, rng, first)
-            top_rows = top_rows.joined_by(keys, first)
+
+        def top_of(start: int, stop: int) -> TopRows:
+            top_rows = TopRows.none(count + 1)
+            for first in range(start, stop, _BLOCK_ROWS):
+                block = self._part(slice(first, min(first + _BLOCK_ROWS, stop)), threads=1)
+                top_rows = top_rows.joined_by(block.priorities(centers, importance, rng, first), first)
+            return top_rows
+
+        work = self.n_rows * (self.n_columns + _NUMPY_WORK)
+        top_rows = TopRows.merged(*over_ranges(top_of, self.n_rows, work, self.threads, one_each=True))
         skipped(rng, self.n_rows)
         return top_rows.sample(self.take, lambda taken: DenseRows.of(taken, self.threads).odds(centers, importance))
 
     def priorities(self, centers: Floats, importance: Importance, rng: np.random.Generator, first_row: int) -> Floats:
         """A row's random number goes by its place in the whole, so a sample depends on neither blocks nor threads."""
-        keys = self.odds(centers, importance)
-
-        def task(start: int, stop: int) -> None:
-            keys[start:stop] /= 1 - skipped(deepcopy(rng), first_row + start).random(stop - start)
-
-        over_ranges(task, self.n_rows, _NUMPY_WORK * self.n_rows, self.threads, one_each=True)
-        return keys
+        return self.odds(centers, importance) / (1 - skipped(deepcopy(rng), first_row).random(self.n_rows))
 
     def odds(self, centers: Floats, importance: Importance) -> Floats:
         """How much a sample needs each row."""
         labels = self.nearest(centers)
-        odds = row_costs(self.source, self.pad_columns(centers), labels, self.threads)
-
-        def task(start: int, stop: int) -> None:
-            needed = importance(labels[start:stop], odds[start:stop])
-            odds[start:stop] = needed * self.weights[start:stop] if len(self.weights) else needed
-
-        over_ranges(task, self.n_rows, _NUMPY_WORK * self.n_rows, self.threads, one_each=True)
-        return odds
+        needed = importance(labels, row_costs(self.source, self.pad_columns(centers), labels, self.threads))
+        return needed * self.weights if len(self.weights) else needed
 
     def largest(self) -> float:
         return max(-float(np.nanmin(self.values, initial=0)), float(np.nanmax(self.values, initial=0)))

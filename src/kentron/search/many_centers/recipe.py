@@ -9,7 +9,7 @@ import numpy as np
 from kentron.rows.compatibility import Trait
 from kentron.rows.protocol import Rows
 from kentron.rows.storage.dense import DenseRows
-from kentron.search.sample import ROWS_A_CENTER
+from kentron.search.sample import ROWS_A_CENTER, coreset
 
 # `python -m benchmarks.many_centers` shows what these cost and gain.
 _FAST_ROWS, _ROWS = 512, 2048  # For each center.
@@ -58,20 +58,12 @@ def searched_rows(rows: Rows, k: int, recipe: Recipe, rng: np.random.Generator) 
 
 
 def _in_memory(rows: Rows, k: int, recipe: Recipe, rng: np.random.Generator) -> DenseRows:
-    """The rows of positive weight, or a sample of them.
-
-    A row's odds rise with its squared distance from the mean (a lightweight coreset, after Bachem, Lucic and Krause).
-    """
+    """The rows of positive weight, or a sample of them."""
     plain, size = rows.plain, max(recipe.rows_a_center * k, _FEWEST_ROWS)
     if isinstance(plain, DenseRows) and rows.n_rows <= _WORTH_SAMPLING * size and plain.weights.all():
         return plain.row_by_row
     if Trait.BLOCKS in rows.traits:
         size = min(size, _MOST_CELLS_OF_BLOCKS / rows.n_columns)
-    size, spread = int(max(size, ROWS_A_CENTER * k)), plain.spread
-    typical = spread.variance * rows.n_columns or 1.0
-    if rows.n_rows <= size:
-        drawn = rows.spaced(size)
-    else:
-        drawn = rows.sample(size, spread.mean[np.newaxis], lambda labels, squares: 1 + squares / typical, rng)
+    drawn = coreset(rows, int(max(size, ROWS_A_CENTER * k)), rng)
     kept = slice(None) if drawn.weights.all() else drawn.weights > 0
     return DenseRows(drawn.values[kept], np.array(drawn.weights[kept]), blanks=False, threads=rows.threads)
