@@ -166,8 +166,8 @@ def default(options: argparse.Namespace) -> None:
             plain = KMeans(k, random_state=0, algorithm="lloyd").fit(values).inertia_
             seconds = min(timed(partial(model.fit, values))[0] for _ in range(2))
             busy, host = busy_share(partial(model.fit, values), seconds), values.cpu().numpy()
-            KMeans(k, random_state=0, max_iter=2).fit(host[: 8 * k])  # This compiles.
-            cpu_seconds, cpu = timed(partial(KMeans(k, random_state=0).fit, host))
+            cpu = KMeans(k, random_state=0)
+            cpu_seconds = min(timed(partial(cpu.fit, host))[0] for _ in range(2))  # The first compiles.
             costs = " | ".join(f"{cost / cpu.inertia_ - 1:+.2%}" for cost in (model.inertia_, plain))
             times = f"{seconds:.2f} | {busy:.0%} | {cpu_seconds:.2f}"
             print(f"| {kind}, {n_rows:,} x {n_columns} | {k:,} | {times} | {costs} |")
