@@ -52,7 +52,8 @@ def test_a_start_that_the_page_could_not_open_on_is_refused(options, cause):
 def test_the_server_answers_until_one_ctrl_c(call):
     script = (
         "import asyncio, contextlib, signal, webbrowser, kentron\n"
-        "signal.signal(signal.SIGINT, signal.default_int_handler); webbrowser.open = bool\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "webbrowser.open = lambda url: print(url, flush=True)\n"
         "def serve(): kentron.explore(example='nine-values'); print('stopped')\n"
         "async def inside_a_loop(): serve()\n"
         f"with contextlib.suppress(KeyboardInterrupt): {call}"
@@ -60,7 +61,11 @@ def test_the_server_answers_until_one_ctrl_c(call):
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as process:
         try:
             url = process.stdout.readline().split()[4]
-            assert "K-means, step by step" in httpx.get(url, trust_env=False, timeout=30).text
+            opened = process.stdout.readline().strip()
+            with httpx.Client(trust_env=False, timeout=30, follow_redirects=True) as client:
+                page = client.get(opened)
+                assert (page.url, "K-means, step by step" in page.text) == (url, True)
+                assert client.get(opened).status_code == 403, "Other accounts can read a browser's command line."
             process.send_signal(signal.SIGINT)
             assert process.communicate(timeout=30)[0] == "stopped\n"
         finally:

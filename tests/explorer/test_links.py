@@ -1,6 +1,7 @@
 """Any state of the page is an address, and the flags of `kentron explore` choose where it opens."""
 
 import json
+from urllib.parse import urljoin
 
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
@@ -58,6 +59,18 @@ def test_the_button_copies_a_link_that_holds_dragged_centers_and_added_points(vi
     state, link = learner.state, learner.page.evaluate("navigator.clipboard.readText()")
     assert (len(learner.points), learner.centers[0, 0] > 2) == (25, True)
     assert visit(link).wait().state == state
+
+
+def test_a_link_of_another_run_is_refused_until_the_browser_has_opened_this_one(browser, served_examples):
+    link = urljoin(served_examples, "/another-token/#data=rings&step=1")
+    with browser.new_page() as page:
+        page.goto(link)
+        expect(page.get_by_text("Open the whole address")).to_be_visible()
+        page.goto(served_examples)
+        Learner(page).wait()
+        page.goto(link, wait_until="commit")
+        expect(page.get_by_label("Data set", exact=True)).to_have_value("rings")
+        assert Learner(page).wait().status.startswith("Iteration 1, assign.")
 
 
 def test_a_link_that_cannot_be_followed_says_why_and_leaves_a_working_page(visit, exported_examples):

@@ -30,6 +30,17 @@ def test_it_listens_on_loopback_and_refuses_other_host_names(client):
         assert client.post("/scene", json=GOOD, headers={"Host": host}).status_code == 400
 
 
+def test_it_refuses_every_request_without_the_whole_token(client):
+    token = client.base_url.path.strip("/")
+    assert len(token) >= 32
+    for start in ("/", f"/{token[:-1]}/", f"/{token}0/", f"/{'0' * len(token)}/", "/é/", "/%ff/"):
+        for method, path in [("GET", ""), ("POST", "scene"), ("POST", "best"), ("POST", "run")]:
+            response = client.request(method, client.base_url.join(start + path), json=GOOD)
+            assert response.status_code == 403
+            assert "Open the whole address" in response.text
+            assert token not in response.text
+
+
 @pytest.mark.parametrize("path", ["/static/main.js", "/index.html", "/pyproject.toml", "/%2e%2e/server.py"])
 def test_it_serves_no_file(client, path):
     assert client.get(path).status_code == 404
@@ -54,7 +65,8 @@ def test_a_port_in_use_gets_one_sentence(served_examples):
 def test_a_request_that_is_cut_short_logs_no_error(client, caplog):
     with socket.create_connection((client.base_url.host, client.base_url.port)) as connection:
         connection.sendall(
-            b"POST /run HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: 9\r\n\r\n{"
+            f"POST {client.base_url.path}run HTTP/1.1\r\nHost: localhost\r\n".encode()
+            + b"Content-Type: application/json\r\nContent-Length: 9\r\n\r\n{"
         )
     assert client.post("/run", json=GOOD).status_code == 200
     assert not [record for record in caplog.records if record.levelname == "ERROR"]

@@ -87,7 +87,7 @@ def serve(lesson: Lesson, port: int = 0, open_browser: bool = True) -> None:
     print(f"The explorer is at {server.url} (Ctrl-C stops it)", flush=True)
     if open_browser:
         # Opening a text-mode browser blocks until it quits, and it would wait for the server.
-        threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=[server.single_use_url], daemon=True).start()
     with suppress(KeyboardInterrupt):
         server.run()
 

@@ -1,4 +1,4 @@
-"""The local server: one page and three questions, on loopback only. It reads no file on request."""
+"""The local server: one page and three questions, on loopback and behind a token. It reads no file on request."""
 
 import os
 import socket
@@ -15,9 +15,10 @@ from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
-from starlette.routing import Route
+from starlette.routing import Mount, Route
 
 from kentron.errors import InputError
+from kentron.explorer.access import RequireToken, Secrets
 from kentron.explorer.lesson import Lesson
 from kentron.explorer.page import served_page
 from kentron.explorer.requests import MOST_REQUEST_BYTES, Fields, read_choice, read_fields, read_start, read_swaps
@@ -30,7 +31,9 @@ class LocalServer:
     """Listens from the moment it is made, so that a browser may be sent to `url` before `run` is called."""
 
     def __init__(self, lesson: Lesson, port: int = 0) -> None:
-        config = uvicorn.Config(application(lesson), log_config=None, log_level="warning", lifespan="off", ws="none")
+        secrets = Secrets()
+        app = application(lesson, secrets)
+        config = uvicorn.Config(app, log_config=None, log_level="warning", lifespan="off", ws="none")
         self._server = uvicorn.Server(config)
         try:
             self._socket = socket.create_server((_LOOPBACK, port))
@@ -39,7 +42,8 @@ class LocalServer:
             raise InputError(f"Cannot listen on port {port}: {cause}. Name another with --port.") from error
         # Connections inherit this. Without it, each answer's body waits 40 ms for its headers to be acknowledged.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.url = f"http://{_LOOPBACK}:{self._socket.getsockname()[1]}/"
+        origin = f"http://{_LOOPBACK}:{self._socket.getsockname()[1]}"
+        self.url, self.single_use_url = f"{origin}/{secrets.token}/", f"{origin}/{secrets.ticket}/"
 
     def run(self) -> None:
         """The server has a thread of its own, as the caller's may be running an event loop. Signals still stop it."""
@@ -57,7 +61,7 @@ class LocalServer:
         self._server.should_exit = True
 
 
-def application(lesson: Lesson) -> Starlette:
+def application(lesson: Lesson, secrets: Secrets) -> Starlette:
     datasets = {dataset.key: dataset for dataset in lesson.datasets}
     page = served_page(lesson)
     scene_for = lru_cache(maxsize=8)(Scene)
@@ -78,15 +82,16 @@ def application(lesson: Lesson) -> Starlette:
 
         return Route(path, endpoint, methods=["POST"])
 
+    routes = [
+        Route("/", show_page),
+        question("/scene", lambda scene, _: scene.describe()),
+        question("/best", lambda scene, _: scene.describe_best()),
+        question("/run", _run),
+    ]
+    # Another site could otherwise point its own name at 127.0.0.1, and be of one origin with the page.
+    own_host = Middleware(TrustedHostMiddleware, allowed_hosts=[_LOOPBACK, "localhost"])
     return Starlette(
-        routes=[
-            Route("/", show_page),
-            question("/scene", lambda scene, _: scene.describe()),
-            question("/best", lambda scene, _: scene.describe_best()),
-            question("/run", _run),
-        ],
-        # Another site could otherwise point its own name at 127.0.0.1 and read the user's table.
-        middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[_LOOPBACK, "localhost"])],
+        routes=[Mount(f"/{secrets.token}", routes=routes)], middleware=[own_host, Middleware(RequireToken, secrets)]
     )
 
 

@@ -47,6 +47,11 @@ function centersOf(run, points) {
 }
 
 function served() {
+  try {
+    localStorage.setItem("kentron-path", location.pathname);
+  } catch {
+    // Without storage, refused.html cannot take a link of another run on to this one.
+  }
   return {
     isLive: true,
     holds: () => true,
