@@ -125,6 +125,20 @@ def test_what_is_dropped_reaches_no_report_or_model_even_if_the_old_model_used_i
         assert not re.search(r"secret|\b987,?[67]", text)
 
 
+def test_what_a_fit_left_out_stays_out_even_after_a_month_without_it():
+    rows = customers([30, 20, 10], 0).assign(who=[f"secret{row}" for row in range(60)], age=np.arange(60) % 7 * 9.5)
+    rows = rows.assign(rank=rows["spend"].rank(), plan=["secret", "open"] * 30, **{"pay, net": 987_654 + rows.index})
+    first = kentron.cluster(rows, 3, drop="who,plan,pay, net", scale="z", model="1.json")
+    assert first.profile == {} and "rank" not in first.columns
+    kentron.cluster(rows[first.columns], start_from="1.json", model="2.json")
+    later = kentron.cluster(rows.rename(columns=str.upper).assign(new=rows["age"]), start_from="2.json")
+    later.report("r.xlsx")
+    with zipfile.ZipFile("r.xlsx") as book:
+        sheets = b"".join(map(book.read, book.namelist())).decode()
+    assert list(later.profile) == ["new"]
+    assert not re.search(r"secret|\b987,?[67]", later.summary() + later._repr_html_() + sheets)
+
+
 def test_from_keeps_the_weights():
     rows = customers([30, 20, 10], 0).assign(households=np.arange(60) % 3 + 1)
     kentron.cluster(rows, 3, weight="households", scale="z", model="weighted.json")
@@ -200,7 +214,7 @@ def test_drift_in_a_category():
 
 def test_a_model_without_a_baseline_still_serves(capsys):
     document = json.loads(Path("march.json").read_text())
-    later_fields = ("baseline", "own_names", "weight_column", "blank_codes")
+    later_fields = ("baseline", "own_names", "weight_column", "blank_codes", "dropped", "unused")
     Path("old.json").write_text(json.dumps({key: document[key] for key in document if key not in later_fields}))
     status, out, err = run(capsys, "predict", "old.json", "april.csv", "--json")
     assert (status, json.loads(out)["drift"]) == (0, None)

@@ -27,13 +27,18 @@ def prepare_from(table: Table, options: PrepareOptions, model: Model, source: st
     kept = [column.name for column in table.columns if column not in dropped]
     weight = None if options.weight is None else find_column(table, str(options.weight), "--weight").name
     name = options.name or _found(model.name_column, kept)
-    options = replace(options, name=name, weight=weight or _found(model.weight_column, kept))
+    weight = weight or _found(model.weight_column, kept)
+    others = [column.name for column in table.columns if column not in (*forming, *dropped)]
+    still_dropped, unused = _all_found(model.dropped, others), _all_found(model.unused, others)
+    options = replace(options, name=name, weight=weight, drop=(*options.drop, *still_dropped))
     if options.weight in [column.name for column in forming]:
         raise InputError(f"--weight names {quoted(options.weight)}, which {source} forms its groups on. Name another.")
     roles = assign_roles(table, options, forming)
     before = model.predict(table, each_row=False)
     preparation = replace(model.preparation, weight_column=options.weight)
     notes = [*before.notes, f"The columns, their scales and the starting centers are those of {source}."]
+    if still_dropped:
+        notes.append(f"Left out, as --drop named them for {source}: {quoted(still_dropped, 30)}.")
     if model.weight_column and not options.weight:
         notes.append(f"Each row counts once, as {quoted(model.weight_column)} is absent or dropped (see --weight).")
     return Prepared(
@@ -44,7 +49,7 @@ def prepare_from(table: Table, options: PrepareOptions, model: Model, source: st
         measurements=measurements_of(table, preparation),
         name=roles.name,
         categories=roles.categories,
-        describing=tuple(encoders_for(table, roles.describing, (), ())),
+        describing=tuple(encoders_for(table, [c for c in roles.describing if c.name not in unused], (), ())),
         free_text=tuple(column.name for column in roles.free_text),
         early_notes=(*notes, *counting_notes(table, preparation)),
         n_rows=sum(before.sizes),
@@ -65,3 +70,7 @@ def refit(prepared: Prepared, options: SearchOptions, progress: Progress | None 
 
 def _found(name: str | None, names: list[str]) -> str | None:
     return name and match_name(name, names)
+
+
+def _all_found(wanted: tuple[str, ...], names: list[str]) -> list[str]:
+    return [found for name in wanted if (found := match_name(name, names))]

@@ -32,6 +32,7 @@ def test_writing_keeps_the_fields_of_version_1(tmp_path):
     again = json.loads((tmp_path / "again.json").read_bytes())
     assert_allclose([group.pop("means") for group in again["groups"]], [[30, math.e**3 - 1], [55, math.e**7 - 1]])
     later = {"learned": None, "baseline": None, "blank_codes": {}, "own_names": False, "weight_column": None}
+    later |= {"dropped": [], "unused": []}
     assert again == json.loads(VERSION_1.read_bytes()) | {"version": 2} | later
 
 
@@ -139,6 +140,7 @@ def test_a_damaged_learned_scale_is_named(tmp_path, learned, message):
     ("fields", "message"),
     [
         ({"own_names": 1}, '"own_names" must be true or false'),
+        ({"dropped": [7]}, '"dropped" must be names of columns'),
         ({"blank_codes": {"age": "-999"}}, '"blank_codes" must be numbers'),
         ({"baseline": {"sizes": [1], "columns": []}}, '"sizes" must be 2 whole numbers'),
         ({"baseline": {"sizes": [1, 1], "columns": [{"cuts": [1], "counts": [0]}] * 2}}, '"counts" must be 2 whole'),

@@ -9,7 +9,7 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.errors import InputError
-from kentron.grouping.columns.lookup import matching_columns
+from kentron.grouping.columns.lookup import find_columns, matching_columns
 from kentron.grouping.explanation.advice import advice_on
 from kentron.grouping.explanation.crosstabs import Crosstab, crosstab_of
 from kentron.grouping.explanation.group_counts import count_groups
@@ -144,12 +144,24 @@ def _with_origin(model: Model, prepared: Prepared) -> Model:
     sizes = np.bincount(prepared.batch.nearest(model.centers), minlength=len(model.centers))
     columns = zip(preparation.names, matching_columns(prepared.table, preparation.names)[0], strict=True)
     codes = {name: column.blank_code for name, column in columns if column.blank_code}
+    dropped = [column.name for column in find_columns(prepared.table, prepared.options.drop, "--drop")]
+    # A column that this table lacks may be back in the next one.
+    old = prepared.start and prepared.start.model
     return replace(
         model,
+        dropped=tuple(dict.fromkeys([*(old.dropped if old else ()), *dropped])),
+        unused=old.unused if old else _unused_numbers(prepared, dropped),
         weight_column=preparation.weight_column,
         baseline=Baseline.of(preparation, prepared.measurements, sizes),
         blank_codes=codes,
     )
+
+
+def _unused_numbers(prepared: Prepared, dropped: list[str]) -> tuple[str, ...]:
+    settled = {*dropped, *prepared.preparation.names, *(name for own in prepared.describing for name in own.columns)}
+    settled |= {prepared.preparation.weight_column or "", *(column.name for column in prepared.categories)}
+    numbers = (c for c in prepared.table.columns if c.kind == "number" and c is not prepared.name and not c.hidden)
+    return tuple(column.name for column in numbers if column.name not in settled)
 
 
 def _check_filled(prepared: Prepared, sizes: Counts | Floats) -> None:

@@ -46,6 +46,8 @@ def write_model(model: Model, path: str | os.PathLike[str]) -> None:
         "blank": model.preparation.blank,
         "name_column": model.name_column,
         "weight_column": model.weight_column,
+        "dropped": model.dropped,
+        "unused": model.unused,
         "blank_codes": dict(model.blank_codes),
         "own_names": model.has_own_names,
         "columns": [_column(encoder) for encoder in model.preparation.encoders],
@@ -134,7 +136,15 @@ def _model(document: dict[str, Any]) -> Model:
         weight_column=optional_at(document, "weight_column", str),
         baseline=None if baseline is None else Baseline.from_json(baseline, preparation, len(groups)),
         blank_codes=codes,
+        dropped=_headers(document, "dropped"),
+        unused=_headers(document, "unused"),
     )
+
+
+def _headers(document: dict[str, Any], key: str) -> tuple[str, ...]:
+    headers = optional_at(document, key, list) or []
+    require(all(type(header) is str for header in headers), key, "names of columns")
+    return tuple(headers)
 
 
 def _encoder(column: dict[str, Any]) -> Encoder:

@@ -82,6 +82,10 @@ class Model:
     baseline: Baseline | None = None
     blank_codes: Mapping[str, float] = field(default_factory=dict)
     """For some columns, a number such as -999 that the fit read as a blank. A database would not know that."""
+    dropped: tuple[str, ...] = ()
+    """The columns that this fit, or one that it carries on, was told to leave out."""
+    unused: tuple[str, ...] = ()
+    """The other columns of numbers that neither formed nor described the groups, such as ranks and IDs."""
 
     def predict(self, table: Table, each_row: bool = True, with_skipped: bool = False) -> Prediction:
         """With `with_skipped`, the arrays also have a place for each total and remark of the source."""

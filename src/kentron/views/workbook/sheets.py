@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kentron.grouping import Analysis
-from kentron.grouping.columns.lookup import find_columns
+from kentron.grouping.columns.lookup import find_columns, matching_columns
 from kentron.grouping.explanation.groups import Group
 from kentron.grouping.explanation.profile_lines import ProfileLine
 from kentron.grouping.model.changes import Changes
@@ -147,7 +147,10 @@ def _profiles(book: Any, analysis: Analysis) -> None:
 
 
 def _profile_rows(out: Writer, analysis: Analysis, lines: Sequence[ProfileLine]) -> None:
-    out.grid_rows(grids.profile_grid(lines), [analysis.prepared.table.column(line.column).unit for line in lines])
+    # A saved model may spell its columns otherwise than the table does.
+    names = list(dict.fromkeys([*analysis.model.preparation.names, *(line.column for line in lines)]))
+    columns = dict(zip(names, matching_columns(analysis.prepared.table, names)[0], strict=True))
+    out.grid_rows(grids.profile_grid(lines), [columns[line.column].unit for line in lines])
 
 
 def _changes(book: Any, analysis: Analysis, changes: Changes) -> None:
