@@ -179,7 +179,7 @@ def test_a_table_that_has_a_group_column(database, tmp_path):
     beside = written(tmp_path, "a", [[0], [9]])
     database.put(rows)
     titles, found = database.select(beside.sql(database.name, "t"))
-    assert titles == ["id", "group_input" if database.name == "duckdb" else "group", "a", "group"]
+    assert titles == ["id", {"duckdb": "group_input", "sqlite": "group:1"}.get(database.name, "group"), "a", "group"]
     assert found == [(1, 9, 9, 2), (2, 0, 0, 1)]
     kept = database.select(beside.sql(database.name, "t", keep="id,group"))
     assert kept == (["id", "group_input", "group"], [(1, 9, 2), (2, 0, 1)])
@@ -190,6 +190,15 @@ def test_a_table_that_has_a_group_column(database, tmp_path):
         [9, 2],
         [0, 1],
     ]
+
+
+def test_in_sqlite_a_table_made_from_the_query_has_the_new_groups_under_their_titles():
+    rows, lite = pl.DataFrame({"a": [0.0, 1.0, 9.0], "Group": [7] * 3, "group_name": ["old"] * 3}), Database("sqlite")
+    lite.put(rows)
+    query = kentron.cluster(rows[["a"]], 2, names="low,high").sql("sqlite", "t")
+    lite.connection.execute(f"CREATE TABLE scored AS {query}")
+    found = lite.select('SELECT "group", group_name, "Group:1", "group_name:1" FROM scored WHERE a = 9')[1]
+    assert found == [(2, "high", 7, "old")]
 
 
 @pytest.mark.parametrize("most_inlined", [0, 100])

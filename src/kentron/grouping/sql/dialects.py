@@ -44,6 +44,8 @@ class Dialect:
     most_characters: float = math.inf
     renames_by_pattern: bool = False
     """Whether it can rename a column that a table may or may not have."""
+    numbers_repeats: bool = False
+    """Whether a join in parentheses renames the second column of one name, as "group:1"."""
 
     def value(self, value: Operand) -> Term:
         if isinstance(value, Term):
@@ -93,7 +95,9 @@ DIALECTS = {
     dialect.name: dialect
     for dialect in (
         # SQLite has no LATERAL, but a table-valued function may take a query about the row.
-        Dialect("sqlite", 0, "LEFT JOIN json_each((\n{}\n)) AS kentron_placed", most_columns=2000),
+        Dialect(
+            "sqlite", 0, "LEFT JOIN json_each((\n{}\n)) AS kentron_placed", most_columns=2000, numbers_repeats=True
+        ),
         Dialect("postgres", 0, most_columns=1664),
         # Formulas run faster and keep the rows in order, but DuckDB takes a minute to plan 100,000 terms.
         Dialect("duckdb", 30_000, renames_by_pattern=True),

@@ -144,7 +144,12 @@ class Query:
                 f"WITH {self._steps_of_row(ordered, value)}\nSELECT {value.text} AS value FROM {_step(len(steps))}"
             )
             start, value = ",\n".join(self._tables), Term("kentron_placed.value")
-            own, source = own or f"{_ROW}.*", f"{source} AS {_ROW}\n{self._dialect.lateral_join.format(row_query)}"
+            source = f"{source} AS {_ROW}"
+            if self._dialect.numbers_repeats and not kept:
+                # The added titles come first, so the table's own give way. A first join would lose its parentheses.
+                titles = ", ".join(f"NULL AS {quote(title)}" for title in added)
+                source = f"(SELECT 1) CROSS JOIN ((SELECT {titles}) CROSS JOIN {source})"
+            own, source = own or f"{_ROW}.*", f"{source}\n{self._dialect.lateral_join.format(row_query)}"
         else:
             self._check_width(len(self._terms))
             start, source = _steps_of_table(ordered, source), f"{_step(len(steps))} AS {_ROW}"
