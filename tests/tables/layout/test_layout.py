@@ -219,6 +219,25 @@ def test_a_table_goes_on_past_gaps_headings_and_page_breaks(read, text):
     assert read(text).columns[0].labels().to_list().count("Di") == 2
 
 
+@pytest.mark.parametrize(
+    "below",
+    [
+        "Pets\nage,kind\n5,dog\n7,hen\n",
+        "price,shop\n" + "5,Mill\n7,Dock\n" * 4,
+        "\nPets\nkind,home,age\n" + "dog,Ulm,3\nhen,Rye,1\n" * 2,
+        "\ncode,meaning\n" + "a,apple\nb,bread\n" * 60,
+    ],
+)
+def test_a_table_of_two_columns_ends_at_a_second_table(read, below):
+    table = read("name,age\nAnn,61\nBo,82\nCy,41\n" + below)
+    assert contents(table) == {"name": ["Ann", "Bo", "Cy"], "age": [61, 82, 41]}
+
+
+@pytest.mark.parametrize("stray", ["Eve,sick\n", "Eve,\nFay,sick\n", "Eve,sick\n1984,5\n"])
+def test_a_table_of_two_columns_goes_on_past_a_stray_word(read, stray):
+    assert read(f"name,age\nAnn,61\nBo,82\nCy,41\n{stray}Di,77\nEd,3\n").n_rows == 5 + stray.count("\n")
+
+
 def test_the_second_table_is_named_and_can_be_read(read):
     text = FORMS["second table under a title"]
     assert "row 7, where a second table starts" in read(text).notes[0]

@@ -42,16 +42,17 @@ def find_layout(source: str, head: Sequence[Record], header_row: int | None, exp
 
 def _first_table(rows: list[Row], start: int) -> list[Row]:
     """The rows above a second table, whose columns must not be taken for those of the first."""
-    has_names = False
+    openings: list[int] = []
     data: list[Row] = []
     for at, row in enumerate(rows[start:], start):
         if not row.is_comment() and opens_table(row, data[-_ROWS_AROUND:], rows[at + 1 : at + 1 + _ROWS_AROUND]):
-            # A few pairs such as "Rate,50" are more likely an instrument's settings.
+            # A few pairs such as "Rate,50" are more likely an instrument's settings, if a better header follows.
             is_wider = data and (len(data[0].filled) > 2 or len(data[0].numbers) > 1)
-            if len(data) >= (_FEWEST_TABLE_ROWS if is_wider else _FEWEST_TABLE_PAIRS):
+            is_short = len(data) < (_FEWEST_TABLE_ROWS if is_wider else _FEWEST_TABLE_PAIRS)
+            if data and not (is_short and (Shape(rows).header() or 0) > openings[0]):
                 return rows[:at]
-            has_names, data = True, []
-        elif has_names and row.numbers:
+            openings, data = [*openings, at], []
+        elif openings and row.numbers:
             data.append(row)
     return rows
 
@@ -129,20 +130,33 @@ def _carried_right(left: str, cell: str) -> str:
     return cell or left
 
 
-def starts_table(layout: Layout, above: Sequence[Row], below: Sequence[Row], after_gap: bool) -> bool:
-    """Whether the rows `below` open another table. `above` are the last rows with numbers of the first."""
+def starts_table(layout: Layout, above: Sequence[Row], below: Sequence[Row], after_gap: bool, is_text: bool) -> bool:
+    """Whether the rows `below` open another table. `above` are the last rows with numbers of the first.
+
+    With `is_text`, no numbers follow, and too many rows for remarks.
+    """
     n_titles = next((at for at, row in enumerate(below) if not row.is_heading()), len(below))
     titles, rest = below[:n_titles], below[n_titles:]
-    if not any(row.numbers for row in rest):
-        return False
     titles = [row for row in titles if _is_title(row, layout)]
+    has_title = any(_is_unlike_names(row, above) for row in titles)
+    if not any(row.numbers for row in rest):
+        has_words_for_numbers = bool(rest) and all(row.words & above[-1].numbers for row in rest)
+        return is_text and has_words_for_numbers and (after_gap or has_title)
     header = [tidy_cell(cell) for cell in layout.header]
     if rest[0].cells == header:
         return bool(titles) and not any(re.search(_PAGE, row.first) for row in below[:n_titles])
     if opens_table(rest[0], above, rest[1:]):
         shares_a_name = any(own and own == name for own, name in zip(rest[0].cells, header, strict=False))
-        return after_gap or shares_a_name or any(_is_unlike_names(row, above) for row in titles)
-    return after_gap and not layout.has_sections and any(_is_unlike_names(row, above) for row in titles)
+        return after_gap or shares_a_name or has_title or _has_other_columns(rest, above, len(header))
+    return after_gap and not layout.has_sections and has_title
+
+
+def _has_other_columns(rows: Sequence[Row], above: Sequence[Row], width: int) -> bool:
+    """Whether a row of words heads numbers where the rows above have words or no column, and so is no stray item."""
+    data = [row for row in rows[1:] if row.numbers]
+    headed = rows[0].words.intersection(*(row.numbers for row in data))
+    # One number among names may be a name, such as 1984.
+    return any(at >= width or (len(data) > 1 and all(at in row.words for row in above)) for at in headed)
 
 
 def _is_title(row: Row, layout: Layout) -> bool:
