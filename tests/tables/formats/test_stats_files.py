@@ -65,6 +65,25 @@ def test_a_file_is_refused_when_cut_short(read, suffix):
         read(Path(f"t.{suffix}").read_bytes()[:-85])
 
 
+@pytest.mark.parametrize(("version", "n_columns"), [(5, 7), (8, 7), (8, 10)])
+def test_a_transport_file_is_refused_when_cut_between_records(read, in_this_process, version, n_columns):
+    """Ten numbers fill a record, so only version 8, which counts its rows, can tell that some are lost."""
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(9, n_columns))).add_prefix("x")
+    pyreadstat.write_xport(frame, "t.xpt", file_format_version=version)
+    data = Path("t.xpt").read_bytes()
+    assert read(data).n_rows == 9
+    for lost in range(1, 7):
+        with pytest.raises(InputError, match="damaged or incomplete"):
+            read(data[: -80 * lost])
+
+
+def test_a_transport_file_of_two_tables_is_refused(read):
+    pyreadstat.write_xport(FRAME, "t.xpt")
+    data = Path("t.xpt").read_bytes()
+    with pytest.raises(InputError, match="several tables"):
+        read(data + data[240:])
+
+
 def test_a_survey_is_grouped_written_and_predicted(tmp_path, in_this_process):
     codes = {"income": [10, 11, -8, 90, 91], "age": [20, 21, 22, 999, 71], "region": [1, 2, 9, 3, 3]}
     pyreadstat.write_sav(

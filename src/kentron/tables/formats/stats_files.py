@@ -62,6 +62,9 @@ _CLOCKS: dict[str, list[tuple[str, Any, int]]] = {
 _PERIODS = {"w": 52, "m": 12, "q": 4, "h": 2}
 _MOST_YEARS = 8000
 _TRANSPORT_RECORD_BYTES = 80
+# The record above a table's rows. Version 8 counts them in it, and version 5 has zeros there.
+_TRANSPORT_ROWS = re.compile(rb"HEADER RECORD\*{7}OBS.{5}HEADER RECORD!{7} *(?P<count>[0-9]{0,15})")
+_TRANSPORT_TABLE = b"HEADER RECORD*******MEMB"
 
 
 def read_stats_file(source: str, data: bytes, kind: str, options: ReadOptions, path: Path) -> Body:
@@ -71,11 +74,14 @@ def read_stats_file(source: str, data: bytes, kind: str, options: ReadOptions, p
             f"{source} is a file of {program}, which needs pyreadstat. Run pip install pyreadstat, or"
             ' pip install ".[stats]" in the Kentron checkout.'
         )
-    # These two formats do not count their rows, so only their endings show that they are cut short.
+    # pyreadstat reads these two formats as far as they go, and does not notice if they are cut short.
     if (kind == "xport" and len(data) % _TRANSPORT_RECORD_BYTES) or (
         kind == "por" and not data.rstrip(b"\r\n\x1a ").endswith(b"Z")
     ):
         raise _damaged(source, program)
+    # It would also read the headers of a second table as rows of the first.
+    if kind == "xport" and data.count(_TRANSPORT_TABLE) > 1:
+        raise InputError(f"{source} is a SAS library of several tables. Save the one to group in a file of its own.")
     # The bytes may have come from a pipe or a gzip file, and pyreadstat takes only a path before version 1.3.
     with TemporaryDirectory() as folder:
         copy = Path(folder, "table")
@@ -87,6 +93,8 @@ def _body(source: str, copy: Path, kind: str, options: ReadOptions, path: Path) 
     program = STATS_FORMATS[kind].program
     with _damage_named(source, program):
         cells, metadata = _parsed(source, copy, kind, options.encoding)
+    if kind == "xport" and not _has_all_rows(copy.read_bytes(), sum(metadata.variable_storage_width.values())):
+        raise _damaged(source, program)
     all_labels, notes = _catalog(path, metadata) if program == "SAS" else (metadata.variable_value_labels, [])
     columns, blanked = [], []
     for name in metadata.column_names:
@@ -124,6 +132,16 @@ def _parsed(source: str, file: Path, kind: str, encoding: str | None) -> tuple[d
     cells, metadata = read(row_limit=row_limit)
     limits.check_cells(source, metadata.number_rows * metadata.number_columns)
     return cells, metadata
+
+
+def _has_all_rows(transport: bytes, row_bytes: int) -> bool:
+    """Whether the table has as many rows as it says, and only the blanks that fill its last record after them."""
+    if not (header := _TRANSPORT_ROWS.search(transport)):
+        return False
+    rows = transport[header.start() + _TRANSPORT_RECORD_BYTES :]
+    n_rows, n_left = divmod(len(rows), row_bytes or 1)
+    is_filled = n_left <= _TRANSPORT_RECORD_BYTES and rows.endswith(b" " * n_left)
+    return is_filled and n_rows >= int(header["count"] or 0)
 
 
 def _damaged(source: str, program: str) -> InputError:
