@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import struct
 from datetime import date, datetime
@@ -71,6 +72,8 @@ def test_a_transport_file_is_refused_when_cut_between_records(read, in_this_proc
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(9, n_columns))).add_prefix("x")
     pyreadstat.write_xport(frame, "t.xpt", file_format_version=version)
     data = Path("t.xpt").read_bytes()
+    # SAS writes this count, and older versions of pyreadstat do not.
+    data = re.sub(rb"(OBSV8   HEADER RECORD!{7}).{32}", rb"\g<1>" + b"9".rjust(15).ljust(32), data)
     assert read(data).n_rows == 9
     for lost in range(1, 7):
         with pytest.raises(InputError, match="damaged or incomplete"):

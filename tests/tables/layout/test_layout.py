@@ -107,6 +107,7 @@ def test_every_form_gives_the_clean_table(read, form):
         ("country,2020\nA,5\nB,7\n", {"country": ["A", "B"], "2020": [5, 7]}),
         ("x,y,z\n[m],[s],1\n1,2,3\n", {"x": [1], "y": [2], "z": [3]}),
         ("@relation a\n@data\n1,2\n3,4\n", {"column 1": [1, 3], "column 2": [2, 4]}),
+        ("Details,Values\nname,age\nAnn,5\nBo,7\n", {"name": ["Ann", "Bo"], "age": [5, 7]}),
         ("x\n1\n2.5\n", {"x": [1, 2.5]}),
         ("Na,K\n1,2\n3,4\n", {"Na": [1, 3], "K": [2, 4]}),
         ("x\n1,5\n2\n3,25\n", {"x": [1.5, 2, 3.25]}),

@@ -98,6 +98,8 @@ class Shape:
         if above.repeats() or self.numeric & self.used - above.filled:
             return True
         wordy = len("".join(row.cells)) > _WORDY_RATIO * len("".join(above.cells))
+        # One word among the numbers may be a stray cell, but no item is called "name".
+        convincing |= bool(re.fullmatch(_ITEM_HEADING, row.first))
         return gain >= 0 and convincing and not (wordy or row.repeats() or self._holds_units(row))
 
     def _holds_names(self, row: Row) -> bool:
