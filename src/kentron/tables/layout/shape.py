@@ -99,7 +99,7 @@ class Shape:
             return True
         wordy = len("".join(row.cells)) > _WORDY_RATIO * len("".join(above.cells))
         # One word among the numbers may be a stray cell, but no item is called "name".
-        convincing |= bool(re.fullmatch(_ITEM_HEADING, row.first))
+        convincing |= row.follows(above) and not row.numbers and bool(re.fullmatch(_ITEM_HEADING, row.first))
         return gain >= 0 and convincing and not (wordy or row.repeats() or self._holds_units(row))
 
     def _holds_names(self, row: Row) -> bool:
