@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import struct
 from datetime import date, datetime
@@ -63,6 +64,27 @@ def test_a_file_is_refused_when_cut_short(read, suffix):
     WRITERS[suffix](FRAME, f"t.{suffix}")
     with pytest.raises(InputError, match="damaged or incomplete"):
         read(Path(f"t.{suffix}").read_bytes()[:-85])
+
+
+@pytest.mark.parametrize(("version", "n_columns"), [(5, 7), (8, 7), (8, 10)])
+def test_a_transport_file_is_refused_when_cut_between_records(read, in_this_process, version, n_columns):
+    """Ten numbers fill a record, so only version 8, which counts its rows, can tell that some are lost."""
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(9, n_columns))).add_prefix("x")
+    pyreadstat.write_xport(frame, "t.xpt", file_format_version=version)
+    data = Path("t.xpt").read_bytes()
+    # SAS writes this count, and older versions of pyreadstat do not.
+    data = re.sub(rb"(OBSV8   HEADER RECORD!{7}).{32}", rb"\g<1>" + b"9".rjust(15).ljust(32), data)
+    assert read(data).n_rows == 9
+    for lost in range(1, 7):
+        with pytest.raises(InputError, match="damaged or incomplete"):
+            read(data[: -80 * lost])
+
+
+def test_a_transport_file_of_two_tables_is_refused(read):
+    pyreadstat.write_xport(FRAME, "t.xpt")
+    data = Path("t.xpt").read_bytes()
+    with pytest.raises(InputError, match="several tables"):
+        read(data + data[240:])
 
 
 def test_a_survey_is_grouped_written_and_predicted(tmp_path, in_this_process):

@@ -107,6 +107,7 @@ def test_every_form_gives_the_clean_table(read, form):
         ("country,2020\nA,5\nB,7\n", {"country": ["A", "B"], "2020": [5, 7]}),
         ("x,y,z\n[m],[s],1\n1,2,3\n", {"x": [1], "y": [2], "z": [3]}),
         ("@relation a\n@data\n1,2\n3,4\n", {"column 1": [1, 3], "column 2": [2, 4]}),
+        ("Details,Values\nname,age\nAnn,5\nBo,7\n", {"name": ["Ann", "Bo"], "age": [5, 7]}),
         ("x\n1\n2.5\n", {"x": [1, 2.5]}),
         ("Na,K\n1,2\n3,4\n", {"Na": [1, 3], "K": [2, 4]}),
         ("x\n1,5\n2\n3,25\n", {"x": [1.5, 2, 3.25]}),
@@ -217,6 +218,25 @@ def test_subtotals_of_one_small_column_go_and_a_namesake_stays(label):
 )
 def test_a_table_goes_on_past_gaps_headings_and_page_breaks(read, text):
     assert read(text).columns[0].labels().to_list().count("Di") == 2
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        "Pets\nage,kind\n5,dog\n7,hen\n",
+        "price,shop\n" + "5,Mill\n7,Dock\n" * 4,
+        "\nPets\nkind,home,age\n" + "dog,Ulm,3\nhen,Rye,1\n" * 2,
+        "\ncode,meaning\n" + "a,apple\nb,bread\n" * 60,
+    ],
+)
+def test_a_table_of_two_columns_ends_at_a_second_table(read, below):
+    table = read("name,age\nAnn,61\nBo,82\nCy,41\n" + below)
+    assert contents(table) == {"name": ["Ann", "Bo", "Cy"], "age": [61, 82, 41]}
+
+
+@pytest.mark.parametrize("stray", ["Eve,sick\n", "Eve,\nFay,sick\n", "Eve,sick\n1984,5\n"])
+def test_a_table_of_two_columns_goes_on_past_a_stray_word(read, stray):
+    assert read(f"name,age\nAnn,61\nBo,82\nCy,41\n{stray}Di,77\nEd,3\n").n_rows == 5 + stray.count("\n")
 
 
 def test_the_second_table_is_named_and_can_be_read(read):
