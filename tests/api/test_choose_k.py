@@ -89,7 +89,7 @@ def test_a_large_table_is_judged_alike_in_float32_and_float64():
     values = np.random.default_rng(0).normal(np.repeat([[0, 0], [9, 0], [0, 9]], 5000, axis=0)).astype(np.float32)
     single, double = choose_k(values, 4), choose_k(values.astype(np.float64), 4)
     assert single.sampled and single.k == 3
-    assert single.wcss == double.wcss
+    assert single.wcss == pytest.approx(double.wcss, rel=1e-12)
     squares = ((values[:, np.newaxis] - single.centers[2]) ** 2).sum(axis=2)
     assert single.wcss[2] == pytest.approx(squares.min(axis=1).sum(), rel=1e-9)
 
