@@ -13,7 +13,7 @@ from kentron.grouping.columns.bookkeeping import bookkeeping
 from kentron.grouping.columns.id_columns import are_whole, header_words, label_kind, names_individuals
 from kentron.grouping.columns.lookup import find_column, find_columns, match_name, numbers_of, split_names
 from kentron.grouping.columns.sum_columns import SumColumn, sum_columns
-from kentron.grouping.encoders import VectorEncoder, written_measure
+from kentron.grouping.encoders import Encoder, VectorEncoder, written_measure
 from kentron.grouping.options import PrepareOptions
 from kentron.tables import Column, Table
 from kentron.tables.forking import check_polars_runs
@@ -54,75 +54,136 @@ class Roles:
     notes: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class _Given:
+    """What the user, or a saved model, has settled."""
+
+    listed: list[Column]
+    """In place of the guess."""
+    added: list[Column]
+    """Beside the guess."""
+    name: Column | None
+    unused: list[Column]
+    """The dropped columns and the weight."""
+
+
+@dataclass(frozen=True)
+class _Measurements:
+    """The columns that form the groups before any category joins them, and the numbers that were kept out."""
+
+    columns: list[Column]
+    nominal: list[Column]
+    vector: Column | None
+    bookkeeping: list[Column]
+    notes: list[str]
+
+
 def assign_roles(table: Table, options: PrepareOptions, of_model: Sequence[Column] = ()) -> Roles:
-    """`of_model` are the columns that a saved model forms its groups on, and reads in its own way."""
+    """Take what is given, and guess the rest: the measurements, the rows' names, the categories and free text.
+
+    `of_model` are the columns that a saved model forms its groups on, and reads in its own way.
+    """
+    given = _given(table, options, of_model)
+    kinds, written = _kinds_and_written(table, options, given)
+    # A category has no unit to keep, and no direction.
+    takes_categories = options.scale != "none" and options.metric != "cosine"
+    found = _measurements(table, given, kinds, written, takes_categories, must_be_numbers=not of_model)
+
+    others = {column: kind for column, kind in kinds.items() if kind != "number"}
+    name = given.name or _naming_column(others, table.n_rows)
+    others = {column: kind for column, kind in others.items() if column is not name}
+    categories = [column for column, kind in others.items() if _is_category(column, kind)]
+    is_open = takes_categories and not (given.listed or found.vector)
+    forming = _forming(categories, kinds, found.columns) if is_open else []
+    measured = sorted(found.columns + forming, key=table.columns.index) if forming else found.columns
+    if not measured:
+        raise InputError(_nothing_to_measure(table, others))
+
+    texts = [column for column, kind in kinds.items() if kind == "text" and column not in categories]
+    free_text = list(filter(_is_free_text, [given.name, *texts] if given.name else texts))
+    used = {*measured, *found.bookkeeping}
+    describing = [c for c, kind in kinds.items() if kind == c.kind == "number" and not c.problem and c not in used]
+    left_out = {column: kind for column, kind in others.items() if column not in (*categories, *free_text)}
+    describing_categories = tuple(column for column in categories if column not in forming)
+
+    notes = [] if given.name or name is None else [f'"{name.name}" names the rows (--name picks another column).']
+    notes += [_forming_note(forming, found.columns)] if forming else []
+    notes += _category_notes(describing_categories, is_guess=not given.listed, can_form=takes_categories)
+    notes += _free_text_notes([column for column in free_text if column is not name])
+    notes += [] if given.listed else _left_out_notes(left_out)
+    if found.vector and describing:
+        notes.append(f"Beside a vector, the other columns only describe the groups{_override(describing)}.")
+    return Roles(
+        measured=tuple(measured),
+        nominal=(*found.nominal, *forming),
+        asked_for=(*given.listed, *given.added),
+        name=name,
+        categories=describing_categories,
+        describing=tuple(describing),
+        free_text=tuple(free_text),
+        notes=(*notes, *found.notes),
+    )
+
+
+def _given(table: Table, options: PrepareOptions, of_model: Sequence[Column]) -> _Given:
     dropped = find_columns(table, options.drop, "--drop")
-    named = None if options.name is None else find_column(table, str(options.name), "--name")
+    name = None if options.name is None else find_column(table, str(options.name), "--name")
     listed, added = (list(of_model), []) if of_model else _asked_for(table, options)
     if both := [column.name for column in listed + added if column in dropped]:
         raise InputError(f"{quoted(both)} is in both --columns and --drop. Take it out of one.")
-
     weight = None if options.weight is None else find_column(table, str(options.weight), "--weight")
     if weight in listed + added:
         raise InputError(f"{quoted(weight.name)} is in both --columns and --weight. Take it out of one.")
+    return _Given(listed, added, name, [*dropped, weight] if weight else [*dropped])
 
-    settled = {*dropped, *listed, *added, named, weight}
-    kinds = _kinds_of([column for column in table.columns if column not in settled], table, bool(listed or added))
+
+def _kinds_and_written(
+    table: Table, options: PrepareOptions, given: _Given
+) -> tuple[dict[Column, str], dict[Column, Encoder]]:
+    """The kind of each column that is not given, and the columns whose text or dates spell a measurement."""
+    asked_for = given.listed + given.added
+    settled = {*asked_for, *given.unused, given.name}
+    kinds = _kinds_of([column for column in table.columns if column not in settled], table, bool(asked_for))
     # Only numbers have units to keep.
-    reads_text = options.scale != "none"
-    written = {c: written_measure(c) for c in table.columns if reads_text and kinds.get(c, "text") in ("text", "date")}
-    if options.metric == "cosine":
-        written = {column: found for column, found in written.items() if isinstance(found, VectorEncoder)}
-    reads_text &= options.metric != "cosine"
-    kinds |= {column: "number" for column in kinds if written.get(column)}
-    guessed = [column for column in table.columns if kinds.get(column) == "number" or column in added]
-    vectors = [column for column in guessed if isinstance(written.get(column), VectorEncoder)][:1]
-    measured = listed + added if listed else list(dict.fromkeys(vectors + added)) if vectors else guessed
-    nominal = [column for column in measured if reads_text and column.kind == "text" and not written.get(column)]
-    for column in measured:
-        if column not in nominal and not (written.get(column) or of_model):
-            numbers_of(table, column, "Take the column out of --columns.")
-    guessed_numbers = [column for column in measured if column.kind == "number" and column not in added]
-    unmeasured = [] if listed else bookkeeping(guessed_numbers, table.columns)
-    records = {column for found in unmeasured for column in found.columns}
-    measured = [column for column in measured if column not in records]
-    plain = [column for column in measured if column.kind == "number"]
-    sums = [] if listed or not plain else [found for found in sum_columns(plain) if found.column not in added]
-    measured = [column for column in measured if all(column is not found.column for found in sums)]
+    texts = [c for c in table.columns if options.scale != "none" and kinds.get(c, "text") in ("text", "date")]
+    usable = VectorEncoder if options.metric == "cosine" else Encoder
+    written: dict[Column, Encoder] = {c: found for c in texts if isinstance(found := written_measure(c), usable)}
+    return kinds | {column: "number" for column in kinds if column in written}, written
 
-    others = {column: kind for column, kind in kinds.items() if kind != "number"}
-    name = named or _naming_column(others, table.n_rows)
-    others = {column: kind for column, kind in others.items() if column is not name}
-    categories = tuple(column for column, kind in others.items() if _is_category(column, kind))
-    notes = [] if named or name is None else [f'"{name.name}" names the rows (--name picks another column).']
-    forming = [column for column in categories if others[column] != "id" and not _is_who(column)]
-    if reads_text and forming and not (listed or vectors) and len(forming) >= len(_varying(measured)):
-        notes.append(_forming_note(forming, measured))
-        measured, nominal = sorted(measured + forming, key=table.columns.index), nominal + forming
-    if not measured:
-        raise InputError(_nothing_to_measure(table, others))
-    categories = tuple(column for column in categories if column not in nominal)
-    notes += _category_notes(categories, is_guess=not listed, can_form=reads_text)
-    texts = [c for c, kind in kinds.items() if kind == "text" and c not in (*categories, *nominal)]
-    free_text = tuple(filter(_is_free_text, [named, *texts] if named else texts))
-    if wordy := [column.name for column in free_text if column is not name]:
-        notes.append(
-            f"Free text describes the groups by its distinctive words: {quoted(wordy)} (--drop leaves it out)."
-        )
-    if not listed:
-        notes += _left_out_notes(
-            {c: kind for c, kind in others.items() if c not in (*categories, *nominal, *free_text)}
-        )
-    used = {*measured, *records}
-    describing = [c for c, kind in kinds.items() if kind == c.kind == "number" and not c.problem and c not in used]
-    if vectors and not listed and describing:
-        notes.append(f"Beside a vector, the other columns only describe the groups{_override(describing)}.")
-    notes += [f"{found.reason}{_override(found.columns)}." for found in unmeasured]
-    notes += map(_sum_note, sums)
-    asked_for = (*listed, *added)
-    return Roles(
-        tuple(measured), tuple(nominal), asked_for, name, categories, tuple(describing), free_text, tuple(notes)
-    )
+
+def _measurements(
+    table: Table,
+    given: _Given,
+    kinds: dict[Column, str],
+    written: dict[Column, Encoder],
+    takes_categories: bool,
+    must_be_numbers: bool,
+) -> _Measurements:
+    """The listed columns; or else the first vector; or else all numbers, but for bookkeeping and sums of others."""
+    guessed = [column for column in table.columns if kinds.get(column) == "number" or column in given.added]
+    vector = next((c for c in guessed if not given.listed and isinstance(written.get(c), VectorEncoder)), None)
+    columns = list(dict.fromkeys((given.listed or ([vector] if vector else guessed)) + given.added))
+    nominal = [column for column in columns if takes_categories and column.kind == "text" and column not in written]
+    for column in columns:
+        if must_be_numbers and column not in nominal and column not in written:
+            numbers_of(table, column, "Take the column out of --columns.")
+    if given.listed:
+        return _Measurements(columns, nominal, None, [], [])
+
+    numbers = [column for column in columns if column.kind == "number"]
+    books = bookkeeping([column for column in numbers if column not in given.added], table.columns)
+    records = [column for found in books for column in found.columns]
+    amounts = [column for column in numbers if column not in records]
+    sums = [found for found in sum_columns(amounts) if found.column not in given.added] if amounts else []
+    kept_out = {*records, *(found.column for found in sums)}
+    notes = [*(f"{found.reason}{_override(found.columns)}." for found in books), *map(_sum_note, sums)]
+    return _Measurements([column for column in columns if column not in kept_out], nominal, vector, records, notes)
+
+
+def _forming(categories: list[Column], kinds: dict[Column, str], measurements: list[Column]) -> list[Column]:
+    """Categories form the groups too where they are at least half of the columns."""
+    able = [column for column in categories if kinds[column] != "id" and not _is_who(column)]
+    return able if able and len(able) >= len(_varying(measurements)) else []
 
 
 def _is_who(column: Column) -> bool:
@@ -271,6 +332,13 @@ def _category_notes(categories: tuple[Column, ...], is_guess: bool, can_form: bo
         names = quoted([column.name for column in codes], len(codes))
         notes.append(f"Taken as category codes, which only describe the groups: {names}{_override(codes)}.")
     return notes
+
+
+def _free_text_notes(columns: list[Column]) -> list[str]:
+    if not columns:
+        return []
+    names = quoted([column.name for column in columns])
+    return [f"Free text describes the groups by its distinctive words: {names} (--drop leaves it out)."]
 
 
 def _sum_note(found: SumColumn) -> str:
