@@ -30,6 +30,7 @@ _COLUMN_SAMPLE = 2**18
 _WORTH_A_GPU = 50_000_000  # Rows x centers x (columns + 16). Below it, the CPU's search takes milliseconds.
 # `python -m benchmarks.quality` shows what these cost and gain.
 _STARTS_BESIDE_SWAPS, _STARTS_WITH_BLANKS = 10, 2
+_SMALL_FIT, _MOST_TIMES = 1_000_000, 4  # Below this much work, a fit affords several times those starts.
 _LEEWAY = 1.03  # A fit may cost this many times the search's claim.
 _SAMPLING, _OVERFITTING = 0.02, 8  # A sample's cost is off by chance, and too low by that of a few rows a center.
 # `python -m benchmarks.many_centers` shows what these cost and gain.
@@ -153,9 +154,10 @@ def _count_starts(search: Search) -> int:
         return 1 if settings.init == "k-means++" else _RANDOM_STARTS
     if settings.algorithm == "fast":
         return 1
+    times = min(max(_SMALL_FIT // (rows.n_rows * settings.k * (rows.n_columns + 16)), 1), _MOST_TIMES)
     if combines(Trait.SWAPS_ALONE, rows.traits):
-        return _STARTS_WITH_BLANKS if Trait.BLANKS in rows.traits and isinstance(settings.init, str) else 1
-    return max(1, round(min(_STARTS_BESIDE_SWAPS, rows.most_starts(settings.k)) * settings.effort))
+        return _STARTS_WITH_BLANKS * times if Trait.BLANKS in rows.traits and isinstance(settings.init, str) else 1
+    return max(1, round(min(_STARTS_BESIDE_SWAPS * times, rows.most_starts(settings.k)) * settings.effort))
 
 
 def _unchanged(search: Search, starts: list[Floats], sample: Any) -> Proposals:

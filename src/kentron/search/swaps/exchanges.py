@@ -7,7 +7,7 @@ here counts the shift of both means, as Hartigan's moves do, and keeps the limit
 import math
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +32,7 @@ from kentron.search.swaps.random_swap import swap_search
 _COOLING = 1, 0.7, 0.5, 0.3, 0.15, 0
 _HOT, _MILD = 2.0, 0.4  # For an even split, and for a start that is good already.
 _PAIRS, _FEWEST_SWEEPS, _MOST_SWEEPS = 8e6, 4, 32  # At each heat.
-_ROWS_OF_SPLITS, _MOST_SPLITS = 3000, 8
+_ROWS_OF_SPLITS, _ROWS_OF_SHUFFLES, _MOST_SPLITS = 3000, 100, 8
 _FULL_SWAPS_UP_TO = 4e6  # Rows x centers.
 _FIRST_ITERATIONS = 4
 _CROWD = 64  # A center that is nearest to so many times the rows that it may have makes the first assignment slow.
@@ -64,15 +64,21 @@ def exchange_search(
     swapped, _ = swap_search(sample, starts[:1], rows, effort * min(1, _FULL_SWAPS_UP_TO / (n * k)) ** 2, rng, progress)
     starts = [each for each in (swapped, *starts[1:]) if is_given or not _is_crowded(rows, each)]
     splits = 0 if is_given else max(1, round(effort * min(_ROWS_OF_SPLITS / n, _MOST_SPLITS)))
+    # Among a few rows, even splits are all alike. Groups drawn by lot are not.
+    shuffles = 0 if is_given else int(effort * min(_ROWS_OF_SHUFFLES / n, _MOST_SPLITS))
     pairs = n * n / k * padded(rows.n_columns, LANES) / LANES
     sweeps = math.ceil(effort * min(max(_PAIRS / pairs, _FEWEST_SWEEPS), _MOST_SWEEPS))
     found: list[tuple[float, Floats]] = []
-    for start in [*starts, *[None] * splits]:
-        progress("Exchanging", len(found), len(starts) + splits)
-        labels, heat = (_split(rows, k, rng), _HOT) if start is None else (_after_lloyd(rows, start), _MILD)
+    beginnings = chain(
+        ((_after_lloyd(rows, start), _MILD) for start in starts),
+        ((_split(rows, k, rng), _HOT) for _ in range(splits)),
+        ((rng.permutation(np.arange(n, dtype=np.int32) % k), _HOT) for _ in range(shuffles)),
+    )
+    for labels, heat in beginnings:
+        progress("Exchanging", len(found), len(starts) + splits + shuffles)
         found.append(min(_annealed(rows, labels, k, heat, sweeps, rng), key=lambda stage: stage[0]))
     least = min(cost for cost, _ in found)
-    distinct = {cost: means for cost, means in found if cost <= _CLOSE * least}
+    distinct = {cost: means for cost, means in found if shuffles or cost <= _CLOSE * least}
     return [rows.objective.searched_centers(means, swapped) for means in distinct.values()]
 
 
