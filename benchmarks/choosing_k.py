@@ -1,6 +1,6 @@
 """How often `choose_k` finds the right k, beside the silhouette, the gap statistic and kneed; and how long it takes.
 
-python -m benchmarks.choosing_k [simulated] [noise] [public] [time] [--sets 50] [--labelled FOLDER]
+python -m benchmarks.choosing_k [simulated] [noise] [curved] [public] [time] [--sets 50] [--labelled FOLDER]
 
 The other rules read the same fits over the same range, so only the rule differs. Needs kneed.
 """
@@ -19,9 +19,11 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
 from benchmarks.datasets import PUBLIC_DATA
-from benchmarks.simulated_groups import NOISES, SHAPES, with_groups, without_groups
+from benchmarks.simulated_groups import CURVES, NOISES, SHAPES, along_curve, with_groups, without_groups
 from kentron import choose_k
 from kentron.arrays import Floats
+from kentron.rows import as_rows
+from kentron.selection import choose
 
 RULES = ("Kentron", "silhouette", "gap", "kneed")
 FIRST_SEED = 3000
@@ -52,6 +54,17 @@ def noise(seeds: range) -> None:
         return [rule for rule, k in ks.items() if (clear if rule == "Kentron" else k > 1)]
 
     print_counts("groups claimed", NOISES, seeds, claiming)
+
+
+def curved(seeds: range) -> None:
+    """Evenly filled rings and spheres, which have no groups under either metric."""
+    cases = [(metric, rows) for metric in ("euclidean", "cosine") for rows in (50, 300, 1500)]
+
+    def claims(curve: str, metric: str, rows: int) -> int:
+        return sum(choose(as_rows(along_curve(curve, rows, seed), metric=metric)).clear for seed in seeds)
+
+    lines = [[curve, len(seeds), *(claims(curve, *case) for case in cases)] for curve in CURVES]
+    print_table(["groups claimed", "sets", *(f"{metric}, {rows:,} rows" for metric, rows in cases)], lines)
 
 
 def public(folder: Path) -> None:
@@ -111,7 +124,7 @@ def print_table(header: Sequence[str], lines: Iterable[Sequence[object]]) -> Non
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", help="simulated, noise, public or time; all by default")
+    parser.add_argument("parts", nargs="*", help="simulated, noise, curved, public or time; all by default")
     parser.add_argument("--sets", type=int, default=50, help="simulated sets of each kind")
     parser.add_argument("--labelled", type=Path, default=PUBLIC_DATA / "labelled", help="the public sets")
     parser.add_argument("--rows", type=int, nargs="+", default=[3000, 100_000, 1_000_000], help="sizes to time")
@@ -120,6 +133,7 @@ def main() -> None:
     parts = {
         "simulated": partial(simulated, seeds),
         "noise": partial(noise, seeds),
+        "curved": partial(curved, seeds),
         "public": partial(public, args.labelled),
         "time": partial(timing, args.rows),
     }

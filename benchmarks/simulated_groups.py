@@ -6,6 +6,9 @@ from kentron.arrays import Floats
 
 SHAPES = ("round", "unequal", "long", "heavy-tailed")
 NOISES = ("normal", "correlated", "uniform", "oblong", "ball", "exponential", "lognormal", "heavy-tailed", "discrete")
+CURVES = ("ring", "half ring", "open ring", "thick ring", "band", "sphere")
+NESTINGS = {"no groups": 1, "kinds of units": 2, "kinds of rows": 3}
+"""With the number of groups in each."""
 COLUMNS = (1, 2, 2, 2, 3, 3, 4, 5, 8, 10, 20, 50)
 
 
@@ -38,6 +41,31 @@ def without_groups(noise: str, seed: int) -> Floats:
         "heavy-tailed": rng.standard_t(3, size),
         "discrete": (ratings, counts, flags)[seed % 3],
     }[noise].astype(np.float64)
+
+
+def along_curve(curve: str, rows: int, seed: int) -> Floats:
+    """Rows that are spread evenly over a bent shape."""
+    rng = np.random.default_rng([seed, rows, CURVES.index(curve)])
+    angles = rng.uniform(0, {"half ring": np.pi, "open ring": 5.2}.get(curve, 2 * np.pi), rows)
+    ring, normal = np.c_[np.cos(angles), np.sin(angles)], rng.normal(size=(rows, 3))
+    return {
+        "thick ring": ring + 0.1 * normal[:, :2],
+        "band": np.c_[ring, 0.1 * normal[:, 2]],
+        "sphere": normal / np.linalg.norm(normal, axis=1, keepdims=True),
+    }.get(curve, ring)
+
+
+def nested(nesting: str, units: int, size: int, shared: int, own: int, seed: int) -> Floats:
+    """About `size` rows for each unit. They repeat its values in the `shared` columns, and differ in the rest."""
+    rng = np.random.default_rng(seed)
+    unit = np.arange(units).repeat(rng.integers(size // 2, size * 3 // 2 + 1, units))
+    of_units = rng.normal(size=(units, shared))
+    of_rows = rng.normal(size=(len(unit), own)) + 0.4 * rng.normal(size=(units, 1))[unit]
+    if nesting == "kinds of units":
+        of_units += 4.25 * np.eye(shared)[np.arange(units) % 2]
+    if nesting == "kinds of rows":
+        of_rows += 5 * np.eye(own)[rng.integers(3, size=len(unit))]
+    return np.c_[(np.round(4 * of_units) / 4 if seed % 2 else of_units)[unit], of_rows]
 
 
 def _spaced_centers(k: int, columns: int, rng: np.random.Generator) -> Floats:

@@ -51,7 +51,7 @@ class Judge:
         self._values = np.ascontiguousarray(values[:, columns])
         self._rows = as_rows(values, threads=1)
         self._floor = variance_floor(self._values)
-        self.rows, self.by_angle = len(values), by_angle
+        self.rows, self._by_angle = len(values), by_angle
 
     def partition(self, centers: Floats) -> LabelledRows:
         """A column that is constant in the sample still tells which center is nearest, so it is dropped after."""
@@ -61,11 +61,11 @@ class Judge:
         everything = self.partition(centers)
         regular = regular_groups(everything)
         groups = everything.only(regular)
-        found = measure_borders(groups, by_angle=self.by_angle)
+        found = measure_borders(groups)
         weakest = _weakest(found)
         # Reshaping would bend the angles.
-        if not self.by_angle and (reshaped := _reshaped(groups)) is not groups:
-            weakest = max(weakest, _weakest(measure_borders(reshaped)))
+        if not self._by_angle and (reshaped := _reshaped(groups)) is not groups:
+            weakest = max(weakest, _weakest(measure_borders(reshaped, bends=False)))
             labels = everything.labels.copy()
             labels[regular[labels]] = np.flatnonzero(regular)[reshaped.labels]
             everything = LabelledRows(self._values, labels, everything.k)

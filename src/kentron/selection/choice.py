@@ -185,6 +185,6 @@ class RangeFinder:
     def _rough_fit(self, k: int) -> RoughFit:
         cells = self._judge.partition(self._sweep.rough_centers(k))
         regular = cells.only(regular_groups(cells))
-        found = measure_borders(regular, by_angle=self._judge.by_angle)
+        found = measure_borders(regular)
         valleys = sum(border.evidence >= ROUGH_EVIDENCE for border in found)
         return RoughFit(k, k - regular.k, len(found), valleys, count_parts(regular.k, found, ROUGH_EVIDENCE))

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from kentron.selection.candidate import Candidate
+from kentron.selection.valleys import joined
 
 ELBOW_RANGE = 10
 """The elbow of a smooth curve moves with the range drawn, so it is always read over the same one."""
@@ -16,6 +17,7 @@ ELBOW_RANGE = 10
 # Evidence of a valley, in standard errors.
 HINTED = 1.0
 LIKELY = 1.5
+LIKELY_ON_A_BEND = 2.2  # By `curved`.
 STRONG = 2.8
 CERTAIN = 4.0
 RIDGE_SLACK, BORDERS_WITHOUT_SLACK = 0.3, 4
@@ -118,8 +120,8 @@ def _merit(candidate: Candidate) -> float:
 def _has_pieces(candidate: Candidate) -> bool:
     """Pieces of a curved or stretched shape describe it well, but many have no valley between them."""
     flat = sum(border.kind == "overlapping" for border in candidate.borders)
-    joined = candidate.groups - candidate.parts(HINTED)
-    many = flat >= max(2, FLAT_SHARE * len(candidate.borders)) or joined >= max(2, JOINED_SHARE * candidate.groups)
+    merged = candidate.groups - candidate.parts(HINTED)
+    many = flat >= max(2, FLAT_SHARE * len(candidate.borders)) or merged >= max(2, JOINED_SHARE * candidate.groups)
     return many and candidate.weakest < HINTED and candidate.parts(STRONG) > 1
 
 
@@ -134,8 +136,14 @@ def _is_far_better(candidate: Candidate, other: Candidate) -> bool:
 
 
 def _is_clear(candidate: Candidate, whole: Candidate) -> bool:
-    """A valley must cut the rows in two. A shallow one will do where the groups describe the rows far better."""
-    return candidate.parts(LIKELY if _is_far_better(candidate, whole) and candidate.weakest >= HINTED else STRONG) > 1
+    """A valley must cut the rows in two. A faint one will do where the groups describe the rows far better.
+
+    Any pieces of a bent shape do that, so there it counts for less.
+    """
+    if not (_is_far_better(candidate, whole) and candidate.weakest >= HINTED):
+        return candidate.parts(STRONG) > 1
+    flat = (each for each in candidate.borders if each.evidence < (LIKELY_ON_A_BEND if each.is_bent else LIKELY))
+    return len(joined(candidate.groups, flat)) > 1
 
 
 def _runner_up(best: Candidate, plausible: Sequence[Candidate], splits: Sequence[Candidate]) -> int | None:

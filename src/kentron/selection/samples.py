@@ -12,6 +12,7 @@ from kentron.rows import Rows, as_rows
 from kentron.rows.compatibility import Trait
 from kentron.rows.storage.dense import DenseRows
 from kentron.selection.columns import ColumnSigns, signs_of
+from kentron.selection.nesting import independent_places
 
 SAMPLE_ROWS = 10_000
 DONORS = 500
@@ -41,6 +42,7 @@ class Sample:
         values = dense(rows).take(standing_for(rows.n_rows, weights_of(rows), rng)).values
         complete = filled(values, rng)
         records = complete[without_copies(values)]
+        records = records[independent_places(records, np.random.default_rng([seed, 3]))]
         names = names or [f"column {place + 1}" for place in range(rows.n_columns)]
         return cls(complete, records, smoothed(records, rng), names)
 

@@ -1,14 +1,14 @@
 """How well neighboring groups are separated: the depth of the valley between their centers."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.rows import Rows
-from kentron.rows.compatibility import Trait
+from kentron.selection.arcs import places_on_arc
 from kentron.selection.labelled_rows import LabelledRows, members_of, squared_gaps
 from kentron.selection.samples import SAMPLE_ROWS, dense, filled, representative, smoothed, weights_of
 
@@ -19,8 +19,7 @@ BANDWIDTH = 0.13
 APART_DEPTH, TOUCHING_DEPTH, TOUCHING_EVIDENCE = 0.8, 0.2, 1
 LEAST_SAMPLED = 100
 THIRD_CENTERS = 10
-IN_PLANE = 0.5  # The share of a direction's squared length.
-OPPOSITE, POWER_STEPS = -0.9, 5  # A cosine, and the steps toward a leading axis.
+BENT_MISFIT = 0.36  # Checked by `benchmarks.choosing_k curved` and `benchmarks.real_tables`.
 Parts = tuple[tuple[int, ...], ...]
 """Sets of groups with no gap between them."""
 
@@ -35,6 +34,13 @@ class Border:
     """How far the rows thin out between the centers: 0 not at all, 1 to an empty gap."""
     evidence: float
     """The same fall in standard errors. It grows with the number of rows, and is negative on a ridge."""
+    is_bent: bool = False
+    """Whether the valley was also measured along an arc that the rows follow."""
+
+    @property
+    def is_shallow(self) -> bool:
+        """Whether there is a valley, but one that a bend could make."""
+        return self.evidence >= TOUCHING_EVIDENCE and self.depth < APART_DEPTH
 
     @property
     def kind(self) -> Literal["apart", "touching", "overlapping"]:
@@ -56,13 +62,16 @@ def borders(rows: Rows, centers: Floats, labels: Labels) -> tuple[Border, ...]:
     sizes = np.bincount(labels, None if weights is None else weights / weights.mean(), len(centers))
     present = np.flatnonzero(sizes).tolist()
     groups = LabelledRows(sample, labels[places].astype(np.int64), len(centers)).only(sizes > 0)
-    found = measure_borders(groups, sizes[present] / groups.sizes, by_angle=Trait.COSINE in rows.traits)
-    renumbered = (Border(present[each.first], present[each.second], each.depth, each.evidence) for each in found)
+    found = measure_borders(groups, sizes[present] / groups.sizes)
+    renumbered = (replace(each, first=present[each.first], second=present[each.second]) for each in found)
     return tuple(sorted(renumbered, key=lambda border: (border.depth, border.evidence)))
 
 
-def measure_borders(groups: LabelledRows, weights: Floats | None = None, by_angle: bool = False) -> tuple[Border, ...]:
-    """The borders of groups that all have rows. A row of a sampled group stands for `weights[group]` rows."""
+def measure_borders(groups: LabelledRows, weights: Floats | None = None, bends: bool = True) -> tuple[Border, ...]:
+    """The borders of groups that all have rows. A row of a sampled group stands for `weights[group]` rows.
+
+    Without `bends`, each is measured on the straight line alone, as suits a space that was stretched to fit the groups.
+    """
     if groups.k < 2:
         return ()
     weights = np.ones(groups.k) if weights is None else weights
@@ -70,17 +79,22 @@ def measure_borders(groups: LabelledRows, weights: Floats | None = None, by_angl
     firsts, seconds = _neighbors(gaps)
     # For each border, the sums over its rows of their shares of each spot, and of the shares' products.
     density, products = np.zeros((len(firsts), len(SPOTS))), np.zeros((len(firsts), len(SPOTS), len(SPOTS)))
+    on_lines: list[list[Floats]] = [[] for _ in firsts]
     for group in range(groups.k):
         own = np.flatnonzero((firsts == group) | (seconds == group))
         others = firsts[own] + seconds[own] - group
         places = _places(groups, gaps, group, others)
-        places = _on_arcs(groups, group, others, places) if by_angle else places
-        spots = np.where(firsts[own, None] == group, SPOTS, 1 - SPOTS)
-        shares = np.exp(-0.5 * ((places[:, None] - spots[:, :, None]) / BANDWIDTH) ** 2) * weights[group]
+        for border, on_line in zip(own, places, strict=True):
+            on_lines[border].append(on_line)
+        shares = _shares(places, np.where(firsts[own, None] == group, SPOTS, 1 - SPOTS)) * weights[group]
         density[own] += shares.sum(axis=2)
         products[own] += shares @ shares.swapaxes(-1, -2)
     depths, evidence = _valleys(density, products)
-    return tuple(map(Border, firsts.tolist(), seconds.tolist(), depths.tolist(), evidence.tolist()))
+    found = map(Border, firsts.tolist(), seconds.tolist(), depths.tolist(), evidence.tolist())
+    return tuple(
+        _along_bend(border, groups, on_line, weights) if bends and border.is_shallow else border
+        for border, on_line in zip(found, on_lines, strict=True)
+    )
 
 
 def count_parts(k: int, found: Iterable[Border], least_evidence: float) -> int:
@@ -125,35 +139,24 @@ def _places(groups: LabelledRows, gaps: Floats, group: int, others: Counts) -> F
     return np.where((slid <= limits[:, :, None]).all(axis=1) & np.isfinite(places), places, np.inf)
 
 
-def _on_arcs(groups: LabelledRows, group: int, others: Counts, on_chords: Floats) -> Floats:
-    """The places on the arcs between the centers. On a chord, even uniform directions would crowd at the ends.
-
-    That is so only of rows near the plane of the two centers. In many columns there are none, and the chord stays.
-    """
-    members, center = groups.members[group], groups.means[group]
-    rows, neighbors = groups.values[members], groups.means[others]
-    # Each row is left out of its own center here too.
-    own = center - groups.residuals[members] / max(len(rows) - 1, 1)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        own /= np.linalg.norm(own, axis=1, keepdims=True)
-        neighbors = neighbors / np.linalg.norm(neighbors, axis=1, keepdims=True)
-        ahead, cosines = np.einsum("ij,ij->i", rows, own), neighbors @ own.T
-        aside = (neighbors @ rows.T - ahead * cosines) / np.sqrt(1 - cosines**2)
-        for place in np.flatnonzero(cosines.mean(axis=1) < OPPOSITE):
-            aside[place] = rows @ _way_around(rows, center, neighbors[place])
-        places = np.arctan2(aside, ahead) / np.arccos(cosines.clip(-1, 1))
-    is_flat = (ahead**2 + aside**2).mean(axis=1, keepdims=True) > IN_PLANE
-    return np.where(is_flat, np.where(np.isfinite(places + on_chords), places, np.inf), on_chords)
+def _along_bend(border: Border, groups: LabelledRows, on_line: Sequence[Floats], weights: Floats) -> Border:
+    """On a straight line, the rows of a ring crowd where it bends away. So its valley must show along the arc too."""
+    pair = [border.first, border.second]
+    rows, places = np.concatenate([groups.members[group] for group in pair]), np.concatenate(on_line)
+    # The deeper a valley, the more closely the rows must follow an arc for it to be in doubt.
+    on_arc = places_on_arc(groups.values[rows], groups.means[pair], BENT_MISFIT * (1 - border.depth))
+    if on_arc is None:
+        return border
+    shares = _shares(np.where(np.isfinite(places), on_arc, np.inf), SPOTS) * weights[groups.labels[rows]]
+    (depth,), (evidence,) = _valleys(shares.sum(axis=1)[None], (shares @ shares.T)[None])
+    # A bend can explain a valley away, but is too rough a guide to prove a ridge.
+    depth, evidence = np.clip([depth, evidence], 0, [border.depth, border.evidence]).tolist()
+    return replace(border, depth=depth, evidence=evidence, is_bent=True)
 
 
-def _way_around(rows: Floats, center: Floats, opposite: Floats) -> Floats:
-    """Every arc leads to an opposite center, and chance would pick one. Take that along which the rows spread most."""
-    across = rows - np.outer(rows @ center, center / (center @ center))
-    way = across[np.einsum("ij,ij->i", across, across).argmax()]
-    for _ in range(POWER_STEPS):
-        way = across @ way @ across
-        way /= np.linalg.norm(way) or 1
-    return way if way @ opposite >= 0 else -way
+def _shares(places: Floats, spots: Floats) -> Floats:
+    """How much each row counts toward the density at each spot."""
+    return np.exp(-0.5 * ((places[..., None, :] - spots[..., None]) / BANDWIDTH) ** 2)
 
 
 def _valleys(density: Floats, products: Floats) -> tuple[Floats, Floats]:

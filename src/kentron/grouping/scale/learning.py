@@ -20,7 +20,7 @@ from kentron.selection.candidate import regular_groups
 from kentron.selection.columns import column_valleys, influence_of, rests_on_one_category
 from kentron.selection.labelled_rows import LabelledRows
 from kentron.selection.likelihood import likelihood
-from kentron.selection.rule import CERTAIN, LIKELY
+from kentron.selection.rule import CERTAIN, LIKELY, STRONG
 from kentron.selection.samples import Sample, evenly
 from kentron.selection.stability import QUICK_EFFORT, quick_fit
 from kentron.selection.valleys import measure_borders
@@ -116,7 +116,7 @@ class Learner:
         return bool(is_lopsided) or rests_on_one_category(self._rows.values, self._names, influence, trial.k)
 
     def _improves(self, learned: "_Trial", plain: "_Trial") -> bool:
-        if learned.evidence.mean() < FAINTEST_VALLEY:
+        if learned.evidence.mean() < FAINTEST_VALLEY or learned.cuts_a_bend:
             return False
         gain = learned.likelihood - plain.likelihood
         beats_chance = gain >= LEAST_GAIN + CHANCE_GAIN * learned.k / len(learned.labels)
@@ -234,6 +234,13 @@ class _Trial:
         return _evidence(LabelledRows.around(self.rows.smooth @ self.matrix, self.means @ self.matrix))
 
     @property
+    def cuts_a_bend(self) -> bool:
+        """Stretching a ring crowds its rows at the two ends, and opens valleys that the plain scale does not have."""
+        groups = LabelledRows(self.rows.smooth, self.labels, self.k)
+        found = measure_borders(groups.only(groups.sizes > 0))
+        return any(each.is_bent for each in found) and all(each.evidence < STRONG for each in found)
+
+    @property
     def merit(self) -> float:
         return self.likelihood + EVIDENCE_WORTH * self.evidence.mean() / np.sqrt(len(self.labels))
 
@@ -274,7 +281,8 @@ def _evidence(groups: LabelledRows) -> Floats:
     """That of each border's valley. A group that is empty, or only a few outlying rows, adds a border with none."""
     filled = groups.only(groups.sizes > 0)
     regular = filled.only(regular_groups(filled))
-    return np.array([border.evidence for border in measure_borders(regular)] + [0.0] * (regular.k < groups.k))
+    found = measure_borders(regular, bends=False)
+    return np.array([border.evidence for border in found] + [0.0] * (regular.k < groups.k))
 
 
 def _promise(smooth: Floats) -> Floats:
