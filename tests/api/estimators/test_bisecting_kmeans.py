@@ -93,3 +93,9 @@ def test_equal_rows_are_not_split_while_others_can_be(form):
 def test_verbose_shows_the_splits(capsys):
     BisectingKMeans(7, verbose=1).fit(ROWS)
     assert "7/7" in capsys.readouterr().err
+
+
+def test_a_split_on_a_sample_leaves_tight_groups_whole():
+    values, truth = naive.blobs(np.random.default_rng(0).uniform(-10, 10, (50, 32)), 400)
+    fits = (BisectingKMeans(50, random_state=seed).fit(values) for seed in range(12))
+    assert np.median([each.inertia_ for each in fits]) <= naive.cost_of_labels(values, truth) * 1.001
