@@ -19,6 +19,7 @@ _NO_FLOATS = np.empty(0)
 # `python -m benchmarks.speed` shows the effect of these.
 _TABLE_ROWS, _TABLE_CENTERS = 32, 16
 _PART_CELLS, _MOST_PARTS = 2**16, 256
+_WIDE = 64  # Columns.
 
 
 def _part_length(source: Source, at_least: int) -> int:
@@ -75,7 +76,8 @@ def cluster_costs(
     source: Source, weights: Floats, centers: Floats, labels: Labels, threads: int
 ) -> tuple[Counts, Floats]:
     """Each cluster's row count and weighted sum of squared distances. The centers are padded."""
-    length = _part_length(source, 32 * len(centers))
+    # Each part has a vector for every cluster, which weighs less beside wide rows.
+    length = _part_length(source, (32 if source.n_columns < _WIDE else 8) * len(centers))
     sizes = np.zeros((-(-source.n_rows // length), len(centers)), np.int64)
     costs = aligned((*sizes.shape, LANES))
 
@@ -91,7 +93,7 @@ def row_costs(source: Source, centers: Floats, labels: Labels, threads: int) -> 
     distances, sizes, costs = np.empty(source.n_rows), np.empty((0, 0), np.int64), np.empty((0, 0, 0))
 
     def task(start: int, stop: int) -> None:
-        _measure(source, _NO_FLOATS, centers, labels, distances, sizes, costs, stop - start, start, stop)
+        _measure(source, _NO_FLOATS, centers, labels, distances, sizes, costs, stop - start or 1, start, stop)
 
     over_ranges(task, source.n_rows, _work(source), threads)
     return distances
