@@ -37,8 +37,8 @@ class BisectingKMeans(KMeansBase):
         Above 0, show a progress bar.
     tol : float, default=1e-4
         That loop stops when the two centers' squared moves add up to no more than this times the rows' mean squared
-        distance from their mean, unless the rows that change sides mostly go one way. A cluster of over 0.4 / tol rows
-        is split on a sample first, and then on all its rows.
+        distance from their mean. A cluster of over 0.4 / tol rows is split on a sample until no row changes sides, and
+        then on all its rows for as long as the centers still move much.
     copy_x : bool, default=True
         For code written for scikit-learn. X is never changed, whatever this says.
     algorithm : {"lloyd", "elkan"}, default="lloyd"

@@ -6,7 +6,7 @@ The tree only proposes centers. In the end each row goes to the nearest of them,
 import heapq
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +27,7 @@ from kentron.search.streaming.stream import Stream
 
 # `python -m benchmarks.family` shows the effect of these.
 _SAMPLE_BY_TOL, _FEWEST_SAMPLED = 0.2, 200  # The squared error of a sample's mean falls as one over its rows.
-_ONE_WAY = 0.5  # The net flow between the two sides, as a share of the rows that changed sides.
+_MISLED = 40  # Times that error. Two equal halves would move by about 4 times it.
 
 InMemory = DenseRows | SparseRows
 
@@ -79,14 +79,16 @@ def bisect(rows: InMemory, k: int, how: Bisection, seed: int, progress: Progress
 
 
 def _split(rows: InMemory, leaf: _Leaf, how: Bisection, factor: float, rng: np.random.Generator) -> list[_Leaf]:
-    """Many rows are split on a sample first. Chance can hold its border inside a tight group, so all rows follow."""
+    """Many rows are split on a sample, and then all of them for as long as the centers move by more than its error."""
     if (count := len(leaf.members)) < 2:
         return [leaf._replace(rank=math.inf)]
     weights = rows.weights[leaf.members] if len(rows.weights) else np.ones(count)
     size = max(_SAMPLE_BY_TOL / how.tol, _FEWEST_SAMPLED) if how.tol else math.inf
-    sample = leaf.members, weights
+    sample, first = (leaf.members, weights), how
     if count > 2 * size:
         sample = leaf.members[Urn(count, weights, rng).draw(int(size))], np.ones(int(size))
+        # A border that slides off a tight group hardly moves the centers, and on a sample it is cheap to wait for it.
+        first = replace(how, tol=0.0)
 
     def seeds() -> Floats:
         if callable(how.init):
@@ -95,9 +97,10 @@ def _split(rows: InMemory, leaf: _Leaf, how: Bisection, factor: float, rng: np.r
             return rows.take(sample[0][Urn(len(sample[0]), sample[1], rng).draw(2)]).values
         return rows.take(sample[0][float64_seeds(_subset(rows, *sample), 2, rng)]).values
 
-    best = min((_halves(rows, *sample, seeds(), how) for _ in range(how.starts)), key=lambda each: each.within_ss.sum())
+    tries = (_halves(rows, *sample, seeds(), first) for _ in range(how.starts))
+    best = min(tries, key=lambda each: each.within_ss.sum())
     if count > 2 * size:
-        best = _halves(rows, leaf.members, weights, best.centers, how)
+        best = _halves(rows, leaf.members, weights, best.centers, how, _MISLED * best.within_ss.sum() / size / size)
     centers, labels, sizes, within_ss = best
     if not sizes.all():
         return [leaf._replace(rank=math.inf, center=centers[sizes.argmax()])]
@@ -108,18 +111,17 @@ def _split(rows: InMemory, leaf: _Leaf, how: Bisection, factor: float, rng: np.r
     ]
 
 
-def _halves(rows: InMemory, numbers: Counts, weights: Floats, centers: Floats, how: Bisection) -> Clusters:
+def _halves(
+    rows: InMemory, numbers: Counts, weights: Floats, centers: Floats, how: Bisection, least_shift: float = 0.0
+) -> Clusters:
     """The Lloyd loop for two centers. Where a step fails, the exact loop takes over, which can fill an empty side."""
     members = Members(numbers, weights, np.full(len(numbers), NO_LABEL, np.int32))
-    size_before = 0
     for _ in range(how.max_iter):
         if (move := step(rows, members, centers)) is None:
             settings = Settings(2, init=centers, max_iter=how.max_iter, tol=how.tol * rows.n_columns)
             return _fitted(_subset(rows, numbers, weights), settings)
-        # A border that slides off a tight group hardly moves the centers. But its rows all cross the same way.
-        is_sliding = not size_before or abs(move.sizes[0] - size_before) >= _ONE_WAY * move.changed
-        centers, size_before = move.means, move.sizes[0]
-        if not move.changed or (move.shift <= how.tol * move.variance and not is_sliding):
+        centers = move.means
+        if not move.changed or move.shift <= max(how.tol * move.variance, least_shift):
             break
     assert move is not None
     return Clusters(centers, members.sides, move.sizes, move.within_ss)
