@@ -130,10 +130,12 @@ def _carried_right(left: str, cell: str) -> str:
     return cell or left
 
 
-def starts_table(layout: Layout, above: Sequence[Row], below: Sequence[Row], after_gap: bool, is_text: bool) -> bool:
+def starts_table(
+    layout: Layout, above: Sequence[Row], below: Sequence[Row], after_gap: bool, text: Sequence[Row]
+) -> bool:
     """Whether the rows `below` open another table. `above` are the last rows with numbers of the first.
 
-    With `is_text`, no numbers follow, and too many rows for remarks.
+    `text` is `below` carried on, where no numbers follow and too many rows for remarks. Otherwise it is empty.
     """
     n_titles = next((at for at, row in enumerate(below) if not row.is_heading()), len(below))
     titles, rest = below[:n_titles], below[n_titles:]
@@ -141,14 +143,23 @@ def starts_table(layout: Layout, above: Sequence[Row], below: Sequence[Row], aft
     has_title = any(_is_unlike_names(row, above) for row in titles)
     if not any(row.numbers for row in rest):
         has_words_for_numbers = bool(rest) and all(row.words & above[-1].numbers for row in rest)
-        return is_text and has_words_for_numbers and (after_gap or has_title)
+        return has_words_for_numbers and (after_gap or has_title) and _starts_with_names(text[n_titles:])
     header = [tidy_cell(cell) for cell in layout.header]
     if rest[0].cells == header:
         return bool(titles) and not any(re.search(_PAGE, row.first) for row in below[:n_titles])
     if opens_table(rest[0], above, rest[1:]):
         shares_a_name = any(own and own == name for own, name in zip(rest[0].cells, header, strict=False))
-        return after_gap or shares_a_name or has_title or _has_other_columns(rest, above, len(header))
+        width = max(len(header), len(above[-1].cells))  # The header may be absent, or a cell short as R writes it.
+        return after_gap or shares_a_name or has_title or _has_other_columns(rest, above, width)
     return after_gap and not layout.has_sections and has_title
+
+
+def _starts_with_names(rows: Sequence[Row]) -> bool:
+    """An item's words, such as "pending", come again in their column, and a column's name does not."""
+    if not rows:
+        return False
+    first, *others = rows
+    return not any(row.cells[at] == first.cells[at] for row in others for at in first.filled & row.filled)
 
 
 def _has_other_columns(rows: Sequence[Row], above: Sequence[Row], width: int) -> bool:

@@ -81,7 +81,8 @@ def _second_table(body: Body, layout: Layout, rows: Counts, suspects: Counts) ->
         above = [row for row in map(row_at, before.tolist()) if row.numbers]
         below = [row_at(other) for other in range(at, min(at + _ROWS_AROUND + 2, len(rows)))]
         is_text = at + _FOOTER_ROWS <= len(rows) and bool(is_suspect[at:].all())
-        if above and starts_table(layout, above, below, bool(after_gap[at]), is_text):
+        text = [row_at(other) for other in range(at, at + _FOOTER_ROWS)] if is_text else []
+        if above and starts_table(layout, above, below, bool(after_gap[at]), text):
             return int(rows[at])
     return None
 

@@ -13,6 +13,7 @@ _ITEM_HEADING = (
     r"(?i)(?:\w+[ _])?(?:name|id|label|code|item|sample|country|state|region|city|land|product|customer|student|store"
     r"|company|subject|patient|category|species|gene|date|month|year)"
 )
+_NAME_HEADING = r"(?i)(?:\w+[ _])?(?:name|id|code)"
 # Set by the tables of tests/tables; there is no benchmark behind them.
 _ROWS_PER_USED_CELL, _ROWS_ENDING_HEADER, _WORDY_RATIO, _ROWS_COMPARED, _ROWS_WITH_DECIMALS = 10, 3, 3, 10, 3
 _FEWEST_EVEN_NAMES, _FEWEST_COUNTED_FROM, _LARGEST_COLUMN_NUMBER = 6, {0.0: 4, 1.0: 5}, 10
@@ -99,7 +100,7 @@ class Shape:
             return True
         wordy = len("".join(row.cells)) > _WORDY_RATIO * len("".join(above.cells))
         # One word among the numbers may be a stray cell, but no item is called "name".
-        convincing |= row.follows(above) and not row.numbers and bool(re.fullmatch(_ITEM_HEADING, row.first))
+        convincing |= row.follows(above) and not row.numbers and _is_no_item(row.first, above.first)
         return gain >= 0 and convincing and not (wordy or row.repeats() or self._holds_units(row))
 
     def _holds_names(self, row: Row) -> bool:
@@ -117,6 +118,12 @@ class Shape:
             if not has_room or row.words & self.numeric - {min(row.filled)}:
                 return False
         return is_series_of_names(row, self.data, self.numeric)
+
+
+def _is_no_item(cell: str, above: str) -> bool:
+    """Whether a cell can only be a heading. "Mexico City" is an item, and so is "Gene" below "name"."""
+    may_be_item = " " in cell or re.fullmatch(_ITEM_HEADING, above)
+    return bool(re.fullmatch(_NAME_HEADING if may_be_item else _ITEM_HEADING, cell))
 
 
 def opens_table(row: Row, above: Sequence[Row], below: Sequence[Row]) -> bool:
