@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -28,6 +30,24 @@ def test_nested_rows_count_by_the_design_effect():
     places = independent_places(values, np.random.default_rng(0))
     assert len(places) == int(2000 / (1 + 24 * share))
     assert set(np.bincount(places // 25)) <= {1, 2}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("factor", [2.0**-600, 2.0**600])
+def test_the_unit_of_the_values_does_not_matter(factor):
+    values = np.c_[np.random.default_rng(1).normal(size=(80, 3)).repeat(25, axis=0), NOISE]
+    plain, scaled = (independent_places(each, np.random.default_rng(0)) for each in (values, values * factor))
+    assert scaled.tolist() == plain.tolist()
+
+
+def test_a_wide_table_takes_no_table_of_its_columns():
+    rng, width = np.random.default_rng(1), 3000
+    values = np.c_[rng.integers(3, size=(20, width)).repeat(4, axis=0), NOISE[:80]]
+    tracemalloc.start()
+    places = independent_places(values, rng)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(places) < 80 and peak < 8 * width**2 / 2
 
 
 @pytest.mark.parametrize("kind", NOT_NESTED)

@@ -14,6 +14,8 @@ PROBES, NEARLY_ALL = 100, 0.9
 LEAST_SHARE = 0.15
 """Of the variance, that the units' columns must hold to matter."""
 ALIKE, BEYOND_CHANCE = 0.9, 3
+MOST_COMPARED = 500
+"""Columns. Every two are compared, which would take gigabytes in a wide table."""
 
 
 def independent_places(values: Floats, rng: np.random.Generator) -> Counts:
@@ -33,8 +35,8 @@ def _units_and_share(values: Floats, rng: np.random.Generator) -> tuple[Counts, 
     if len(values) < FEWEST_ROWS or len(repeating) < 2:
         return None
     levels = np.column_stack([np.unique(column, return_inverse=True)[1] for column in values.T[repeating]])
-    are_shared, variances = _are_shared(levels, rng), values.var(axis=0)
-    share = float(variances[repeating[are_shared]].sum() / variances.sum())
+    are_shared, variances = _are_shared(levels, rng), (values / np.abs(values).max()).var(axis=0)
+    share = float(variances[repeating[are_shared]].sum() / (variances.sum() or 1))
     if share < LEAST_SHARE or not _repeat_together(levels[:, are_shared], rng):
         return None
     distinct, units = np.unique(levels[:, are_shared], axis=0, return_inverse=True)
@@ -58,6 +60,7 @@ def _repeat_together(levels: Counts, rng: np.random.Generator) -> bool:
     So do the yes/no coordinates of one category, and a column that restates another. Those prove no units.
     """
     levels = levels[:, levels.max(axis=0) > 1]
+    levels = levels[:, :: levels.shape[1] // MOST_COMPARED + 1]
     if levels.shape[1] < 2:
         return False
     restates = np.triu(np.abs(np.corrcoef(levels.T)) > ALIKE, 1).any(axis=0)
