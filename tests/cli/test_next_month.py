@@ -139,6 +139,22 @@ def test_what_a_fit_left_out_stays_out_even_after_a_month_without_it():
     assert not re.search(r"secret|\b987,?[67]", later.summary() + later._repr_html_() + sheets)
 
 
+@pytest.mark.parametrize("first", [0.0, np.nan])
+def test_a_column_that_had_nothing_to_say_describes_the_groups_once_it_has(first):
+    rows = customers([30, 20, 10], 0)
+    kentron.cluster(rows.assign(refunds=first), 3, scale="z", model="1.json")
+    later = kentron.cluster(rows.assign(refunds=np.arange(60) % 7 * 9.5), start_from="1.json")
+    assert "refunds" in later.profile
+
+
+def test_a_dropped_column_that_now_weighs_the_rows_is_not_called_left_out():
+    rows = customers([30, 20, 10], 0).assign(households=np.arange(60) % 3 + 1)
+    kentron.cluster(rows, 3, drop="households", scale="z", model="1.json")
+    for weight in (None, "households"):
+        notes = kentron.cluster(rows, start_from="1.json", weight=weight).notes
+        assert any(note.startswith("Left out") for note in notes) == (weight is None)
+
+
 def test_from_keeps_the_weights():
     rows = customers([30, 20, 10], 0).assign(households=np.arange(60) % 3 + 1)
     kentron.cluster(rows, 3, weight="households", scale="z", model="weighted.json")

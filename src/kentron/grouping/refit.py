@@ -28,7 +28,8 @@ def prepare_from(table: Table, options: PrepareOptions, model: Model, source: st
     weight = None if options.weight is None else find_column(table, str(options.weight), "--weight").name
     name = options.name or _found(model.name_column, kept)
     weight = weight or _found(model.weight_column, kept)
-    others = [column.name for column in table.columns if column not in (*forming, *dropped)]
+    in_use = {*(column.name for column in forming), _found(name and str(name), kept), weight}
+    others = [each for each in kept if each not in in_use]
     still_dropped, unused = _all_found(model.dropped, others), _all_found(model.unused, others)
     options = replace(options, name=name, weight=weight, drop=(*options.drop, *still_dropped))
     if options.weight in [column.name for column in forming]:

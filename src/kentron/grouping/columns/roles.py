@@ -183,14 +183,14 @@ def _measurements(
 def _forming(categories: list[Column], kinds: dict[Column, str], measurements: list[Column]) -> list[Column]:
     """Categories form the groups too where they are at least half of the columns."""
     able = [column for column in categories if kinds[column] != "id" and not _is_who(column)]
-    return able if able and len(able) >= len(_varying(measurements)) else []
+    return able if able and len(able) >= len(varying(measurements)) else []
 
 
 def _is_who(column: Column) -> bool:
     return names_individuals(column) and _cells(column).n_unique() > _MOST_KINDS_OF_PEOPLE
 
 
-def _varying(columns: list[Column]) -> list[Column]:
+def varying(columns: list[Column]) -> list[Column]:
     return [c for c in columns if c.kind != "number" or np.fmin.reduce(c.values) < np.fmax.reduce(c.values)]
 
 

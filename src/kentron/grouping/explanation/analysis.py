@@ -10,6 +10,7 @@ import numpy as np
 from kentron.arrays import Counts, Floats, Labels
 from kentron.errors import InputError
 from kentron.grouping.columns.lookup import find_columns, matching_columns
+from kentron.grouping.columns.roles import varying
 from kentron.grouping.explanation.advice import advice_on
 from kentron.grouping.explanation.crosstabs import Crosstab, crosstab_of
 from kentron.grouping.explanation.group_counts import count_groups
@@ -160,8 +161,9 @@ def _with_origin(model: Model, prepared: Prepared) -> Model:
 def _unused_numbers(prepared: Prepared, dropped: list[str]) -> tuple[str, ...]:
     settled = {*dropped, *prepared.preparation.names, *(name for own in prepared.describing for name in own.columns)}
     settled |= {prepared.preparation.weight_column or "", *(column.name for column in prepared.categories)}
-    numbers = (c for c in prepared.table.columns if c.kind == "number" and c is not prepared.name and not c.hidden)
-    return tuple(column.name for column in numbers if column.name not in settled)
+    numbers = [c for c in prepared.table.columns if c.kind == "number" and c is not prepared.name and not c.hidden]
+    # A column that is blank or constant now may have something to say in the next table.
+    return tuple(column.name for column in varying([c for c in numbers if c.name not in settled]))
 
 
 def _check_filled(prepared: Prepared, sizes: Counts | Floats) -> None:
