@@ -244,14 +244,15 @@ def test_a_table_of_two_columns_goes_on_past_a_stray_word(read, stray):
     [
         "Ann,61\nBo,82\nEve,sick\nDi,77\nEd,3\n",
         "age\nAnn,61\nBo,82\nEve,sick\nDi,77\nEd,3\n",
+        "size,price\nS,20\nM,ask\n38,25\n42,30\n",
         "town,rain\nMexico City,trace\nLima,3\nOslo,77\nRome,60\n",
         "name,age\nGene,sick\nAnn,61\nBo,82\nDi,77\n",
         "name,size\nAnn,38\nBo,40\nCy,42\n\n" + "".join(f"No{at},{'SMLXYZW'[at % 7]}\n" for at in range(120)),
     ],
-    ids=["no header", "short header", "city first", "name first", "words after a gap"],
+    ids=["no header", "short header", "mixed column", "city first", "name first", "words after a gap"],
 )
 def test_items_with_words_for_numbers_are_no_headers(read, text):
-    items = [line for line in text.splitlines() if line[:1].isupper()]
+    items = [line for line in text.splitlines() if line and not line[0].islower()]
     assert read(text).n_rows == len(items)
 
 

@@ -166,8 +166,9 @@ def _has_other_columns(rows: Sequence[Row], above: Sequence[Row], width: int) ->
     """Whether a row of words heads numbers where the rows above have words or no column, and so is no stray item."""
     data = [row for row in rows[1:] if row.numbers]
     headed = rows[0].words.intersection(*(row.numbers for row in data))
-    # One number among names may be a name, such as 1984.
-    return any(at >= width or (len(data) > 1 and all(at in row.words for row in above)) for at in headed)
+    # One number among names may be a name, such as 1984, and a word or two may start a column of both.
+    is_plain = len(data) > 1 and len(above) >= _FEWEST_TABLE_ROWS
+    return any(at >= width or (is_plain and all(at in row.words for row in above)) for at in headed)
 
 
 def _is_title(row: Row, layout: Layout) -> bool:
