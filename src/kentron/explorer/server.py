@@ -91,7 +91,8 @@ def application(lesson: Lesson, secrets: Secrets) -> Starlette:
     # Another site could otherwise point its own name at 127.0.0.1, and be of one origin with the page.
     own_host = Middleware(TrustedHostMiddleware, allowed_hosts=[_LOOPBACK, "localhost"])
     return Starlette(
-        routes=[Mount(f"/{secrets.token}", routes=routes)], middleware=[own_host, Middleware(RequireToken, secrets)]
+        routes=[Mount(f"/{secrets.token}", routes=routes)],
+        middleware=[own_host, Middleware(RequireToken, secrets=secrets)],
     )
 
 
