@@ -18,7 +18,8 @@ JSON = {"Content-Type": "application/json"}
 
 @pytest.fixture(scope="module")
 def client(served_examples):
-    with httpx.Client(base_url=served_examples, trust_env=False) as client:
+    # The first run may have to compile its kernels.
+    with httpx.Client(base_url=served_examples, trust_env=False, timeout=120) as client:
         yield client
 
 

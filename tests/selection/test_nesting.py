@@ -24,6 +24,12 @@ def test_units_are_no_groups_and_hide_none(nesting, groups):
     assert (result.k if result.to_dict()["clear"] else 1) == groups
 
 
+def test_units_that_hold_nearly_all_the_variance_are_the_groups():
+    rng = np.random.default_rng(1)
+    choice = kentron.choose_k(np.c_[rng.normal(size=(25, 4)).repeat(80, axis=0), 0.1 * NOISE[:, 0]])
+    assert (choice.k, choice.clear) == (25, True)
+
+
 def test_nested_rows_count_by_the_design_effect():
     values = np.c_[RNG.normal(size=(80, 3)).repeat(25, axis=0), NOISE]
     share = values[:, :3].var(axis=0).sum() / values.var(axis=0).sum()
@@ -42,7 +48,7 @@ def test_the_unit_of_the_values_does_not_matter(factor):
 
 def test_a_wide_table_takes_no_table_of_its_columns():
     rng, width = np.random.default_rng(1), 3000
-    values = np.c_[rng.integers(3, size=(20, width)).repeat(4, axis=0), NOISE[:80]]
+    values = np.c_[rng.integers(3, size=(20, width)).repeat(4, axis=0), 20 * NOISE[:80]]
     tracemalloc.start()
     places = independent_places(values, rng)
     peak = tracemalloc.get_traced_memory()[1]

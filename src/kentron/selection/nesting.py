@@ -11,8 +11,8 @@ from kentron.arrays import Counts, Floats
 FEWEST_UNITS, ROWS_A_UNIT = 20, 3
 FEWEST_ROWS = FEWEST_UNITS * ROWS_A_UNIT
 PROBES, NEARLY_ALL = 100, 0.9
-LEAST_SHARE = 0.15
-"""Of the variance, that the units' columns must hold to matter."""
+LEAST_SHARE, MOST_SHARE = 0.15, 0.98
+"""Of the variance, in the units' columns. With less they do not matter, and with more each unit is a tight group."""
 ALIKE, BEYOND_CHANCE = 0.9, 3
 MOST_COMPARED = 500
 """Columns. Every two are compared, which would take gigabytes in a wide table."""
@@ -37,7 +37,7 @@ def _units_and_share(values: Floats, rng: np.random.Generator) -> tuple[Counts, 
     levels = np.column_stack([np.unique(column, return_inverse=True)[1] for column in values.T[repeating]])
     are_shared, variances = _are_shared(levels, rng), (values / np.abs(values).max()).var(axis=0)
     share = float(variances[repeating[are_shared]].sum() / (variances.sum() or 1))
-    if share < LEAST_SHARE or not _repeat_together(levels[:, are_shared], rng):
+    if not LEAST_SHARE <= share <= MOST_SHARE or not _repeat_together(levels[:, are_shared], rng):
         return None
     distinct, units = np.unique(levels[:, are_shared], axis=0, return_inverse=True)
     return (units.ravel(), share) if FEWEST_UNITS <= len(distinct) <= _count_distinct(values) / ROWS_A_UNIT else None
