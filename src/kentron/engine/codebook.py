@@ -4,6 +4,7 @@ from typing import Any
 
 from kentron.arrays import Floats, Labels
 from kentron.engine.frame import Frame
+from kentron.engine.once import once
 from kentron.engine.passes import Labeller, Progress
 from kentron.engine.source import Source
 from kentron.engine.vectors.layout import pad_columns
@@ -18,17 +19,13 @@ class Codebook:
     def __init__(self, centers: Floats) -> None:
         self.centers = centers
         self._model: Labeller | None = None
-        self._padded: Floats | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Codebook, (self.centers,)
 
-    @property
+    @once
     def padded(self) -> Floats:
-        """Not a `cached_property`, whose lock in Python 3.11 would stall a process that is forked during a pass."""
-        if self._padded is None:
-            self._padded = pad_columns(self.centers)
-        return self._padded
+        return pad_columns(self.centers)
 
     def label(self, source: Source, frame: Frame, threads: int, progress: Progress | None) -> Labels:
         labeller, model = Labeller(source, frame, threads, one_pass=True), self._model

@@ -5,7 +5,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -16,24 +16,6 @@ from kentron.rows.compatibility import Traits
 from kentron.rows.objectives.plain import PLAIN, Objective
 from kentron.rows.sampling import WeightedRows
 from kentron.rows.tally import Tally
-
-Value = TypeVar("Value")
-
-
-class once(Generic[Value]):
-    """A property that is computed once.
-
-    In Python 3.11, `functools.cached_property` holds one lock for all instances of a class. Fits on different threads
-    would wait for each other, and a process forked during one would wait for ever.
-    """
-
-    def __init__(self, compute: Callable[[Any], Value]) -> None:
-        self._compute = compute
-
-    def __get__(self, instance: Any, owner: type | None = None) -> Value:
-        if instance is None:
-            return self  # type: ignore[return-value]
-        return instance.__dict__.setdefault(self._compute.__name__, self._compute(instance))
 
 
 @dataclass(frozen=True)

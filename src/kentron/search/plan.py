@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kentron.arrays import Floats
+from kentron.engine.once import once
 from kentron.engine.threads import map_on_threads
 from kentron.rows.compatibility import Trait, combines, refuse_conflicts
-from kentron.rows.protocol import Rows, once
+from kentron.rows.protocol import Rows
 from kentron.rows.storage.dense import DenseRows
 from kentron.rows.storage.sparse import SparseRows
 from kentron.search.lloyd import checked_centers
@@ -27,14 +28,14 @@ from kentron.search.swaps.random_swap import swap_search
 
 _RANDOM_STARTS = 10  # As in scikit-learn.
 _COLUMN_SAMPLE = 2**18
-_WORTH_A_GPU = 50_000_000  # Rows x centers x (columns + 16). Below it, the CPU's search takes milliseconds.
+_WORTH_A_GPU = 50_000_000  # By `_work`. Below it, the CPU's search takes milliseconds.
 # `python -m benchmarks.quality` shows what these cost and gain.
 _STARTS_BESIDE_SWAPS, _STARTS_WITH_BLANKS = 10, 2
 _SMALL_FIT, _MOST_TIMES = 1_000_000, 4  # Below this much work, a fit affords several times those starts.
 _LEEWAY = 1.03  # A fit may cost this many times the search's claim.
 _SAMPLING, _OVERFITTING = 0.02, 8  # A sample's cost is off by chance, and too low by that of a few rows a center.
 # `python -m benchmarks.many_centers` shows what these cost and gain.
-_MANY_CENTERS, _WORTH_LEVELS = 200, 100_000_000  # The second counts rows x centers x (columns + 16).
+_MANY_CENTERS, _WORTH_LEVELS = 200, 100_000_000  # The second is by `_work`.
 _FEW_CLUSTERS, _LOPSIDED = 64, 0.2  # One cluster in so many, and this share of the cost.
 _FAST_MOVES = 10  # Of the Lloyd loop, where "fast" cannot search among near centers.
 _THIN_SAMPLE = 64  # Rows a center. Means of fewer are worth one move on all rows.
@@ -78,7 +79,7 @@ def plan_for(rows: Rows, settings: Settings, try_optimum: bool = True) -> tuple[
     if algorithm == "hartigan":
         refuse_conflicts(traits | {Trait.HARTIGAN})
         return partial(_seeds_on_sample, hartigan_size(rows, k)), _hartigan
-    near, work = combines(Trait.NEAR_SEARCH, traits), rows.n_rows * k * (rows.n_columns + 16)
+    near, work = combines(Trait.NEAR_SEARCH, traits), _work(rows, k)
     if algorithm == "fast" and near:
         return _seeds_if_given, partial(_near_search, fast_recipe(rows, k, settings.effort))
     if algorithm == "fast":
@@ -98,6 +99,10 @@ def plan_for(rows: Rows, settings: Settings, try_optimum: bool = True) -> tuple[
         return _no_seeds, _near_search_with_blanks
     refiner = _swaps if combines(Trait.SWAPS_ALONE, traits) else _swaps_among_starts
     return partial(_seeds_on_sample, search_size(rows, k, settings.effort)), refiner
+
+
+def _work(rows: Rows, k: int) -> int:
+    return rows.n_rows * k * (rows.n_columns + 16)
 
 
 def proposals(search: Search, try_optimum: bool = True) -> Proposals:
@@ -154,7 +159,7 @@ def _count_starts(search: Search) -> int:
         return 1 if settings.init == "k-means++" else _RANDOM_STARTS
     if settings.algorithm == "fast":
         return 1
-    times = min(max(_SMALL_FIT // (rows.n_rows * settings.k * (rows.n_columns + 16)), 1), _MOST_TIMES)
+    times = min(max(_SMALL_FIT // _work(rows, settings.k), 1), _MOST_TIMES)
     if combines(Trait.SWAPS_ALONE, rows.traits):
         return _STARTS_WITH_BLANKS * times if Trait.BLANKS in rows.traits and isinstance(settings.init, str) else 1
     return max(1, round(min(_STARTS_BESIDE_SWAPS * times, rows.most_starts(settings.k)) * settings.effort))

@@ -20,6 +20,7 @@ from numpy.typing import DTypeLike, NDArray
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.codebook import Codebook
 from kentron.engine.measures import cluster_costs
+from kentron.engine.once import once
 from kentron.engine.passes import sums_of
 from kentron.engine.sums import Sums, fewest_moves, merge_sums
 from kentron.engine.thread_limits import available_threads
@@ -27,7 +28,7 @@ from kentron.engine.vectors.layout import pad_columns
 from kentron.errors import InputError
 from kentron.rows.checks import NO_WEIGHT, RowError, check_centers, checked_weights, plain_array, readable
 from kentron.rows.compatibility import Trait
-from kentron.rows.protocol import Cost, Importance, Rows, Spread, once
+from kentron.rows.protocol import Cost, Importance, Rows, Spread
 from kentron.rows.sampling import TopRows, WeightedRows, skipped
 from kentron.rows.storage.blocks import Block, Blocks
 from kentron.rows.storage.dense import DenseRows

@@ -13,6 +13,7 @@ from kentron.engine.codebook import Codebook
 from kentron.engine.exact import NO_LABEL, nearest_unscreened
 from kentron.engine.frame import Frame, frame_around, plain_frame, recentered
 from kentron.engine.measures import cluster_costs, distance_table, lengths_of, moments, row_costs
+from kentron.engine.once import once
 from kentron.engine.passes import Labeller, Progress, enter_moves, no_labels, prefers_bytes
 from kentron.engine.source import source_of
 from kentron.engine.sums import Accumulator, new_accumulator
@@ -20,7 +21,7 @@ from kentron.engine.threads import over_ranges
 from kentron.engine.vectors.layout import pad_columns
 from kentron.errors import InputError
 from kentron.rows.checks import NO_NEAREST, check_centers, checked_labels, unusable_cell, without_direction
-from kentron.rows.protocol import Cost, Importance, Rows, Spread, once
+from kentron.rows.protocol import Cost, Importance, Rows, Spread
 from kentron.rows.sampling import TopRows, WeightedRows, rows_at, skipped
 from kentron.rows.tally import Tally, tally_of
 

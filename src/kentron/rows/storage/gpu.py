@@ -20,10 +20,11 @@ from kentron.engine.gpu.source import GpuSource, source_of
 from kentron.engine.gpu.sums import GpuSums, empty_sums, enter_moves, limb_units, new_outcome, take_means
 from kentron.engine.gpu.survey import PART_ROWS, survey
 from kentron.engine.measures import lengths_of, unit_for
+from kentron.engine.once import once
 from kentron.errors import InputError
 from kentron.rows.checks import NO_NEAREST, check_centers, checked_labels, on_host, unusable_cell, without_direction
 from kentron.rows.compatibility import Trait
-from kentron.rows.protocol import Cost, Importance, Rows, Spread, once
+from kentron.rows.protocol import Cost, Importance, Rows, Spread
 from kentron.rows.sampling import TopRows, WeightedRows
 from kentron.rows.storage.dense import DenseRows
 from kentron.rows.storage.gpu_memory import GpuMemory

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.exact import NO_LABEL, UNDERFLOWS
 from kentron.engine.measures import unit_for
+from kentron.engine.once import once
 from kentron.engine.source import source_of
 from kentron.engine.sparse.center_table import CenterTable
 from kentron.engine.sparse.distances import COST_ERROR, add_up_squares, pair_costs, surveyed
@@ -21,7 +22,7 @@ from kentron.engine.vectors.layout import LANES, pad_columns
 from kentron.errors import InputError
 from kentron.rows.checks import check_centers, checked_labels, unusable_cell, without_direction
 from kentron.rows.compatibility import Trait
-from kentron.rows.protocol import Cost, Importance, Rows, Spread, once
+from kentron.rows.protocol import Cost, Importance, Rows, Spread
 from kentron.rows.sampling import TopRows, WeightedRows, standing_for_all
 from kentron.rows.tally import Tally, tally_of
 

@@ -92,7 +92,7 @@ def measured(rows: DenseRows, members: Members, centers: Floats, distances: Floa
     `distances` gets each row's squared distance from its center, before that moves.
     """
     masses, squares, sizes = aligned(len(centers)), aligned(len(centers)), aligned(len(centers), np.int64)
-    np.subtract(members.firsts[1:], members.firsts[:-1], out=sizes)
+    sizes[:] = members.sizes()
     clusters = Clusters(centers, masses, squares, sizes, Trait.COSINE in rows.traits)
     noted = np.empty(0) if distances is None else distances
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.engine.exact import NO_LABEL
+from kentron.engine.once import once
 from kentron.engine.sparse.center_table import CenterTable
 from kentron.rows.checks import check_centers
 from kentron.rows.compatibility import Trait
-from kentron.rows.protocol import Cost, Partition, Rows, once
+from kentron.rows.protocol import Cost, Partition, Rows
 from kentron.rows.storage.sparse import CANCELLED, SparseRows
 from kentron.search.streaming.stream import Rules, Stream, Without, is_due, learn, reviewed, surprises
 
