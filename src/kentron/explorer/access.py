@@ -1,11 +1,12 @@
 """Who may use the local server. Every account on a computer can reach its ports, so the address holds a secret."""
 
 from dataclasses import dataclass, field
-from importlib.resources import files
 from secrets import compare_digest, token_hex
 
-from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
+
+from kentron.explorer.page import refusal_page
 
 _TOKEN_BYTES = 16
 _REFUSAL = (
@@ -25,6 +26,7 @@ class RequireToken:
 
     def __init__(self, app: ASGIApp, secrets: Secrets) -> None:
         self._app, self._secrets, self._is_ticket_used = app, secrets, False
+        self._refusal_page = refusal_page(_REFUSAL)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         given = scope["path"].removeprefix("/").partition("/")[0].encode()
@@ -33,12 +35,6 @@ class RequireToken:
             self._is_ticket_used = True
             answer = RedirectResponse(f"../{self._secrets.token}/")
         elif not compare_digest(given, self._secrets.token.encode()):
-            answer = _refusal(scope["method"])
+            is_visit = scope["method"] == "GET"
+            answer = HTMLResponse(self._refusal_page, 403) if is_visit else PlainTextResponse(_REFUSAL, 403)
         await answer(scope, receive, send)
-
-
-def _refusal(method: str) -> Response:
-    if method != "GET":
-        return PlainTextResponse(_REFUSAL, 403)
-    page = (files("kentron.explorer") / "static" / "refused.html").read_text(encoding="utf-8")
-    return HTMLResponse(page.replace("{{ sentence }}", _REFUSAL), 403)

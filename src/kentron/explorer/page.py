@@ -30,6 +30,10 @@ def exported_page(lesson: Lesson) -> str:
     return _page(lesson, record_lesson(lesson))
 
 
+def refusal_page(sentence: str) -> str:
+    return _read("refused.html").replace("{{ sentence }}", sentence)
+
+
 def _page(lesson: Lesson, recordings: Recordings | None) -> str:
     start = lesson.start
     opening = {"start": start.kind, "k": start.k, "seed": start.seed, "centers": start.centers}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import accumulate, zip_longest
 
 from kentron.errors import InputError
@@ -42,17 +43,19 @@ def find_layout(source: str, head: Sequence[Record], header_row: int | None, exp
 
 def _first_table(rows: list[Row], start: int) -> list[Row]:
     """The rows above a second table, whose columns must not be taken for those of the first."""
-    openings: list[int] = []
+    header_of_all = cache(lambda: Shape(rows).header() or 0)
+    first_opening: int | None = None
     data: list[Row] = []
     for at, row in enumerate(rows[start:], start):
         if not row.is_comment() and opens_table(row, data[-_ROWS_AROUND:], rows[at + 1 : at + 1 + _ROWS_AROUND]):
             # A few pairs such as "Rate,50" are more likely an instrument's settings, if a better header follows.
             is_wider = data and (len(data[0].filled) > 2 or len(data[0].numbers) > 1)
             is_short = len(data) < (_FEWEST_TABLE_ROWS if is_wider else _FEWEST_TABLE_PAIRS)
-            if data and not (is_short and (Shape(rows).header() or 0) > openings[0]):
+            first_opening = at if first_opening is None else first_opening
+            if data and not (is_short and header_of_all() > first_opening):
                 return rows[:at]
-            openings, data = [*openings, at], []
-        elif openings and row.numbers:
+            data = []
+        elif first_opening is not None and row.numbers:
             data.append(row)
     return rows
 

@@ -77,10 +77,11 @@ def _second_table(body: Body, layout: Layout, rows: Counts, suspects: Counts) ->
     near_words = np.convolve(worded, np.ones(_ROWS_AROUND))[_ROWS_AROUND - 1 :] > 0
     starts = (after_gap & is_suspect, near_words & is_suspect, after_gap)
     for at in np.unique(np.concatenate([np.flatnonzero(flags)[:most] for flags in starts])).tolist():
-        before = with_numbers[: np.searchsorted(with_numbers, at)][-2 * _ROWS_AROUND :]
+        n_before = int(np.searchsorted(with_numbers, at))
+        before = with_numbers[:n_before][-2 * _ROWS_AROUND :]
         above = [row for row in map(row_at, before.tolist()) if row.numbers]
         below = [row_at(other) for other in range(at, min(at + _ROWS_AROUND + 2, len(rows)))]
-        is_text = at + _FOOTER_ROWS <= len(rows) and bool(is_suspect[at:].all())
+        is_text = at + _FOOTER_ROWS <= len(rows) and n_before == len(with_numbers)
         text = [row_at(other) for other in range(at, at + _FOOTER_ROWS)] if is_text else []
         if above and starts_table(layout, above, below, bool(after_gap[at]), text):
             return int(rows[at])
