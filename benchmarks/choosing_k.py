@@ -1,6 +1,6 @@
 """How often `choose_k` finds the right k, beside the silhouette, the gap statistic and kneed; and how long it takes.
 
-python -m benchmarks.choosing_k [simulated] [noise] [curved] [public] [time] [--sets 50] [--labelled FOLDER]
+python -m benchmarks.choosing_k [simulated] [many] [noise] [curved] [public] [time] [--sets 50] [--labelled FOLDER]
 
 The other rules read the same fits over the same range, so only the rule differs. Needs kneed.
 """
@@ -19,7 +19,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
 from benchmarks.datasets import PUBLIC_DATA
-from benchmarks.simulated_groups import CURVES, NOISES, SHAPES, along_curve, with_groups, without_groups
+from benchmarks.simulated_groups import CURVES, NOISES, SHAPES, along_curve, fringed_clouds, with_groups, without_groups
 from kentron import choose_k
 from kentron.arrays import Floats
 from kentron.rows import as_rows
@@ -46,6 +46,18 @@ def simulated(seeds: range) -> None:
         return [rule for rule, answer in answers(values)[0].items() if answer == k]
 
     print_counts("right k", SHAPES, seeds, right)
+
+
+def many(seeds: range) -> None:
+    """The range must widen for 15 to 150 groups, and should not for two groups with a fringe of clumps."""
+    kinds = {shape: [with_groups(shape, seed, 15, 150) for seed in seeds] for shape in SHAPES}
+    lines = []
+    for kind, cases in (kinds | {"two fringed clouds": [(fringed_clouds(seed), 2) for seed in seeds]}).items():
+        start, found = time.perf_counter(), [(choose_k(values), k) for values, k in cases]
+        mean_seconds = (time.perf_counter() - start) / len(cases)
+        right, near = (sum(abs(choice.k - k) <= share * k for choice, k in found) for share in (0, 0.1))
+        lines.append([kind, len(cases), right, near, max(choice.ks[-1] for choice, _ in found), f"{mean_seconds:.1f}"])
+    print_table(["simulated", "sets", "right k", "within 10%", "largest k tried", "seconds a set"], lines)
 
 
 def noise(seeds: range) -> None:
@@ -124,7 +136,7 @@ def print_table(header: Sequence[str], lines: Iterable[Sequence[object]]) -> Non
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", help="simulated, noise, curved, public or time; all by default")
+    parser.add_argument("parts", nargs="*", help="simulated, many, noise, curved, public or time; all by default")
     parser.add_argument("--sets", type=int, default=50, help="simulated sets of each kind")
     parser.add_argument("--labelled", type=Path, default=PUBLIC_DATA / "labelled", help="the public sets")
     parser.add_argument("--rows", type=int, nargs="+", default=[3000, 100_000, 1_000_000], help="sizes to time")
@@ -132,6 +144,7 @@ def main() -> None:
     seeds = range(FIRST_SEED, FIRST_SEED + args.sets)
     parts = {
         "simulated": partial(simulated, seeds),
+        "many": partial(many, seeds),
         "noise": partial(noise, seeds),
         "curved": partial(curved, seeds),
         "public": partial(public, args.labelled),

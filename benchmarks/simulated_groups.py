@@ -12,16 +12,27 @@ NESTINGS = {"no groups": 1, "kinds of units": 2, "kinds of rows": 3}
 COLUMNS = (1, 2, 2, 2, 3, 3, 4, 5, 8, 10, 20, 50)
 
 
-def with_groups(shape: str, seed: int) -> tuple[Floats, int]:
-    """Rows and their number of groups, 2 to 10. The nearest centers are 4.5 to 7 units apart; the sd is about 1."""
+def with_groups(shape: str, seed: int, fewest: int = 2, most: int = 10) -> tuple[Floats, int]:
+    """Rows and their number of groups. The nearest centers are 4.5 to 7 units apart; the sd is about 1."""
     rng = np.random.default_rng([seed, SHAPES.index(shape)])
-    k, columns = int(rng.integers(2, 11)), int(rng.choice(COLUMNS))
+    k, columns = int(rng.integers(fewest, most + 1)), int(rng.choice(COLUMNS))
     centers = _spaced_centers(k, columns, rng) * rng.uniform(4.5, 7)
     sizes = np.full(k, rng.choice([30, 50, 100, 200]))
     if shape == "unequal":
         sizes = np.exp(rng.uniform(np.log(30), np.log(300), k)).astype(int)
     groups = [center + _spread(shape, size, columns, rng) for center, size in zip(centers, sizes, strict=True)]
     return rng.permutation(np.vstack(groups)), k
+
+
+def fringed_clouds(seed: int, clumps: int = 60) -> Floats:
+    """Two large normal groups far apart, each within a fringe of tight clumps that hold a quarter of the rows."""
+    rng = np.random.default_rng(seed)
+    ways = rng.normal(size=(clumps, 3))
+    fringe = ways / np.linalg.norm(ways, axis=1, keepdims=True) * rng.uniform(3, 5, (clumps, 1))
+    fringe[::2, 0] += 40
+    clouds = rng.normal(size=(60 * clumps, 3))
+    clouds[::2, 0] += 40
+    return rng.permutation(np.vstack([clouds, fringe.repeat(20, axis=0) + rng.normal(0, 0.05, (20 * clumps, 3))]))
 
 
 def without_groups(noise: str, seed: int) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.simulated_groups import NOISES, SHAPES, with_groups, without_groups
+from benchmarks.simulated_groups import NOISES, SHAPES, fringed_clouds, with_groups, without_groups
 from tests.selection.blobs import TRIANGLE, blobs, choose_in, squared_distances
 
 
@@ -99,6 +99,17 @@ def test_the_range_widens_to_many_groups():
     choice = choose_in(blobs(grid, 40))
     assert (choice.k, choice.clear) == (30, True)
     assert choice.ks[-1] > 30
+
+
+def test_the_range_widens_past_clear_groups_to_the_many_within_them():
+    grid = [[7 * x + 500 * far, 7 * y] for far in range(2) for x in range(5) for y in range(4)]
+    assert answer(blobs(grid, 40), k_max=10)[1]
+    assert answer(blobs(grid, 40)) == (40, True)
+
+
+def test_a_fringe_of_clumps_does_not_widen_the_range():
+    choice = choose_in(fringed_clouds(0))
+    assert (choice.k, choice.clear, choice.ks[-1]) == (2, True, 10)
 
 
 def test_a_given_limit_holds_and_is_pointed_out():

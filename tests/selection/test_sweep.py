@@ -49,7 +49,7 @@ def test_blanks_are_costed_on_the_known_cells():
 
 def test_the_scores_are_those_of_their_definitions():
     values = np.vstack([blobs(TRIANGLE, 70), [[60, 60]]])
-    choice = choose_in(values, k_max=6)
+    choice = choose_in(values, k_max=17)
     for k in choice.ks[1:]:
         centers = choice.centers[k - 1]
         labels = squared_distances(values, centers).argmin(axis=1)

@@ -37,7 +37,7 @@ def elbow(
     with progress_bar() as progress:
         prepared = prepare_request(file, request, progress)
         finish_notes = begin_notes(prepared.early_notes)
-        prepared, choice = choose_for(prepared, k_max, seed, progress, gap=gap)
+        prepared, choice = choose_for(prepared, k_max, seed, progress, scores=True, gap=gap)
     finish_notes(prepared.notes[len(prepared.early_notes) :])
     if plot is not None:
         save_elbow(choice, plot)

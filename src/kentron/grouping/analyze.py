@@ -13,7 +13,8 @@ from kentron.grouping.search_rows import search_rows
 from kentron.search import Fit, Progress, Settings, fit
 from kentron.selection import ChosenK
 from kentron.selection.candidate import Judge
-from kentron.selection.choice import FIRST_RANGE, Comparison
+from kentron.selection.choice import Comparison
+from kentron.selection.range_finder import FIRST_RANGE
 from kentron.selection.rule import STRONG, Decision, basis_of
 from kentron.selection.samples import Sample
 from kentron.text import counted
@@ -40,13 +41,19 @@ def choose_for(
     seed: int,
     progress: Progress | None = None,
     *,
+    scores: bool = False,
     gap: bool = False,
     drawn: int = 0,
 ) -> tuple[Prepared, ChosenK]:
     """The choice, and the rows on the scale that goes with it. Giving that k by hand leads to the same scale.
 
-    The curve goes on to `drawn` at least, which has no effect on the choice.
+    The curve goes on to `drawn` at least, which has no effect on the choice. `gap` adds to the `scores`.
     """
+
+    def outcome(comparison: Comparison, decision: Decision) -> ChosenK:
+        choice = comparison.chosen(decision, plain.tried, drawn)
+        return comparison.scored(choice, gap) if scores else choice
+
     prepared = prepared.with_scale(None)
     sample = _sample(prepared, seed)
     plain = Comparison(prepared.batch.rows(), sample, seed, progress)
@@ -54,14 +61,14 @@ def choose_for(
     has_categories = any(isinstance(encoder, CategoryEncoder) for encoder in prepared.preparation.encoders)
     decision = plain.decide(k_max or (FIRST_RANGE if has_categories else None))
     if not prepared.may_learn or decision.basis == "repeats":
-        return prepared, plain.chosen(decision, gap, drawn=drawn)
+        return prepared, outcome(plain, decision)
     learner = Learner(sample, seed)
     finer = (
         learner.finest(range(_fewest_worth_having(decision), plain.tried + 1)) if sample.signs.allow_groups else None
     )
     learned = learner.scale_for(finer or decision.chosen.k)
     if learned is None:
-        return prepared, plain.chosen(decision, gap, drawn=drawn)
+        return prepared, outcome(plain, decision)
     prepared, matrix = prepared.with_scale(learned), learned.stretch.matrix
     candidate = Judge(learned.held_out.values).candidate(learned.stretch.fill @ matrix)
     basis = basis_of(candidate) if sample.signs.allow_groups else "split"
@@ -70,7 +77,7 @@ def choose_for(
     elif basis != "split":
         decision = Decision(candidate, decision.runner_up, basis)
     stretched = Comparison(prepared.batch.rows(), replace(sample, complete=sample.complete @ matrix), seed, progress)
-    return prepared, stretched.chosen(decision, gap, plain.tried, drawn)
+    return prepared, outcome(stretched, decision)
 
 
 def _sample(prepared: Prepared, seed: int) -> Sample:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 from kentron.errors import InputError
-from kentron.selection.choice import LARGEST_K
+from kentron.selection.range_finder import LARGEST_K
 
 MOST_GROUPS = 1000
 METRICS = ("euclidean", "cosine")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import log
 
 import numpy as np
 
@@ -18,6 +19,7 @@ ROUND_ENOUGH = 1.2
 RESHAPING_RIDGE, SETTLED_SHARE = 0.02, 0.002
 RESHAPING_ROUNDS = 8
 RESHAPING_ROWS_PER_COLUMN = 10
+RIDGE_SLACK, BORDERS_WITHOUT_SLACK = 0.3, 4  # Checked by `simulated`, `noise` and `public`.
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Candidate:
     """Between the other groups, as k-means draws them."""
     weakest: float
     """The evidence of the weakest border, as drawn or after reshaping, whichever is better."""
+    ridges: int
+    """The borders that cut through a dense place, as drawn or after reshaping, whichever are fewer."""
     likelihood: float
 
     @cached_property
@@ -61,17 +65,25 @@ class Judge:
         everything = self.partition(centers)
         regular = regular_groups(everything)
         groups = everything.only(regular)
-        found = measure_borders(groups)
-        weakest = _weakest(found)
-        # Reshaping would bend the angles.
-        if not self._by_angle and (reshaped := _reshaped(groups)) is not groups:
-            weakest = max(weakest, _weakest(measure_borders(reshaped, bends=False)))
+        measured, reshaped = self._borders(groups, bends=True)
+        if reshaped is not groups:
             labels = everything.labels.copy()
             labels[regular[labels]] = np.flatnonzero(regular)[reshaped.labels]
             everything = LabelledRows(self._values, labels, everything.k)
-        outlier_groups, outlier_rows = everything.k - groups.k, self.rows - len(groups.values)
-        fitness = likelihood(everything, self._floor)
-        return Candidate(everything.k, self.rows, outlier_groups, outlier_rows, found, weakest, fitness)
+        outliers = everything.k - groups.k, self.rows - len(groups.values)
+        weakest, fitness = max(map(_weakest, measured)), likelihood(everything, self._floor)
+        return Candidate(everything.k, self.rows, *outliers, measured[0], weakest, _count_ridges(measured), fitness)
+
+    def ridges(self, centers: Floats) -> int:
+        """The candidate's `ridges` alone. A bend never makes one, so most of the work is spared."""
+        everything = self.partition(centers)
+        return _count_ridges(self._borders(everything.only(regular_groups(everything)), bends=False)[0])
+
+    def _borders(self, groups: LabelledRows, bends: bool) -> tuple[list[tuple[Border, ...]], LabelledRows]:
+        """The borders as drawn and after any reshaping, and the groups after it."""
+        drawn = measure_borders(groups, bends=bends)
+        reshaped = groups if self._by_angle else _reshaped(groups)  # Reshaping would bend the angles.
+        return [drawn] if reshaped is groups else [drawn, measure_borders(reshaped, bends=False)], reshaped
 
 
 def regular_groups(groups: LabelledRows) -> np.ndarray:
@@ -87,6 +99,12 @@ def regular_groups(groups: LabelledRows) -> np.ndarray:
 
 def _weakest(found: tuple[Border, ...]) -> float:
     return min((border.evidence for border in found), default=-np.inf)
+
+
+def _count_ridges(measured: list[tuple[Border, ...]]) -> int:
+    # Among many real borders, one looks weak by chance.
+    least = -RIDGE_SLACK * log(max(len(measured[0]) / BORDERS_WITHOUT_SLACK, 1))
+    return min(sum(border.evidence < least for border in found) for found in measured)
 
 
 def _reshaped(groups: LabelledRows) -> LabelledRows:

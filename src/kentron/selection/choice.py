@@ -1,36 +1,24 @@
-"""The choice of k with the figures behind it, and how far the sweep goes when the user sets no limit."""
+"""The choice of k with the figures behind it."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from math import ceil
 
 import numpy as np
 
 from kentron.arrays import Floats
-from kentron.engine.threads import in_turns, map_on_threads
+from kentron.engine.threads import in_turns
 from kentron.errors import InputError
 from kentron.rows import Rows
 from kentron.rows.compatibility import Trait
 from kentron.search import Progress
-from kentron.selection.candidate import Candidate, Judge, regular_groups
+from kentron.selection.candidate import Candidate, Judge
 from kentron.selection.columns import influence_of, rests_on_one_category
+from kentron.selection.range_finder import FIRST_RANGE, LARGEST_K, RangeFinder
 from kentron.selection.rule import Decision, decide, steadied
 from kentron.selection.samples import SAMPLE_ROWS, Sample, dense
 from kentron.selection.scores import classic_scores, gap_scores
 from kentron.selection.stability import stability
 from kentron.selection.sweep import Sweep, SweptFit
-from kentron.selection.valleys import count_parts, measure_borders
 from kentron.selection.verdict import Verdict
-
-LARGEST_K = 300
-# Checked by `benchmarks.choosing_k public`, with up to 100 groups, and `noise`, where the range must not grow.
-FIRST_RANGE = 10
-NEAR_EDGE, WIDENING, HEADROOM = 0.85, 1.25, 1.2
-CELLS_PER_CHANCE_PART = 20
-ROUGH_KS = (16, 26, 42, 66, 105, 168)
-ROWS_PER_ROUGH_GROUP = 10
-ROUGH_EVIDENCE = 2.0
-BORDERS_PER_VALLEY, VALLEY_GAIN, FURTHER_VALLEYS = 3, 1.5, 3
 
 
 @dataclass(frozen=True)
@@ -47,14 +35,14 @@ class ChosenK:
     ks: tuple[int, ...] = field(repr=False)
     wcss: tuple[float, ...] = field(repr=False)
     """The within-cluster sum of squares of all rows at each k."""
-    scores: dict[str, tuple[float, ...]] = field(repr=False, compare=False)
-    """Each score at each k, NaN where it is undefined."""
     centers: tuple[Floats, ...] = field(repr=False, compare=False)
     """The centers at each k: `centers[k - 1]` has k rows."""
     sampled: bool = field(default=False, repr=False)
     """Whether the centers were fitted on a sample."""
     grounds: Verdict | None = field(default=None, repr=False, compare=False)
     """What `verdict` was written from."""
+    scores: dict[str, tuple[float, ...]] = field(default_factory=dict, repr=False, compare=False)
+    """Each score at each k, NaN where it is undefined. Empty where only the choice was asked for."""
 
 
 def choose(
@@ -70,7 +58,7 @@ def choose(
     Without `k_max`, the range starts at 10 and widens while there seem to be more groups.
     """
     comparison = Comparison(rows, Sample.of(rows, seed), seed, progress)
-    return comparison.chosen(comparison.decide(k_max), gap)
+    return comparison.scored(comparison.chosen(comparison.decide(k_max)), gap)
 
 
 class Comparison:
@@ -115,18 +103,13 @@ class Comparison:
     def tried(self) -> int:
         return len(self._sweep.points)
 
-    def chosen(self, decision: Decision, gap: bool, compared: int = 0, drawn: int = 0) -> ChosenK:
-        """The decision beside the figures of each k: those `compared` for it elsewhere too, and up to `drawn`."""
-        sweep, complete, k = self._sweep, self._sample.complete, decision.chosen.k
+    def chosen(self, decision: Decision, compared: int = 0, drawn: int = 0) -> ChosenK:
+        """The decision beside the cost of each k: those `compared` for it elsewhere too, and up to `drawn`."""
+        sweep, k = self._sweep, decision.chosen.k
         # A longer curve is only drawn, and had no part in the decision.
         cut_short = k >= (compared or self.tried) and k < sweep.distinct_rows
         if (wanted := min(max(compared, drawn, k), sweep.distinct_rows)) > self.tried:
             sweep.extend(wanted, self._progress)
-        values = dense(self._rows).values
-        cells = values.size - (int(np.isnan(values).sum()) if Trait.BLANKS in self._rows.traits else 0)
-        scores = classic_scores(sweep.points, complete, self._rows.n_rows, cells, np.random.default_rng(self._seed))
-        if gap:
-            scores |= gap_scores(complete, self.tried, self._seed, self._progress)
         grounds = Verdict(decision, self._sample.signs.gapped, cut_short)
         return ChosenK(
             k=k,
@@ -136,56 +119,19 @@ class Comparison:
             headline=grounds.headline(decision.chosen.borders),
             ks=tuple(range(1, self.tried + 1)),
             wcss=tuple(point.wcss for point in sweep.points),
-            scores=scores,
             centers=tuple(point.centers for point in sweep.points),
             sampled=self._rows.n_rows > SAMPLE_ROWS,
             grounds=grounds,
         )
 
+    def scored(self, choice: ChosenK, gap: bool) -> ChosenK:
+        """With the classic scores, which are for people to compare with and have no part in the choice."""
+        values, complete, points = dense(self._rows).values, self._sample.complete, self._sweep.points
+        cells = values.size - (int(np.isnan(values).sum()) if Trait.BLANKS in self._rows.traits else 0)
+        scores = classic_scores(points, complete, self._rows.n_rows, cells, np.random.default_rng(self._seed))
+        if gap:
+            scores |= gap_scores(complete, self.tried, self._seed, self._progress)
+        return replace(choice, scores=scores)
+
     def _stability(self, k: int) -> float:
         return stability(self._sample.complete, self._sweep.points[k - 1].centers, self._seed)
-
-
-@dataclass(frozen=True)
-class RoughFit:
-    """What one rough fit at a large k shows."""
-
-    k: int
-    outlier_groups: int
-    borders: int
-    valleys: int
-    parts: int
-
-    def needs(self, decision: Decision) -> int:
-        """The k that it would take to show what this fit sees and the decision does not; 0 if there is nothing."""
-        groups, borders = (decision.chosen.groups, len(decision.chosen.borders)) if decision.clear else (1, 0)
-        if self.valleys >= max(self.borders / BORDERS_PER_VALLEY, VALLEY_GAIN * borders + FURTHER_VALLEYS):
-            return self.k
-        return self.parts + self.outlier_groups if self.parts > groups + self.k // CELLS_PER_CHANCE_PART else 0
-
-
-class RangeFinder:
-    """Many groups show no valleys at a small k, so a few rough fits at far larger k look for them."""
-
-    def __init__(self, sweep: Sweep, judge: Judge) -> None:
-        self._sweep, self._judge = sweep, judge
-
-    def wanted(self, decision: Decision) -> int:
-        """The largest k to try, given the decision on the range so far."""
-        tried = len(self._sweep.points)
-        if decision.clear and decision.chosen.k >= NEAR_EDGE * tried:
-            return ceil(WIDENING * tried) + 2
-        needed = (rough.needs(decision) for rough in self._rough_fits)
-        return min((ceil(HEADROOM * k) for k in needed if k >= tried), default=tried)
-
-    @cached_property
-    def _rough_fits(self) -> list[RoughFit]:
-        most = min(self._judge.rows / ROWS_PER_ROUGH_GROUP, self._sweep.distinct_rows)
-        return map_on_threads(self._rough_fit, [k for k in ROUGH_KS if k <= most], self._sweep.threads)
-
-    def _rough_fit(self, k: int) -> RoughFit:
-        cells = self._judge.partition(self._sweep.rough_centers(k))
-        regular = cells.only(regular_groups(cells))
-        found = measure_borders(regular)
-        valleys = sum(border.evidence >= ROUGH_EVIDENCE for border in found)
-        return RoughFit(k, k - regular.k, len(found), valleys, count_parts(regular.k, found, ROUGH_EVIDENCE))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from math import log
 from typing import Literal
 
 import numpy as np
@@ -20,7 +19,6 @@ LIKELY = 1.5
 LIKELY_ON_A_BEND = 2.2  # By `curved`.
 STRONG = 2.8
 CERTAIN = 4.0
-RIDGE_SLACK, BORDERS_WITHOUT_SLACK = 0.3, 4
 ROWS_PER_OUTLIER = 10
 # In units of log-likelihood.
 MERIT_PER_EVIDENCE, MOST_MERITED_EVIDENCE = 6, 2.5
@@ -105,9 +103,7 @@ def _plausible(splits: Sequence[Candidate]) -> list[Candidate]:
     """The candidates with no border on a ridge. Of those that differ only in outlier groups, the smallest stays."""
     by_groups: dict[int, Candidate] = {}
     for each in splits:
-        # Among many real borders, one looks weak by chance.
-        least = -RIDGE_SLACK * log(max(len(each.borders) / BORDERS_WITHOUT_SLACK, 1))
-        if each.weakest >= least and each.outlier_rows <= max(1, each.rows / ROWS_PER_OUTLIER):
+        if each.borders and not each.ridges and each.outlier_rows <= max(1, each.rows / ROWS_PER_OUTLIER):
             by_groups.setdefault(each.groups, each)
     return list(by_groups.values())
 

@@ -13,7 +13,7 @@ from kentron.selection.samples import distinct_places, drawn
 from kentron.selection.sweep import SweptFit
 
 SILHOUETTE_ROWS, LONG_RANGE = 3000, 30
-BLOCK_ROWS = 128
+BLOCK_ROWS, PARTITIONS_TOGETHER = 128, 15
 GAP_ROWS = 2000
 GAP_EFFORT = 0.1
 REFERENCES = 10
@@ -29,9 +29,12 @@ def classic_scores(
     partitions = [LabelledRows.around(sample, point.centers) for point in points]
     # The silhouette's work grows with the squares of both the rows and the range.
     few = drawn(len(sample), SILHOUETTE_ROWS if len(points) <= LONG_RANGE else SILHOUETTE_ROWS // 2, rng)
-    few_values = sample[few]
+    few_values, silhouettes = sample[few], list[float]()
+    for first in range(0, len(partitions), PARTITIONS_TOGETHER):
+        together = partitions[first : first + PARTITIONS_TOGETHER]
+        silhouettes += _silhouettes([LabelledRows(few_values, each.labels[few], each.k) for each in together])
     return {
-        "silhouette": _silhouettes([LabelledRows(few_values, each.labels[few], each.k) for each in partitions]),
+        "silhouette": tuple(silhouettes),
         "calinski_harabasz": tuple(_calinski_harabasz(point, points[0].wcss) for point in points),
         "davies_bouldin": tuple(_davies_bouldin(LabelledRows(sample, each.labels, each.k)) for each in partitions),
         "bic": tuple(_bic(point, cells) for point in points),
@@ -61,7 +64,7 @@ def _davies_bouldin(groups: LabelledRows) -> float:
 
 
 def _silhouettes(partitions: Sequence[LabelledRows]) -> tuple[float, ...]:
-    """All partitions of the same rows at once: a block of distances is computed once, and never kept."""
+    """Several partitions of the same rows at once, so that they share each block of distances."""
     values = partitions[0].values - np.median(partitions[0].values, axis=0)
     norms = np.einsum("ij,ij->i", values, values)
     membership = np.hstack([np.eye(each.k)[each.labels] for each in partitions])

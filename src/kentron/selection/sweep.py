@@ -45,6 +45,7 @@ class Sweep:
         if whole.wcss < SMALLEST_COST:
             raise InputError("The values are too small to square. Multiply them by a constant.")
         self._fits = [whole]
+        self._probed: dict[int, Fit] = {}
         sizes = whole.sizes if self._all_weights is None else self._all_weights.sum(keepdims=True)
         self.points = [SweptFit(whole.centers, sizes, whole.wcss)]
 
@@ -62,7 +63,13 @@ class Sweep:
             self.points.append(self._no_worse(self._point(each.centers)))
 
     def _fit(self, k: int) -> Fit:
+        if k in self._probed:
+            return self._probed[k]
         return fit(self._fitted, Settings(k, seed=self._seed, effort=min(1, (FULL_EFFORT_UP_TO / k) ** 2)))
+
+    def probe(self, k: int) -> Floats:
+        """The centers that `extend` would start from at this k."""
+        return self._probed.setdefault(k, self._fit(k)).centers
 
     def rough_centers(self, k: int) -> Floats:
         """One quick start: enough to see whether a far larger k finds more groups."""
