@@ -6,6 +6,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from sklearn.utils import check_array
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency
 
 from kentron import InputError, KMeans, MiniBatchKMeans, choose_k
@@ -74,3 +75,13 @@ def test_swapped_columns_are_refused_between_any_two_kinds_of_frame(first, later
     assert model.predict(later({"a": a, "b": b})).tolist() == model.labels_.tolist()
     with pytest.raises(InputError, match="same order"):
         model.predict(later({"b": b, "a": a}))
+
+
+@pytest.mark.parametrize(
+    "kinds", [("f4", "f4"), ("f4", "i2"), ("f4", "i8"), ("u1", "i1"), ("f8", "Int64"), ("f4", "?")]
+)
+def test_a_frame_of_any_number_types_is_fitted_as_its_array_is(kinds):
+    values = np.random.default_rng(0).integers(0, 100, (60, 2))
+    frame = pd.DataFrame(values, columns=["a", "b"]).astype(dict(zip("ab", kinds, strict=True)))
+    from_frame, from_array = (KMeans(3, random_state=0).fit(X).cluster_centers_ for X in (frame, check_array(frame)))
+    np.testing.assert_array_equal(from_frame, from_array, strict=True)

@@ -65,6 +65,8 @@ def _values_of(model: Any, X: Any) -> Any:
         X = checked_csr(X)
         if X.dtype.kind in "fiu" and all(X.shape):  # A stream of small batches would notice check_array.
             return X
+    elif _holds_plain_numbers(X):  # On a small or wide frame, the checks below would take as long as the fit.
+        return X.to_numpy()
     elif (frame := _frame_of(X)) is not None:
         refuse_times(frame)
         for name, kind in frame.schema.items():
@@ -75,6 +77,13 @@ def _values_of(model: Any, X: Any) -> Any:
     # "numeric" keeps any type of number, but refuses numbers written as text, such as `csv.reader` gives.
     dtype = np.float64 if isinstance(X, np.ndarray) and X.dtype.kind in "SU" else "numeric"
     return check_array(X, accept_sparse="csr", dtype=dtype, ensure_all_finite=False, estimator=model, input_name="X")
+
+
+def _holds_plain_numbers(X: Any) -> bool:
+    """Whether X is a pandas frame of NumPy's integers and floats, with nothing to convert or refuse."""
+    if not is_pandas_dataframe(X) or X.empty:
+        return False
+    return all(isinstance(kind, np.dtype) and kind.kind in "fiu" for kind in set(X.dtypes))
 
 
 def _unmasked(X: Any) -> Any:
