@@ -256,6 +256,33 @@ def test_items_with_words_for_numbers_are_no_headers(read, text):
     assert read(text).n_rows == len(items)
 
 
+SETTINGS = "Rate,50\nGain,2\nOffset,0.5\nRange,10\n"
+TIMES, VOLTS = [step / 4 for step in range(30)], [step % 7 - 2.5 for step in range(30)]
+READINGS = "".join(f"{time},{volts}\n" for time, volts in zip(TIMES, VOLTS, strict=True))
+ITEMS = "".join(f"No{at},{at % 7}\n" for at in range(30))
+
+
+@pytest.mark.parametrize("top", ["", "Export\n", "Setting,Value\n", "Mode,fast\n"])
+@pytest.mark.parametrize("between", ["", "\n", "Trigger,off\n\n", "\n[Data]\n"])
+@pytest.mark.parametrize("units", ["", "s,mV\n"])
+def test_settings_above_a_long_table_of_two_columns_are_skipped(read, top, between, units):
+    table = read(f"{top}{SETTINGS}{between}Time,Voltage\n{units}{READINGS}")
+    assert contents(table) == {"Time": TIMES, "Voltage": VOLTS}
+    assert "skipped the rows above it" in table.notes[0]
+
+
+def test_settings_above_named_items_are_skipped_and_can_be_read(read):
+    text = f"Setting,Value\n{SETTINGS}\nSample,Level\n{ITEMS}"
+    assert contents(read(text))["Level"] == [at % 7 for at in range(30)]
+    assert contents(read(text, header_row=1))["Value"] == [50, 2, 0.5, 10]
+
+
+@pytest.mark.parametrize("between", ["\n", "\nname,age\n", "\nSouth\n", "Eve,sick\n"])
+def test_the_first_few_items_of_a_long_table_are_no_settings(read, between):
+    names = read(f"name,age\nAnn,61\nBo,82\nCy,41\n{between}{ITEMS}").columns[0].text
+    assert (names[0], names[-1]) == ("Ann", "No29")
+
+
 def test_the_second_table_is_named_and_can_be_read(read):
     text = FORMS["second table under a title"]
     assert "row 7, where a second table starts" in read(text).notes[0]

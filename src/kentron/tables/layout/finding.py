@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import accumulate, zip_longest
+from itertools import accumulate, pairwise, zip_longest
 
 from kentron.errors import InputError
 from kentron.tables.layout.head import Record, Row
@@ -15,6 +15,7 @@ from kentron.text import rows_named
 _PAGE = r"(?i)\b(?:page|seite|página|pagina) [0-9]|\bcontinued\b|\bcont'?d\b"
 # Set by the tables of tests/tables; there is no benchmark behind them.
 _ROWS_AROUND, _FEWEST_TABLE_ROWS, _FEWEST_TABLE_PAIRS, _MOST_UNIT_ROWS = 3, 3, 12, 2
+_ROWS_PER_SETTING = 3
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,32 @@ def find_layout(source: str, head: Sequence[Record], header_row: int | None, exp
     rows = [row for row in map(Row, head) if row.filled]
     if not rows:
         raise InputError(f"{source} is empty. Give a table with a row for each item.")
-    layout = _layout(source, _first_table(rows, _naming(rows, expected) or 0), header_row, expected)
+    named = _naming(rows, expected)
+    if named is None and header_row is None:
+        named = _header_below_settings(rows)
+    layout = _layout(source, _first_table(rows, named or 0), header_row, named)
     first = next((row for row in rows if row.record.line >= layout.first_data_line), None)
     titles = frozenset(row.first for row in rows if row.record.last_line < layout.lines_above)
     return replace(layout, titles=titles, has_sections=bool(first and first.is_heading()))
+
+
+def _header_below_settings(rows: list[Row]) -> int | None:
+    """Where a few pairs such as "Rate,50" stand above a far longer table that is no wider, that table's header."""
+    with_numbers = [at for at, row in enumerate(rows) if row.numbers and not row.is_comment()]
+    for n_pairs, (last, first) in enumerate(pairwise(with_numbers[:_FEWEST_TABLE_PAIRS]), 1):
+        if (rows[last].words, rows[last].numbers) != ({0}, {1}):
+            return None
+        fewest = max(_FEWEST_TABLE_PAIRS, _ROWS_PER_SETTING * n_pairs)
+        between, data = rows[last + 1 : first], rows[first : first + fewest]
+        is_long = len(data) == fewest and all(row.filled <= {0, 1} and len(row.words) < 2 for row in data)
+        # Without either sign, the words between may be an item with a stray cell.
+        has_gap = not all(below.follows(above) for above, below in pairwise(rows[last : first + 1]))
+        is_other_kind = not any(0 in row.words for row in data)
+        names = [row.cells for row in between if opens_table(row, [], data)]
+        if is_long and (has_gap or is_other_kind) and names and all(row.cells not in names for row in rows[:last]):
+            header = Shape([*between, *data]).header()
+            return None if header is None else last + 1 + header
+    return None
 
 
 def _first_table(rows: list[Row], start: int) -> list[Row]:
@@ -60,7 +83,7 @@ def _first_table(rows: list[Row], start: int) -> list[Row]:
     return rows
 
 
-def _layout(source: str, rows: list[Row], header_row: int | None, expected: Sequence[str]) -> Layout:
+def _layout(source: str, rows: list[Row], header_row: int | None, named: int | None) -> Layout:
     if header_row == 0:
         return Layout((), rows[0].record.line - 1, rows[0].record.line, ())
     shape = Shape(rows)
@@ -69,9 +92,7 @@ def _layout(source: str, rows: list[Row], header_row: int | None, expected: Sequ
         if at is None:
             raise InputError(f"{source} has nothing in row {header_row}. Give the row of the names with --header-row.")
         return _below(rows, at, rows[at].record.cells, shape, [])
-    at = _naming(rows, expected)
-    if at is None:
-        at = shape.header()
+    at = shape.header() if named is None else named
     if at is None:
         return _without_header(rows, shape)
     if at + 2 < len(rows) and shape.completes(rows[at + 1], rows[at]):

@@ -8,7 +8,11 @@ from itertools import pairwise
 from kentron.tables.layout.head import Record, Row
 from kentron.tables.typing.spellings import CURRENCY, UNIT
 
-_UNIT_CELL = rf"[(\[].*[)\]]|(?:in )?(?:{UNIT}|{CURRENCY})(?:/\w+)?|(?i:units?|count|percent|number|float|int|integer)"
+# A bare A, N or J is more often a stray cell than a unit.
+_UNIT_CELL = (
+    rf"[(\[].*[)\]]|(?:in )?(?:{UNIT}|{CURRENCY}|[Mkmµμun][VANJΩ]|[VΩ])(?:/\w+)?"
+    r"|(?i:units?|count|percent|number|float|int|integer|volts?|seconds?)"
+)
 _ITEM_HEADING = (
     r"(?i)(?:\w+[ _])?(?:name|id|label|code|item|sample|country|state|region|city|land|product|customer|student|store"
     r"|company|subject|patient|category|species|gene|date|month|year)"
