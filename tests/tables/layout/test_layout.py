@@ -191,6 +191,16 @@ def test_texts_that_mention_a_total_are_no_totals(n_rows, n_columns):
         assert read_table({"said": said} | scores).n_rows == n_rows, seed
 
 
+def test_firms_called_total_stay_in_a_sorted_table_of_several_years():
+    for seed in range(60):
+        rng, names = np.random.default_rng(seed), [f"Firm {at}" for at in range(100)]
+        near = rng.integers(5, 80)
+        names[near], names[near + rng.integers(2, 12)] = "Total Look School", "Sum Bible College"
+        firms = {"id": np.sort(rng.choice(90_000, 100, replace=False)), "name": names, "kind": rng.integers(1, 4, 100)}
+        table = {name: np.tile(column, 4) for name, column in firms.items()} | {"year": np.arange(400) // 100 + 2020}
+        assert read_table(table).n_rows == 400, seed
+
+
 @pytest.mark.parametrize("label", ["Subtotal", "{} total", "Total for {}", "{}合计"])
 def test_subtotals_of_one_small_column_go_and_a_namesake_stays(label):
     rng, rows, items = np.random.default_rng(0), [], []

@@ -102,7 +102,7 @@ class _Labelled:
 
     @cached_property
     def is_unique(self) -> Flags:
-        return _are_unique(self.labels)
+        return _times_seen(self.labels) == 1
 
     @cached_property
     def families(self) -> NDArray[np.str_]:
@@ -119,7 +119,7 @@ class _Labelled:
 
     def adding_up(self) -> list[int]:
         """The rows that are the sum or mean of other rows. Like labels are judged together, which rules out chance."""
-        agreeing = self._agreeing()
+        agreeing, are_sums = self._agreeing()
         telling = (agreeing & self._are_unlike_items(agreeing)).any(axis=1)
         telling |= self.closing & (agreeing & (self.own % 1 > 0)).any(axis=1)
         n_agreeing, is_plain = agreeing.sum(axis=1), self.are(f"{_PLAIN_TOTAL}|{_STATISTIC}")
@@ -129,7 +129,9 @@ class _Labelled:
         found = (agreeing & (self.own > self.largest)).sum(axis=1) >= _PAST_CHANCE
         for same in _alike(self.families):
             sure = same[confirmed[same]]
-            is_evidence = telling[sure].any() or self.says_total[sure].sum() >= _PAST_CHANCE
+            # A firm that is listed each year may be the mean year and the sum of two codes each time. That counts once.
+            sums = {(self.labels[at], *self.own[at, are_sums[at]]) for at in sure if are_sums[at].any()}
+            is_evidence = telling[sure].any() or len(sums) >= _PAST_CHANCE
             if is_evidence and 2 * len(sure) > len(same):
                 found[same if is_plain[same[0]] else sure] = True
                 found[same[[0, -1]]] |= self.body.is_part
@@ -159,27 +161,32 @@ class _Labelled:
                 found |= summary
         return self.rows[found].tolist()
 
-    def _agreeing(self) -> Flags:
-        """Which values are the sum or mean of the block above, the block below or all items, where enough are."""
+    def _agreeing(self) -> tuple[Flags, Flags]:
+        """Which values are the sum or mean of the block above, the block below or all items, where enough are.
+
+        Also which of those are sums.
+        """
         counted = ~np.isnan(self.values)
         counted[self.rows] = False
-        start = np.zeros((1, self.values.shape[1]))
-        sums = np.vstack([start, np.where(counted, self.values, 0).cumsum(axis=0)])
-        counts = np.vstack([start, counted.cumsum(axis=0)])
+        start, items = np.zeros((1, self.values.shape[1])), np.where(counted, self.values, 0)
+        sums, squares, counts = (np.vstack([start, each.cumsum(axis=0)]) for each in (items, items**2, counted))
         edges = np.concatenate([[0], self.rows, [len(self.values)]])
         is_plain, may_be_sum = self.are(_PLAIN_TOTAL), self.says_total
         # An item in the middle of a trend is the mean of its neighbors.
-        is_in_place = self.closing | (self.rows == 0) | ~_are_unique(self.families)
+        is_in_place = self.closing | (self.rows == 0) | (_times_seen(self.families) > 1)
         may_be_mean = is_in_place & (may_be_sum | self.are(rf".*{_MEAN}.*"))
         is_large = is_plain[:, None] & (self.own > self.largest)
         spread = np.ma.masked_invalid(self.items).std(axis=0).filled(0)
-        agreeing = np.zeros(self.own.shape, bool)
+        agreeing, summed = np.zeros((2, *self.own.shape), bool)
         for first, last in ((edges[:-2], self.rows), (self.rows, edges[2:]), (edges[:1], edges[-1:])):
             total, count = sums[last] - sums[first], counts[last] - counts[first]
             is_sum = _agree(self.own, total, np.where(count > 1, _BLOCK_SUM_TOLERANCE, 1e-12)) & may_be_sum[:, None]
             mean = total / np.maximum(count, 1)
             is_rounded = (self.own % 1 > 0) & ((self.own == mean.round(1)) | (self.own == mean.round(2)))
-            is_mean = ((np.abs(self.own - mean) <= _NEAR_THE_MEAN * spread) | is_rounded) & (self.own != 0)
+            # In a sorted column, any item is near the mean of a short block beside it, but lies outside that block.
+            within = np.sqrt(np.maximum((squares[last] - squares[first]) / np.maximum(count, 1) - mean**2, 0))
+            near = np.minimum(_NEAR_THE_MEAN * spread, np.maximum(within / 2, 0.5))
+            is_mean = ((np.abs(self.own - mean) <= near) | is_rounded) & (self.own != 0)
             either = is_sum | (is_mean & (count >= 2) & may_be_mean[:, None])
             # Rates and shares do not add up, so a few columns that do are enough.
             agreeing |= is_sum & (
@@ -187,13 +194,20 @@ class _Labelled:
             )
             enough = np.maximum(2 * self.n_given / 3, np.where(may_be_sum, 2, 1))
             agreeing |= either & (either.sum(axis=1) >= enough)[:, None]
-        return agreeing
+            # Neighbors share a year, so the total of a lone row must repeat all of it.
+            summed |= is_sum & ((count > 1) | (is_sum.sum(axis=1) >= self.n_given)[:, None])
+        return agreeing, agreeing & summed
 
     def _are_unlike_items(self, asked: Flags) -> Flags:
-        """Which values no item has. A score of 3 that happens to be 1 + 2 is no evidence."""
+        """Which values no item has, and no namesake has again and again, as it would its ID.
+
+        A score of 3 that happens to be 1 + 2 is no evidence.
+        """
         unlike = np.zeros(self.own.shape, bool)
         for column in np.flatnonzero(asked.any(axis=0)):
-            unlike[:, column] = ~np.isin(self.own[:, column], self.items[:, column])
+            own = self.own[:, column]
+            is_rare = (_times_seen(own) < _PAST_CHANCE) | (own > self.largest[column])
+            unlike[:, column] = is_rare & ~np.isin(own, self.items[:, column])
         return unlike
 
     def _lack_a_cell(self, columns: Sequence[Column]) -> Flags:
@@ -219,9 +233,9 @@ def _family(label: str) -> str:
     return f"{leading[1]} ..." if leading else "... " + "".join(re.findall(rf"({_WORD})\W*$", label)[:1])
 
 
-def _are_unique(keys: NDArray[np.str_]) -> Flags:
+def _times_seen(keys: NDArray[np.str_] | Floats) -> Counts:
     _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    return counts[which] == 1
+    return counts[which]
 
 
 def _alike(keys: NDArray[np.str_]) -> list[Counts]:
