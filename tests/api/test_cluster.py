@@ -186,3 +186,19 @@ def test_a_sheet_is_grouped_as_it_is_shown(tmp_path):
     assert pl.read_excel(out)["team"].to_list() == [*"aabbc"]
     again = kentron.cluster(out, 2, drop=["group"])
     assert (again.columns, sum(again.sizes)) == (["x"], 4)
+
+
+def test_a_code_that_the_fit_read_as_a_blank_is_one_in_later_rows_of_any_kind(tmp_path):
+    rng, is_old = np.random.default_rng(0), np.arange(60) % 2
+    frame = pd.DataFrame({"age": rng.normal(25 + 40 * is_old), "pay": rng.normal(10 + 30 * is_old)}).round(1)
+    frame.loc[[1, 3], "age"] = -999
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    frame.to_parquet(tmp_path / "t.parquet")
+    fitted = kentron.cluster(tmp_path / "t.csv", k=2, model=tmp_path / "model.json")
+    carried_on = kentron.cluster(frame, start_from=fitted)
+    young, old = fitted.groups[[0, 5]]
+    for model in fitted, kentron.load(tmp_path / "model.json"), carried_on:
+        for rows in frame, tmp_path / "t.parquet":
+            assert model.predict(rows).tolist() == np.where(is_old, old, young).tolist()
+        assert model.centers[old - 1, 0] == pytest.approx(frame.age[5::2].mean())
+        assert model.assign({"age": -999, "pay": 40}, keep_999=True).groups.tolist() == [young]

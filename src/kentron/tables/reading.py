@@ -84,7 +84,7 @@ def table_of(
             cells = body.cells.take(rows)
             columns, notes = type_columns(cells, names, rules)
     kept = _inside_margins(body, columns, frozenset(map(str.casefold, schema.names)) if schema else wanted)
-    return Table(body.source, kept, cells.lines, (*body.notes, *row_notes), tuple(notes), body)
+    return Table(body.source, kept, cells.lines, (*body.notes, *row_notes), tuple(notes), body, options.keep_999)
 
 
 def _rows_to_read(body: Body, schema: Schema | None, only_items: bool) -> tuple[Counts, list[str]]:

@@ -78,6 +78,8 @@ class Table:
     column_notes: tuple[str, ...]
     body: Body = field(repr=False)
     """The source's header and all rows below it, totals and remarks too, for `write_table`."""
+    keeps_999: bool
+    """Whether the user said that -999 and its kin are numbers here."""
     parts: Parts | None = field(default=None, repr=False)
     """Where the rows here are only a sample of a large file: the way to all of them."""
     places: Counts | None = field(default=None, repr=False)

@@ -9,7 +9,7 @@ import numpy as np
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.errors import InputError
-from kentron.grouping.columns.lookup import find_columns, matching_columns
+from kentron.grouping.columns.lookup import find_columns
 from kentron.grouping.columns.roles import varying
 from kentron.grouping.explanation.advice import advice_on
 from kentron.grouping.explanation.crosstabs import Crosstab, crosstab_of
@@ -143,7 +143,7 @@ def _with_origin(model: Model, prepared: Prepared) -> Model:
     """With what it keeps of its table. Of a file in parts that is the first sample: the second favors small groups."""
     preparation = prepared.preparation
     sizes = np.bincount(prepared.batch.nearest(model.centers), minlength=len(model.centers))
-    columns = zip(preparation.names, matching_columns(prepared.table, preparation.names)[0], strict=True)
+    columns = zip(preparation.names, preparation.columns_in(prepared.table)[0], strict=True)
     codes = {name: column.blank_code for name, column in columns if column.blank_code}
     dropped = [column.name for column in find_columns(prepared.table, prepared.options.drop, "--drop")]
     # A column that this table lacks may be back in the next one.
@@ -154,7 +154,7 @@ def _with_origin(model: Model, prepared: Prepared) -> Model:
         unused=old.unused if old else _unused_numbers(prepared, dropped),
         weight_column=preparation.weight_column,
         baseline=Baseline.of(preparation, prepared.measurements, sizes),
-        blank_codes=codes,
+        preparation=replace(model.preparation, blank_codes=codes),
     )
 
 

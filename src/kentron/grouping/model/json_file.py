@@ -48,7 +48,7 @@ def write_model(model: Model, path: str | os.PathLike[str]) -> None:
         "weight_column": model.weight_column,
         "dropped": model.dropped,
         "unused": model.unused,
-        "blank_codes": dict(model.blank_codes),
+        "blank_codes": dict(model.preparation.blank_codes),
         "own_names": model.has_own_names,
         "columns": [_column(encoder) for encoder in model.preparation.encoders],
         "learned": stretch and stretch.to_json(),
@@ -125,7 +125,7 @@ def _model(document: dict[str, Any]) -> Model:
     has_own_names = bool(optional_at(document, "own_names", bool))
     require(not has_own_names or all(printable(name) == name for name in names), "name", "printable text")
     return Model(
-        preparation,
+        replace(preparation, blank_codes=codes),
         centers,
         radii,
         names,
@@ -135,7 +135,6 @@ def _model(document: dict[str, Any]) -> Model:
         has_own_names=has_own_names,
         weight_column=optional_at(document, "weight_column", str),
         baseline=None if baseline is None else Baseline.from_json(baseline, preparation, len(groups)),
-        blank_codes=codes,
         dropped=_headers(document, "dropped"),
         unused=_headers(document, "unused"),
     )

@@ -1,7 +1,7 @@
 """All that it takes to put later rows into the groups."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from kentron.arrays import Counts, Floats, Labels
 from kentron.grouping.columns.blanks import notes_on_blanks, settle_blanks
-from kentron.grouping.columns.lookup import RowNames, match_name, matching_columns
+from kentron.grouping.columns.lookup import RowNames, match_name
 from kentron.grouping.model.drift import Baseline, Drift, drift_phrases
 from kentron.grouping.scale.transform import Batch, Preparation
 from kentron.tables import Table
@@ -80,8 +80,6 @@ class Model:
     weight_column: str | None = None
     """Of the fit, for a later fit that starts from this one."""
     baseline: Baseline | None = None
-    blank_codes: Mapping[str, float] = field(default_factory=dict)
-    """For some columns, a number such as -999 that the fit read as a blank. A database would not know that."""
     dropped: tuple[str, ...] = ()
     """The columns that this fit, or one that it carries on, was told to leave out."""
     unused: tuple[str, ...] = ()
@@ -89,7 +87,7 @@ class Model:
 
     def predict(self, table: Table, each_row: bool = True, with_skipped: bool = False) -> Prediction:
         """With `with_skipped`, the arrays also have a place for each total and remark of the source."""
-        columns, notes = matching_columns(table, self.preparation.names)
+        columns, notes = self.preparation.columns_in(table)
         fitted = self.preparation.encoded(self.preparation.unstretched(self.centers))
         for (encoder, own), centers in zip(self.preparation.by_encoder(columns), fitted, strict=True):
             # The centers of directions tell nothing of a column's size.
@@ -125,7 +123,7 @@ class Model:
     def _place(self, each_row: bool, with_skipped: bool, part: Table) -> _Placed:
         batch = self.preparation.batch_of(part)
         groups, distances, far = self.place_rows(part, batch)
-        given = self.preparation.by_encoder(matching_columns(part, self.preparation.names)[0])
+        given = self.preparation.by_encoder(self.preparation.columns_in(part)[0])
         read = [encoder.read(part, own) for encoder, own in given]
         columns = settle_blanks([values for own in read for values in own], self.preparation.blank)[0]
         rows = (groups, distances, far) if each_row else (groups[:0].copy(), distances[:0].copy(), far[:0].copy())

@@ -26,7 +26,7 @@ def export_sql(model: Model, dialect: str, table: str, keep: Sequence[str] = ())
     """The table's columns, or just those to `keep`, with `group`, and `group_name` where the user gave names."""
     preparation = model.preparation
     spelling = dialect_named(dialect)
-    query = Query(spelling, model.centers.size, model.blank_codes)
+    query = Query(spelling, model.centers.size, preparation.blank_codes)
     added: dict[str, Callable[[Term], Term]] = {"group": lambda group: group}
     if model.has_own_names:
         added["group_name"] = lambda group: query.looked_up(group, list(enumerate(model.group_names, 1)))

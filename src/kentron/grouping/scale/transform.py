@@ -1,8 +1,8 @@
 """A preparation once it is decided: the same arithmetic for the rows of the fit and for any later batch."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, TypeVar
@@ -16,7 +16,7 @@ from kentron.grouping.columns.lookup import matching_columns, numbers_of
 from kentron.grouping.encoders import Encoder, NumberEncoder
 from kentron.grouping.scale.stretch import Stretch
 from kentron.rows import Rows, as_rows
-from kentron.tables import Table
+from kentron.tables import Column, Table
 from kentron.text import quoted
 
 Item = TypeVar("Item")
@@ -118,6 +118,8 @@ class Preparation:
     weight_column: str | None = None
     """Holds the weight of each row of the fit. It has no part in placing later rows, and is not saved."""
     stretch: Stretch | None = None
+    blank_codes: Mapping[str, float] = field(default_factory=dict)
+    """For some columns, a number such as -999 that the fit read as a blank. Later rows may not show that."""
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -167,9 +169,15 @@ class Preparation:
         """
         return combine.reduceat(figures, self.starts, axis=-1)[..., self.owners]
 
+    def columns_in(self, table: Table) -> tuple[list[Column], list[str]]:
+        """The table's columns for these, with the fit's codes as blanks, and any note on how they were matched."""
+        columns, notes = matching_columns(table, self.names)
+        codes = {} if table.keeps_999 else self.blank_codes
+        return [_blanked(column, codes.get(name)) for name, column in zip(self.names, columns, strict=True)], notes
+
     def values_in(self, table: Table) -> list[Floats]:
         """Each column's values in any table, or in any part of one."""
-        columns, _ = matching_columns(table, self.names)
+        columns, _ = self.columns_in(table)
         return [values for encoder, own in self.by_encoder(columns) for values in encoder.read(table, own)]
 
     def weights_in(self, table: Table, used: Counts) -> Floats | None:
@@ -214,6 +222,12 @@ class Preparation:
         """Rows of coordinates, with a value for each column in its original units."""
         pairs = zip(self.encoders, self.encoded(points), strict=True)
         return np.column_stack([values for encoder, own in pairs for values in encoder.decode(own)])
+
+
+def _blanked(column: Column, code: float | None) -> Column:
+    if code is None:
+        return column
+    return replace(column, values=np.where(column.values == code, np.nan, column.values), blank_code=code)
 
 
 def _runs(lengths: Sequence[int]) -> list[slice]:
