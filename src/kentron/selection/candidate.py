@@ -76,8 +76,8 @@ class Judge:
 
     def ridges(self, centers: Floats) -> int:
         """The candidate's `ridges` alone. A bend never makes one, so most of the work is spared."""
-        everything = self.partition(centers)
-        return _count_ridges(self._borders(everything.only(regular_groups(everything)), bends=False)[0])
+        measured, _ = self._borders(without_outliers(self.partition(centers)), bends=False)
+        return _count_ridges(measured)
 
     def _borders(self, groups: LabelledRows, bends: bool) -> tuple[list[tuple[Border, ...]], LabelledRows]:
         """The borders as drawn and after any reshaping, and the groups after it."""
@@ -95,6 +95,10 @@ def regular_groups(groups: LabelledRows) -> np.ndarray:
         np.bincount(groups.labels, squares, groups.k) > SCATTERED * sizes * np.median(squares)
     )
     return ~(tiny | scattered)
+
+
+def without_outliers(groups: LabelledRows) -> LabelledRows:
+    return groups.only(regular_groups(groups))
 
 
 def _weakest(found: tuple[Border, ...]) -> float:

@@ -5,7 +5,7 @@ from functools import cached_property
 from math import ceil
 
 from kentron.engine.threads import in_turns, map_on_threads
-from kentron.selection.candidate import Judge, regular_groups
+from kentron.selection.candidate import Judge, without_outliers
 from kentron.selection.rule import Decision
 from kentron.selection.sweep import Sweep
 from kentron.selection.valleys import count_parts, measure_borders
@@ -76,8 +76,7 @@ class RangeFinder:
         return map_on_threads(self._rough_fit, [k for k in ROUGH_KS if k <= most], self._sweep.threads)
 
     def _rough_fit(self, k: int) -> RoughFit:
-        cells = self._judge.partition(self._sweep.rough_centers(k))
-        regular = cells.only(regular_groups(cells))
+        regular = without_outliers(self._judge.partition(self._sweep.rough_centers(k)))
         found = measure_borders(regular)
         valleys = sum(border.evidence >= ROUGH_EVIDENCE for border in found)
         return RoughFit(k, k - regular.k, len(found), valleys, count_parts(regular.k, found, ROUGH_EVIDENCE))

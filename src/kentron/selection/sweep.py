@@ -45,7 +45,7 @@ class Sweep:
         if whole.wcss < SMALLEST_COST:
             raise InputError("The values are too small to square. Multiply them by a constant.")
         self._fits = [whole]
-        self._probed: dict[int, Fit] = {}
+        self._unmerged: dict[int, Fit] = {}
         sizes = whole.sizes if self._all_weights is None else self._all_weights.sum(keepdims=True)
         self.points = [SweptFit(whole.centers, sizes, whole.wcss)]
 
@@ -63,13 +63,15 @@ class Sweep:
             self.points.append(self._no_worse(self._point(each.centers)))
 
     def _fit(self, k: int) -> Fit:
-        if k in self._probed:
-            return self._probed[k]
-        return fit(self._fitted, Settings(k, seed=self._seed, effort=min(1, (FULL_EFFORT_UP_TO / k) ** 2)))
+        """Each k is fitted once, whether `extend` or `probe` asks first."""
+        if k not in self._unmerged:
+            settings = Settings(k, seed=self._seed, effort=min(1, (FULL_EFFORT_UP_TO / k) ** 2))
+            self._unmerged[k] = fit(self._fitted, settings)
+        return self._unmerged[k]
 
     def probe(self, k: int) -> Floats:
         """The centers that `extend` would start from at this k."""
-        return self._probed.setdefault(k, self._fit(k)).centers
+        return self._fit(k).centers
 
     def rough_centers(self, k: int) -> Floats:
         """One quick start: enough to see whether a far larger k finds more groups."""

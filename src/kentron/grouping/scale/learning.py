@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from kentron.arrays import Counts, Floats
 from kentron.grouping.scale.stretch import Stretch
-from kentron.selection.candidate import regular_groups
+from kentron.selection.candidate import without_outliers
 from kentron.selection.columns import column_valleys, influence_of, rests_on_one_category
 from kentron.selection.labelled_rows import LabelledRows
 from kentron.selection.likelihood import likelihood
@@ -279,8 +279,7 @@ def _carried(points: Floats, centers: Floats, targets: Floats) -> Floats:
 
 def _evidence(groups: LabelledRows) -> Floats:
     """That of each border's valley. A group that is empty, or only a few outlying rows, adds a border with none."""
-    filled = groups.only(groups.sizes > 0)
-    regular = filled.only(regular_groups(filled))
+    regular = without_outliers(groups.only(groups.sizes > 0))
     found = measure_borders(regular, bends=False)
     return np.array([border.evidence for border in found] + [0.0] * (regular.k < groups.k))
 

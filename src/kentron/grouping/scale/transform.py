@@ -225,7 +225,7 @@ class Preparation:
 
 
 def _blanked(column: Column, code: float | None) -> Column:
-    if code is None:
+    if code is None or code == column.blank_code:
         return column
     return replace(column, values=np.where(column.values == code, np.nan, column.values), blank_code=code)
 
