@@ -120,3 +120,28 @@ def test_a_few_numbers_and_a_word_are_a_category_but_a_word_among_measurements_i
     assert any('"rotary" in row 59' in note for note in found.notes)
     with pytest.raises(InputError, match='"rotary" is not a number'):
         prepared(sizes | {"power": [*map(str, range(200, 790, 10)), "rotary"]})
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ["0", "1", "2", "3+"],
+        ["<1", "1", "2", "3", "4", "none at all"],
+        ["0", "1", "2–10", "Over 10"],
+        ["4 or less hours", "5 hours", "6 hours", "7 hours"],
+        ["11 years", "12 years", "13 to 15 years", "16 years"],
+        ["50-", "60-", "65-", "80+"],
+    ],
+)
+def test_a_few_numbers_and_bands_are_a_category(levels):
+    found = prepared({"weight": np.linspace(9, 20, 60), "length": np.sin(np.arange(60)), "x": np.resize(levels, 60)})
+    assert found.preparation.names == ("weight", "length")
+    assert [set(column.labels()) for column in found.categories] == [set(levels)]
+
+
+@pytest.mark.parametrize(
+    ("numbers", "stray"), [([1, 2, 3, 4, 5], "3-4"), ([1, 2, 3, 4, 5], "DK"), (range(30), "30+"), ([0.5, 1.5], "<1")]
+)
+def test_a_hedge_or_a_bound_among_measurements_is_refused(numbers, stray):
+    with pytest.raises(InputError, match="is not a number"):
+        prepared({"length": np.sin(np.arange(400)), "x": np.resize([*map(str, numbers), stray], 400)})

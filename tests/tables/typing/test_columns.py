@@ -95,12 +95,24 @@ def test_a_column_of_mangled_numbers_is_not_dropped_as_text(column, cells):
         (["31.01.2024", "1/2/24", "3 Feb 2024", "Jan-24", "10:30"], "date"),
         (["10.0.0.1", "10.0.0.2"], "text"),
         (["18-25", "26-35", "65+"], "text"),
+        (["60-", "50-", "", "55-"], "text"),
+        (["0–", "1–", "5–", "15–"], "text"),
+        ([*(f"{age}-" for age in range(5, 85, 5)), "85+"], "text"),
+        (["60-", "50-", "12-"], "number"),
+        (["1-", "2-", "3-"], "number"),
+        (["50-", "55-", "60-", "65"], "number"),
         (["TRUE", "FALSE"], "text"),
         ([f"PC {n}" for n in range(12)] + [str(n) for n in range(30)], "text"),
     ],
 )
 def test_kinds(column, cells, kind):
     assert column(cells).kind == kind
+
+
+def test_a_dash_that_is_read_as_a_sign_is_told_of(read):
+    table = read("name,due,paid\nx,12-,-12\ny,7,$7\nz,30-,(30)\n")
+    assert values_of(table.column("due")) == values_of(table.column("paid")) == [-12, 7, -30]
+    assert 'In "due", read a dash after a number as a minus sign.' in table.notes
 
 
 def test_text_keeps_what_only_resembles_a_blank(column):

@@ -17,11 +17,12 @@ from kentron.grouping.encoders import Encoder, VectorEncoder, written_measure
 from kentron.grouping.options import PrepareOptions
 from kentron.tables import Column, Table
 from kentron.tables.forking import check_polars_runs
+from kentron.tables.typing.bands import has_band
 from kentron.text import flag, quoted
 
 _MOST_KINDS_OF_PEOPLE = 8  # Under a header such as "Student", fewer values are more likely yes and no, or types.
 _MOST_CATEGORY_LEVELS = 30
-_MOST_WORD_LEVELS, _ROWS_A_LEVEL = 8, 10
+_MOST_MIXED_LEVELS, _ROWS_A_LEVEL = 8, 10
 _LONGEST_LABEL = 60
 _FEWEST_WORDS = 2.5
 """In the average cell of free text. People's names have about two."""
@@ -235,19 +236,19 @@ def _kind_of(column: Column, table: Table, is_headed: bool) -> str:
     if column.kind != "number":
         return column.kind
     return label_kind(column, column is table.columns[0], table.places) or (
-        "code" if _has_a_word_level(column) else "number"
+        "code" if _has_other_levels(column) else "number"
     )
 
 
-def _has_a_word_level(column: Column) -> bool:
-    """A few whole numbers that repeat, and a word among them: 4, 6, 8 and "rotary" are kinds of engine."""
-    words = {stray.value for stray in column.strays}
-    is_word = len(words) == 1 and all(re.fullmatch(r"[^\W\d_]{3,}", word) for word in words)
-    return (
-        is_word
-        and are_whole(column.values)
-        and _cells(column).n_unique() <= min(_MOST_WORD_LEVELS, len(column.values) / _ROWS_A_LEVEL)
-    )
+def _has_other_levels(column: Column) -> bool:
+    """A few whole numbers that repeat, and a word or bands among them: 4, 6, 8 and "rotary", or 0, 1, 2 and 3+."""
+    if not column.strays or not are_whole(column.values):
+        return False
+    levels = _cells(column).unique()
+    if len(levels) > min(_MOST_MIXED_LEVELS, len(column.values) / _ROWS_A_LEVEL):
+        return False
+    first, *others = {stray.value for stray in column.strays}
+    return (not others and bool(re.fullmatch(r"[^\W\d_]{3,}", first))) or has_band(levels, column.values)
 
 
 def _nothing_to_measure(table: Table, others: dict[Column, str]) -> str:

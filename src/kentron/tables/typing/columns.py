@@ -12,6 +12,7 @@ from kentron.arrays import Counts, Floats
 from kentron.tables.cells import Cells, as_strings
 from kentron.tables.forking import check_polars_runs
 from kentron.tables.table import Column, ColumnKind, Stray
+from kentron.tables.typing.bands import are_lower_ends
 from kentron.tables.typing.numbers import DecimalParses, UsualUnit, bare_numbers, shown_mark, usual_unit
 from kentron.tables.typing.spellings import BLANK_NUMBER, BLANK_TEXT, DATE, DIGITS, is_blank, is_number, tidy
 from kentron.text import drop_advice, quoted
@@ -119,6 +120,9 @@ class _Typist:
         if not required and not may_hold_numbers(text):
             return self._text(name, text)
         filled = _without(text, text.str.contains(BLANK_NUMBER))
+        if not required and stored is None and are_lower_ends(filled):
+            self.notes["Read {} as text, because the numbers and dashes look like the starts of bands."].append(name)
+            return self._text(name, text)
         parses = DecimalParses.of(filled if stored is None else _without(filled, stored.is_not_null()))
         n_numbers = parses.n_numbers + (0 if stored is None else stored.count())
         if not required and not holds_numbers(filled, n_numbers):
@@ -143,6 +147,8 @@ class _Typist:
         elif mark and written.str.contains("," if mark == "." else "[.,]").any():
             self._note_style(name, mark)
         column = self._numbers(name, values, draft.text, draft.text.is_not_null().to_numpy())
+        if not column.strays and written.str.contains("[0-9] ?[-−–]$").any():
+            self.notes["In {}, read a dash after a number as a minus sign."].append(name)
         return replace(column, problem=column.problem or problem, unit=unit, decimal=mark or ".")
 
     def _mark_for(self, name: str, parses: DecimalParses) -> str | None:

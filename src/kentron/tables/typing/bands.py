@@ -1,0 +1,42 @@
+"""Bands of numbers, such as 2-10, 3+ or "under 5", which surveys write in the same column as plain numbers."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from kentron.arrays import Floats
+from kentron.tables.typing.spellings import CURRENCY, with_plain_digits
+
+_BOUND, _WORDS = rf"{CURRENCY}? ?([0-9]+)", r"(?: |[^\W\d])*"
+_CLOSED = re.compile(rf"{_BOUND} ?(?:-|to) ?{_BOUND}{_WORDS}")
+_OPEN = re.compile(
+    rf"(?i)(?:[<>≤≥]=?|over|under|above|below|up to|at least|(?:more|less|fewer) than) ?{_BOUND}{_WORDS}"
+    rf"|{_BOUND}(?: ?\+|{_WORDS} (?:or|and) (?:more|less|fewer|over|under|above|below|older|younger|up)){_WORDS}"
+)
+_END = "^[0-9]{1,9} ?[-+]$"
+_LONGEST_BAND, _FEWEST_EVEN_BANDS = 30, 3
+
+
+def has_band(levels: pl.Series, numbers: Floats) -> bool:
+    """Whether one of a column's values is a band. A range that holds one of its numbers is only a hedge, like 3-4."""
+    for level in with_plain_digits(levels.filter(levels.str.len_chars() <= _LONGEST_BAND)):
+        if _OPEN.fullmatch(level):
+            return True
+        if closed := _CLOSED.fullmatch(level):
+            low, high = map(int, closed.groups())
+            if low < high and not np.any((numbers >= low) & (numbers <= high)):
+                return True
+    return False
+
+
+def are_lower_ends(cells: pl.Series) -> bool:
+    """Whether 50-, 55-, 60- and perhaps 65+ start bands. Negative amounts are not evenly spaced, and never 0-."""
+    cells = cells.drop_nulls()
+    # The first cell settles nearly all columns without a pass over their rows.
+    if cells.is_empty() or not all(with_plain_digits(part).str.contains(_END).all() for part in (cells[:1], cells)):
+        return False
+    ends, signs = zip(*sorted((int(cell[:-1]), cell[-1]) for cell in with_plain_digits(cells.unique())), strict=True)
+    steps = set(np.diff(ends))
+    is_even = len(ends) >= _FEWEST_EVEN_BANDS and len(steps) == 1 and steps != {1}
+    return set(signs[:-1]) == {"-"} and (ends[0] == 0 or is_even)
