@@ -172,6 +172,21 @@ def test_a_stray_cell_does_not_make_the_first_row_a_header(read):
     assert (table.n_rows, table.columns[-1].strays) == (3, ((2, "abs"),))
 
 
+@pytest.mark.parametrize("first", ["3+,5+,41", "3+,5+,", "3+,2,about 41"])
+def test_a_first_row_of_bands_is_neither_names_nor_units(read, first):
+    rows = [f"{('0', '1', '2', '3+')[at % 4]},{('2', '4', '5+')[at % 3]},{20 + at}" for at in range(24)]
+    table = read("\n".join(["children,rooms,age", first, *rows]))
+    assert (table.names, table.n_rows) == (("children", "rooms", "age"), 25)
+
+
+@pytest.mark.parametrize("bands", ["0-17,18-64,65+", "1,2,3+"])
+def test_bands_may_name_the_columns_of_several_tables(read, bands):
+    table = read(
+        "\n".join(f"{corner},{bands}\nAsh,5,9,2\nElm,7,3,8\nOak,1,6,4\n" for corner in ("town", "city", "farm"))
+    )
+    assert table.names == ("town", *bands.split(","))
+
+
 @pytest.mark.parametrize("n_columns", [1, 2])
 @pytest.mark.parametrize("n_rows", [8, 30, 1500])
 def test_texts_that_mention_a_total_are_no_totals(n_rows, n_columns):

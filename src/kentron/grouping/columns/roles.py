@@ -17,7 +17,7 @@ from kentron.grouping.encoders import Encoder, VectorEncoder, written_measure
 from kentron.grouping.options import PrepareOptions
 from kentron.tables import Column, Table
 from kentron.tables.forking import check_polars_runs
-from kentron.tables.typing.bands import has_band
+from kentron.tables.typing.bands import is_band
 from kentron.text import flag, quoted
 
 _MOST_KINDS_OF_PEOPLE = 8  # Under a header such as "Student", fewer values are more likely yes and no, or types.
@@ -248,7 +248,8 @@ def _has_other_levels(column: Column) -> bool:
     if len(levels) > min(_MOST_MIXED_LEVELS, len(column.values) / _ROWS_A_LEVEL):
         return False
     first, *others = {stray.value for stray in column.strays}
-    return (not others and bool(re.fullmatch(r"[^\W\d_]{3,}", first))) or has_band(levels, column.values)
+    is_word = not others and bool(re.fullmatch(r"[^\W\d_]{3,}", first))
+    return is_word or any(is_band(level, column.values) for level in levels)
 
 
 def _nothing_to_measure(table: Table, others: dict[Column, str]) -> str:

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import accumulate, pairwise, zip_longest
 
 from kentron.errors import InputError
-from kentron.tables.layout.head import Record, Row
+from kentron.tables.layout.head import Record, Row, filled_rows
 from kentron.tables.layout.shape import Shape, opens_table
 from kentron.tables.typing.spellings import REMARK_WITH_NUMBER, tidy_cell
 from kentron.text import rows_named
@@ -33,7 +33,7 @@ class Layout:
 
 
 def find_layout(source: str, head: Sequence[Record], header_row: int | None, expected: Sequence[str]) -> Layout:
-    rows = [row for row in map(Row, head) if row.filled]
+    rows = filled_rows(head)
     if not rows:
         raise InputError(f"{source} is empty. Give a table with a row for each item.")
     named = _naming(rows, expected)

@@ -1,8 +1,11 @@
 """The first rows of a text file or sheet, and what their cells hold."""
 
+from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
+from kentron.tables.typing.bands import is_band
 from kentron.tables.typing.spellings import is_blank, is_number, tidy_cell
 
 HEAD_ROWS = 120
@@ -59,3 +62,17 @@ class Row:
 
     def is_comment(self) -> bool:
         return self.cells[0].startswith(("# ", "##", "//", "% ")) or (self.cells[0] == "#" and len(self.filled) == 1)
+
+
+def filled_rows(head: Iterable[Record]) -> list[Row]:
+    """A band such as 3+ counts as a number where it comes again among numbers. Alone, it may be a column's name."""
+    rows = [row for row in map(Row, head) if row.filled]
+    numeric = {at for row in rows for at in row.numbers}
+    # Another table's header stands apart or has no numbers, and one that is repeated on each page counts once.
+    items = {tuple(row.cells): row for up, row in pairwise(rows) if up.numbers and row.numbers and row.follows(up)}
+    uses = Counter((at, row.cells[at]) for row in items.values() for at in row.words & numeric)
+    bands = {(at, cell) for (at, cell), count in uses.items() if count > 1 and is_band(cell)}
+    for row in rows if bands else ():
+        found = {at for at in row.words if (at, row.cells[at]) in bands}
+        row.words, row.numbers = row.words - found, row.numbers | found
+    return rows

@@ -9,7 +9,7 @@ from kentron.arrays import Floats
 from kentron.tables.typing.spellings import CURRENCY, with_plain_digits
 
 _BOUND, _WORDS = rf"{CURRENCY}? ?([0-9]+)", r"(?: |[^\W\d])*"
-_CLOSED = re.compile(rf"{_BOUND} ?(?:-|to) ?{_BOUND}{_WORDS}")
+_CLOSED = re.compile(rf"{_BOUND} ?(?:[-–]|to) ?{_BOUND}{_WORDS}")
 _OPEN = re.compile(
     rf"(?i)(?:[<>≤≥]=?|over|under|above|below|up to|at least|(?:more|less|fewer) than) ?{_BOUND}{_WORDS}"
     rf"|{_BOUND}(?: ?\+|{_WORDS} (?:or|and) (?:more|less|fewer|over|under|above|below|older|younger|up)){_WORDS}"
@@ -18,16 +18,14 @@ _END = "^[0-9]{1,9} ?[-+]$"
 _LONGEST_BAND, _FEWEST_EVEN_BANDS = 30, 3
 
 
-def has_band(levels: pl.Series, numbers: Floats) -> bool:
-    """Whether one of a column's values is a band. A range that holds one of its numbers is only a hedge, like 3-4."""
-    for level in with_plain_digits(levels.filter(levels.str.len_chars() <= _LONGEST_BAND)):
-        if _OPEN.fullmatch(level):
-            return True
-        if closed := _CLOSED.fullmatch(level):
-            low, high = map(int, closed.groups())
-            if low < high and not np.any((numbers >= low) & (numbers <= high)):
-                return True
-    return False
+def is_band(cell: str, numbers: Floats | None = None) -> bool:
+    """A range that holds one of its column's `numbers` is only a hedge, like 3-4 in a rating from 1 to 5."""
+    if len(cell) > _LONGEST_BAND:
+        return False
+    if not (closed := _CLOSED.fullmatch(cell)):
+        return bool(_OPEN.fullmatch(cell))
+    low, high = map(int, closed.groups())
+    return low < high and (numbers is None or not np.any((numbers >= low) & (numbers <= high)))
 
 
 def are_lower_ends(cells: pl.Series) -> bool:
