@@ -128,6 +128,8 @@ def test_a_few_numbers_and_a_word_are_a_category_but_a_word_among_measurements_i
         ["0", "1", "2", "3+"],
         ["<1", "1", "2", "3", "4", "none at all"],
         ["0", "1", "2–10", "Over 10"],
+        ["0", "1", "2\u201110"],
+        ["０", "１", "２", "３＋"],
         ["4 or less hours", "5 hours", "6 hours", "7 hours"],
         ["11 years", "12 years", "13 to 15 years", "16 years"],
         ["50-", "60-", "65-", "80+"],

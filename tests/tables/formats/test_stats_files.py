@@ -136,6 +136,7 @@ def test_stata_tags_are_blanks_and_its_short_floats_and_months_are_as_shown(in_t
         ([3, 1], {3: "Gold", 1: "Bronze", 2: "Silver"}, "ordinal", pl.Enum(["Bronze", "Silver", "Gold"])),
         ([4, 1], AGREEMENT, "nominal", pl.Enum(AGREEMENT.values())),
         ([2], {1: "18-29", 2: "30-59", 3: "60+"}, None, pl.Enum(["18-29", "30-59", "60+"])),
+        ([2], {1: "0−9", 2: "10−19", 3: "20−29"}, None, pl.Enum(["0−9", "10−19", "20−29"])),
     ],
 )
 def test_labels_decide_between_numbers_grades_and_categories(codes, labels, measure, dtype):

@@ -109,8 +109,18 @@ def test_kinds(column, cells, kind):
     assert column(cells).kind == kind
 
 
-def test_a_dash_that_is_read_as_a_sign_is_told_of(read):
-    table = read("name,due,paid\nx,12-,-12\ny,7,$7\nz,30-,(30)\n")
+DASHES = "-\u2010\u2011\u2012\u2013\u2212\uff0d"
+
+
+@pytest.mark.parametrize("dash", DASHES)
+def test_a_lone_dash_among_numbers_is_a_blank(column, dash):
+    assert values_of(column(["4", dash, "7"])) == [4, None, 7]
+
+
+@pytest.mark.parametrize("unit", ["", " €"])
+@pytest.mark.parametrize("dash", DASHES)
+def test_a_dash_that_is_read_as_a_sign_is_told_of(read, dash, unit):
+    table = read(f"name,due,paid\nx,12{dash}{unit},-12\ny,7{unit},$7\nz,30{dash}{unit},(30)\n")
     assert values_of(table.column("due")) == values_of(table.column("paid")) == [-12, 7, -30]
     assert 'In "due", read a dash after a number as a minus sign.' in table.notes
 

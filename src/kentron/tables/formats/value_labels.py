@@ -5,6 +5,8 @@ from typing import Any
 
 import polars as pl
 
+from kentron.tables.typing.spellings import plain_cell
+
 Labels = dict[Any, str]
 
 # As in "3. Neutral" and "[3] Neutral".
@@ -18,7 +20,7 @@ _GRADED = re.compile(
     r"(?i)\b(very|strongly|somewhat|slightly|fairly|quite|extremely|completely|moderate\w*|mild|severe|neither|neutral|"
     r"(dis)?agree|(dis|un)?satisfied|(un)?likely|(un)?important|never|rarely|seldom|sometimes|often|usually|always|"
     r"daily|weekly|monthly|once|not at all|a little|a lot|less|more|under|over|low\w{0,3}|medium|middle|high\w{0,3}|"
-    r"small|large|poor|bad|fair|good|excellent|primary|secondary|tertiary|sehr|eher|muy)\b|\d ?(-|–|to) ?\D?\d|\d\+"
+    r"small|large|poor|bad|fair|good|excellent|primary|secondary|tertiary|sehr|eher|muy)\b|\d ?(-|to) ?\D?\d|\d\+"
 )
 # The ends of the rating scales in use, as from 1 to 7 or from -3 to 3.
 _SCALE_ENDS = {(0, 100), *((low, high) for high in range(3, 12) for low in (0, 1, -high))}
@@ -53,7 +55,7 @@ def labelled(codes: pl.Series, labels: Labels, measure: str | None) -> pl.Series
     if has_numbers or _only_anchor_a_scale(labels, measure):
         return codes
     words = dict(sorted((labels | {code: f"{code:.15g}" for code in slips}).items()))
-    n_graded = sum(bool(_GRADED.search(label)) for label in labels.values())
+    n_graded = sum(bool(_GRADED.search(plain_cell(label))) for label in labels.values())
     is_ordered = measure == "ordinal" or (len(labels) >= _FEWEST_GRADES and 2 * n_graded > len(labels))
     dtype = pl.Enum(list(dict.fromkeys(words.values()))) if is_ordered else pl.Categorical
     return codes.replace_strict(words, default=None, return_dtype=pl.String).cast(dtype)

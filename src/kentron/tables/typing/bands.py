@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from kentron.arrays import Floats
-from kentron.tables.typing.spellings import CURRENCY, with_plain_digits
+from kentron.tables.typing.spellings import CURRENCY, plain_cell, with_plain_digits
 
 _BOUND, _WORDS = rf"{CURRENCY}? ?([0-9]+)", r"(?: |[^\W\d])*"
-_CLOSED = re.compile(rf"{_BOUND} ?(?:[-–]|to) ?{_BOUND}{_WORDS}")
+_CLOSED = re.compile(rf"{_BOUND} ?(?:-|to) ?{_BOUND}{_WORDS}")
 _OPEN = re.compile(
     rf"(?i)(?:[<>≤≥]=?|over|under|above|below|up to|at least|(?:more|less|fewer) than) ?{_BOUND}{_WORDS}"
     rf"|{_BOUND}(?: ?\+|{_WORDS} (?:or|and) (?:more|less|fewer|over|under|above|below|older|younger|up)){_WORDS}"
@@ -22,6 +22,7 @@ def is_band(cell: str, numbers: Floats | None = None) -> bool:
     """A range that holds one of its column's `numbers` is only a hedge, like 3-4 in a rating from 1 to 5."""
     if len(cell) > _LONGEST_BAND:
         return False
+    cell = plain_cell(cell)
     if not (closed := _CLOSED.fullmatch(cell)):
         return bool(_OPEN.fullmatch(cell))
     low, high = map(int, closed.groups())

@@ -14,7 +14,16 @@ from kentron.tables.forking import check_polars_runs
 from kentron.tables.table import Column, ColumnKind, Stray
 from kentron.tables.typing.bands import are_lower_ends
 from kentron.tables.typing.numbers import DecimalParses, UsualUnit, bare_numbers, shown_mark, usual_unit
-from kentron.tables.typing.spellings import BLANK_NUMBER, BLANK_TEXT, DATE, DIGITS, is_blank, is_number, tidy
+from kentron.tables.typing.spellings import (
+    BLANK_NUMBER,
+    BLANK_TEXT,
+    DATE,
+    DIGITS,
+    is_blank,
+    is_number,
+    tidy,
+    with_plain_digits,
+)
 from kentron.text import drop_advice, quoted
 
 _NO_TEXT = pl.Series(dtype=pl.String)
@@ -147,7 +156,7 @@ class _Typist:
         elif mark and written.str.contains("," if mark == "." else "[.,]").any():
             self._note_style(name, mark)
         column = self._numbers(name, values, draft.text, draft.text.is_not_null().to_numpy())
-        if not column.strays and written.str.contains("[0-9] ?[-−–]$").any():
+        if not column.strays and with_plain_digits(written).str.contains("[0-9] ?-").any():
             self.notes["In {}, read a dash after a number as a minus sign."].append(name)
         return replace(column, problem=column.problem or problem, unit=unit, decimal=mark or ".")
 

@@ -24,13 +24,14 @@ LOOKALIKES = dict(
         strict=True,
     )
 )
+_DASHES = "".join(sign for sign, plain in LOOKALIKES.items() if plain == "-")
 PADDING = " \t\r\n\x00\x1a\u00a0\u202f\u2009\u2007\u3000\u200b\u200e\u200f\ufeff"
 
 _SHEET_ERROR = r"#(?:N/A|NV|NAME\?|GETTING_DATA|(?:DIV/0|VALUE|WERT|REF|BEZUG|NUM|ZAHL|NULL|SPILL|CALC|FIELD|ERROR)!)"
 BLANK_TEXT = rf"^(?:|NA|<NA>|NaT|[nN]/[aA]|NaN|nan|NULL|null|\\N|\?|{_SHEET_ERROR})$"
 BLANK_NUMBER = (
-    r"(?i)^(?:[-–—−_.…?:=+/]*|n[./]? ?[ad]\.?|k\. ?a\.|<na>|nat|-?nan|\(?(?:null|none|blank|empty|missing)\)?|nil|\\n"
-    rf"|unknown|undefined|no data|not (?:available|applicable)|{_SHEET_ERROR})$"
+    rf"(?i)^(?:[-{_DASHES}—_.…?:=+/]*|n[./]? ?[ad]\.?|k\. ?a\.|<na>|nat|-?nan|\(?(?:null|none|blank|empty|missing)\)?"
+    rf"|nil|\\n|unknown|undefined|no data|not (?:available|applicable)|{_SHEET_ERROR})$"
 )
 
 _OPENING = r"(?:sources?|notes?|quelle|copyright|generated|exported|printed|end of)\b"
@@ -78,7 +79,7 @@ def is_number(cell: str) -> bool:
         return True
     if len(cell) > _LONGEST_NUMBER:
         return False
-    cell = cell.translate(_TRANSLATION)
+    cell = plain_cell(cell)
     return bool(re.search("[0-9]", cell) and re.match(ANY_NUMBER, cell))
 
 
@@ -98,6 +99,10 @@ def tidy(cells: pl.Series) -> pl.Series:
     if not _is_ascii(cells):
         cells = cells.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
     return cells
+
+
+def plain_cell(cell: str) -> str:
+    return cell.translate(_TRANSLATION)
 
 
 def with_plain_digits(cells: pl.Series) -> pl.Series:
