@@ -179,6 +179,21 @@ def test_a_first_row_of_bands_is_neither_names_nor_units(read, first):
     assert (table.names, table.n_rows) == (("children", "rooms", "age"), 25)
 
 
+@pytest.mark.parametrize("n_below", [0, 2, 40])
+@pytest.mark.parametrize("n_above", [24, 200])
+def test_a_row_of_bands_after_a_blank_line_is_neither_a_header_nor_a_remark(read, n_above, n_below):
+    rows = [f"{('Ash', 'Elm')[at % 2]},{at % 3},{('2', '4', '5+')[at % 5 % 3]}" for at in range(n_above + n_below)]
+    table = read("\n".join(["town,children,rooms", *rows[:n_above], "", "Oak,3 or more,5+", *rows[n_above:]]))
+    assert table.n_rows == len(rows) + 1
+    assert table.column("children").labels()[n_above] == "3 or more"
+
+
+def test_bands_may_name_the_columns_of_a_second_table_alone(read):
+    rows = [f"Home {at},{at % 3},{at % 4}" for at in range(40)]
+    counts = [f"Town {at},{100 + 7 * at},{300 + 9 * at}" for at in range(8)]
+    assert read("\n".join(["home,children,rooms", *rows, "", "town,0-17,18+", *counts])).n_rows == 40
+
+
 @pytest.mark.parametrize("bands", ["0-17,18-64,65+", "1,2,3+"])
 def test_bands_may_name_the_columns_of_several_tables(read, bands):
     table = read(

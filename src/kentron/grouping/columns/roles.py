@@ -17,12 +17,12 @@ from kentron.grouping.encoders import Encoder, VectorEncoder, written_measure
 from kentron.grouping.options import PrepareOptions
 from kentron.tables import Column, Table
 from kentron.tables.forking import check_polars_runs
-from kentron.tables.typing.bands import is_band
+from kentron.tables.typing.bands import MOST_MIXED_LEVELS, is_band
 from kentron.text import flag, quoted
 
 _MOST_KINDS_OF_PEOPLE = 8  # Under a header such as "Student", fewer values are more likely yes and no, or types.
 _MOST_CATEGORY_LEVELS = 30
-_MOST_MIXED_LEVELS, _ROWS_A_LEVEL = 8, 10
+_ROWS_A_LEVEL = 10
 _LONGEST_LABEL = 60
 _FEWEST_WORDS = 2.5
 """In the average cell of free text. People's names have about two."""
@@ -245,7 +245,7 @@ def _has_other_levels(column: Column) -> bool:
     if not column.strays or not are_whole(column.values):
         return False
     levels = _cells(column).unique()
-    if len(levels) > min(_MOST_MIXED_LEVELS, len(column.values) / _ROWS_A_LEVEL):
+    if len(levels) > min(MOST_MIXED_LEVELS, len(column.values) / _ROWS_A_LEVEL):
         return False
     first, *others = {stray.value for stray in column.strays}
     is_word = not others and bool(re.fullmatch(r"[^\W\d_]{3,}", first))

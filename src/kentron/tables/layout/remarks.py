@@ -1,6 +1,7 @@
 """The rows below a header that are no items: blank or hidden rows, repeated headers, remarks and further tables."""
 
 import re
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -10,6 +11,7 @@ from kentron.arrays import Counts
 from kentron.errors import InputError
 from kentron.tables.cells import Body
 from kentron.tables.layout import Layout, Record, Row, starts_table
+from kentron.tables.typing.bands import MOST_MIXED_LEVELS, is_band
 from kentron.tables.typing.spellings import (
     ANY_NUMBER,
     BLANK_NUMBER,
@@ -28,10 +30,12 @@ _FOOTER_ROWS = 100
 _ROWS_AROUND = 4
 _MOST_CELLS_LOOKED_AT, _FEWEST_ROWS_LOOKED_AT, _CELLS_GLANCED_AT = 2_000, 10, 20
 _FEWEST_REMARK_WORDS, _MOST_EXTRA_NAME_WORDS = 4, 2
+_ROWS_PER_LEVEL = 3
 
 
 def item_rows(body: Body, layout: Layout) -> tuple[Counts, list[str]]:
     """The positions of the rows that stand for items, and notes on the others."""
+    body = _with_bands_as_numbers(body)
     frame, lines = body.cells.frame, body.cells.lines
     numeric = [column for column in frame if _looks_numeric(column)]
     numeric_names = {column.name for column in numeric}
@@ -58,6 +62,29 @@ def item_rows(body: Body, layout: Layout) -> tuple[Counts, list[str]]:
     if footer:
         notes.append(f"Skipped {rows_named(lines[rows[-footer:]])} as remarks below the table.")
     return rows[: len(rows) - footer], notes
+
+
+def _with_bands_as_numbers(body: Body) -> Body:
+    """A row of answers such as 3+ and "under 5" is an item, though it has no more numbers than a header or a remark."""
+    frame = body.cells.frame
+    bands = ((column, _bands_in(column, heading)) for column, heading in zip(frame, body.header, strict=True))
+    changed = [column.replace(found, "0") for column, found in bands if found]
+    return replace(body, cells=replace(body.cells, frame=frame.with_columns(changed))) if changed else body
+
+
+def _bands_in(column: pl.Series, heading: str) -> list[str]:
+    """The bands among a few numbers that repeat. Among many numbers, they are more likely another table's names."""
+    # Twice the levels leaves room for blanks and remarks, and spares most columns a pass over their rows.
+    if column.dtype != pl.String or column.head(_FOOTER_ROWS).n_unique() > 2 * MOST_MIXED_LEVELS:
+        return []
+    written = column.drop_nulls().unique()
+    if len(written) > _FOOTER_ROWS:
+        return []
+    cells = {cell: tidy_cell(cell) for cell in written if re.search(r"\d", cell)}
+    numbers = set(filter(is_number, cells.values()))
+    bands = set(filter(is_band, cells.values())) - numbers - {tidy_cell(heading)}
+    are_few = len(numbers | bands) <= min(MOST_MIXED_LEVELS, column.count() / _ROWS_PER_LEVEL)
+    return [cell for cell in cells if cells[cell] in bands] if numbers and are_few else []
 
 
 def _second_table(body: Body, layout: Layout, rows: Counts, suspects: Counts) -> int | None:

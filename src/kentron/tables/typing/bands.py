@@ -16,6 +16,8 @@ _OPEN = re.compile(
 )
 _END = "^[0-9]{1,9} ?[-+]$"
 _LONGEST_BAND, _FEWEST_EVEN_BANDS = 30, 3
+MOST_MIXED_LEVELS = 8
+"""The most values of a category that mixes numbers with bands or a word."""
 
 
 def is_band(cell: str, numbers: Floats | None = None) -> bool:
