@@ -179,6 +179,12 @@ def test_a_first_row_of_bands_is_neither_names_nor_units(read, first):
     assert (table.names, table.n_rows) == (("children", "rooms", "age"), 25)
 
 
+def test_bands_may_be_far_commoner_than_the_numbers_beside_them(read):
+    rows = ["3+,Over 10", "1,1", "3+,Over 10", "0,2-10", "3+,2-10", "2,Over 10"] * 10
+    table = read("\n".join(["children,visits", *rows]))
+    assert (table.names, table.n_rows) == (("children", "visits"), 60)
+
+
 @pytest.mark.parametrize("n_below", [0, 2, 40])
 @pytest.mark.parametrize("n_above", [24, 200])
 def test_a_row_of_bands_after_a_blank_line_is_neither_a_header_nor_a_remark(read, n_above, n_below):
@@ -188,9 +194,10 @@ def test_a_row_of_bands_after_a_blank_line_is_neither_a_header_nor_a_remark(read
     assert table.column("children").labels()[n_above] == "3 or more"
 
 
-def test_bands_may_name_the_columns_of_a_second_table_alone(read):
+@pytest.mark.parametrize("most", [3, 300])
+def test_bands_may_name_the_columns_of_a_second_table_alone(read, most):
     rows = [f"Home {at},{at % 3},{at % 4}" for at in range(40)]
-    counts = [f"Town {at},{100 + 7 * at},{300 + 9 * at}" for at in range(8)]
+    counts = [f"Town {at},{71 * at % most},{97 * at % most}" for at in range(8)]
     assert read("\n".join(["home,children,rooms", *rows, "", "town,0-17,18+", *counts])).n_rows == 40
 
 

@@ -114,7 +114,8 @@ DASHES = "-\u2010\u2011\u2012\u2013\u2212\uff0d"
 
 @pytest.mark.parametrize("dash", DASHES)
 def test_a_lone_dash_among_numbers_is_a_blank(column, dash):
-    assert values_of(column(["4", dash, "7"])) == [4, None, 7]
+    found = column(["4", dash, "7"])
+    assert (values_of(found), found.problem) == ([4, None, 7], None)
 
 
 @pytest.mark.parametrize("unit", ["", " €"])

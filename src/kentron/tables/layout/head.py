@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from kentron.tables.typing.bands import is_band
+from kentron.tables.typing.bands import bands_among, is_band
 from kentron.tables.typing.spellings import is_blank, is_number, tidy_cell
 
 HEAD_ROWS = 120
@@ -68,8 +69,18 @@ def filled_rows(head: Iterable[Record]) -> list[Row]:
     """A band such as 3+ counts as a number where it comes again among numbers. Alone, it may be a column's name."""
     rows = [row for row in map(Row, head) if row.filled]
     numeric = {at for row in rows for at in row.numbers}
+
+    @cache
+    def answers_in(at: int) -> set[str]:
+        cells = [row.cells[at] for row in rows if at in row.filled]
+        return bands_among(set(cells), len(cells))
+
+    def is_item(row: Row, up: Row) -> bool:
+        below_values = row.words & numeric & up.filled
+        return bool(up.numbers and row.numbers) or any(row.cells[at] in answers_in(at) for at in below_values)
+
     # Another table's header stands apart or has no numbers, and one that is repeated on each page counts once.
-    items = {tuple(row.cells): row for up, row in pairwise(rows) if up.numbers and row.numbers and row.follows(up)}
+    items = {tuple(row.cells): row for up, row in pairwise(rows) if row.follows(up) and is_item(row, up)}
     uses = Counter((at, row.cells[at]) for row in items.values() for at in row.words & numeric)
     bands = {(at, cell) for (at, cell), count in uses.items() if count > 1 and is_band(cell)}
     for row in rows if bands else ():

@@ -11,7 +11,7 @@ from kentron.arrays import Counts
 from kentron.errors import InputError
 from kentron.tables.cells import Body
 from kentron.tables.layout import Layout, Record, Row, starts_table
-from kentron.tables.typing.bands import MOST_MIXED_LEVELS, is_band
+from kentron.tables.typing.bands import MOST_MIXED_LEVELS, bands_among
 from kentron.tables.typing.spellings import (
     ANY_NUMBER,
     BLANK_NUMBER,
@@ -30,7 +30,6 @@ _FOOTER_ROWS = 100
 _ROWS_AROUND = 4
 _MOST_CELLS_LOOKED_AT, _FEWEST_ROWS_LOOKED_AT, _CELLS_GLANCED_AT = 2_000, 10, 20
 _FEWEST_REMARK_WORDS, _MOST_EXTRA_NAME_WORDS = 4, 2
-_ROWS_PER_LEVEL = 3
 
 
 def item_rows(body: Body, layout: Layout) -> tuple[Counts, list[str]]:
@@ -73,18 +72,18 @@ def _with_bands_as_numbers(body: Body) -> Body:
 
 
 def _bands_in(column: pl.Series, heading: str) -> list[str]:
-    """The bands among a few numbers that repeat. Among many numbers, they are more likely another table's names."""
-    # Twice the levels leaves room for blanks and remarks, and spares most columns a pass over their rows.
-    if column.dtype != pl.String or column.head(_FOOTER_ROWS).n_unique() > 2 * MOST_MIXED_LEVELS:
+    if column.dtype != pl.String:
+        return []
+    # A glance spares most columns a pass over their rows. Its limits leave room for blanks and remarks.
+    first = set(column.head(_FOOTER_ROWS).drop_nulls())
+    if len(first) > 2 * MOST_MIXED_LEVELS or not re.search(r"\d", "".join(first)):
         return []
     written = column.drop_nulls().unique()
-    if len(written) > _FOOTER_ROWS:
-        return []
-    cells = {cell: tidy_cell(cell) for cell in written if re.search(r"\d", cell)}
-    numbers = set(filter(is_number, cells.values()))
-    bands = set(filter(is_band, cells.values())) - numbers - {tidy_cell(heading)}
-    are_few = len(numbers | bands) <= min(MOST_MIXED_LEVELS, column.count() / _ROWS_PER_LEVEL)
-    return [cell for cell in cells if cells[cell] in bands] if numbers and are_few else []
+    cells = {cell: tidy_cell(cell) for cell in written} if len(written) <= _FOOTER_ROWS else {}
+    bands = bands_among(set(cells.values()) - {tidy_cell(heading)}, column.count())
+    found = [cell for cell in cells if cells[cell] in bands]
+    # Another table's names stand below a gap or a title, and never directly below a value.
+    return found if found and (column.is_in(found) & column.shift().is_not_null()).any() else []
 
 
 def _second_table(body: Body, layout: Layout, rows: Counts, suspects: Counts) -> int | None:

@@ -1,12 +1,13 @@
 """Bands of numbers, such as 2-10, 3+ or "under 5", which surveys write in the same column as plain numbers."""
 
 import re
+from collections.abc import Set
 
 import numpy as np
 import polars as pl
 
 from kentron.arrays import Floats
-from kentron.tables.typing.spellings import CURRENCY, plain_cell, with_plain_digits
+from kentron.tables.typing.spellings import CURRENCY, is_number, plain_cell, with_plain_digits
 
 _BOUND, _WORDS = rf"{CURRENCY}? ?([0-9]+)", r"(?: |[^\W\d])*"
 _CLOSED = re.compile(rf"{_BOUND} ?(?:-|to) ?{_BOUND}{_WORDS}")
@@ -15,7 +16,7 @@ _OPEN = re.compile(
     rf"|{_BOUND}(?: ?\+|{_WORDS} (?:or|and) (?:more|less|fewer|over|under|above|below|older|younger|up)){_WORDS}"
 )
 _END = "^[0-9]{1,9} ?[-+]$"
-_LONGEST_BAND, _FEWEST_EVEN_BANDS = 30, 3
+_LONGEST_BAND, _FEWEST_EVEN_BANDS, _ROWS_PER_LEVEL = 30, 3, 3
 MOST_MIXED_LEVELS = 8
 """The most values of a category that mixes numbers with bands or a word."""
 
@@ -29,6 +30,13 @@ def is_band(cell: str, numbers: Floats | None = None) -> bool:
         return bool(_OPEN.fullmatch(cell))
     low, high = map(int, closed.groups())
     return low < high and (numbers is None or not np.any((numbers >= low) & (numbers <= high)))
+
+
+def bands_among(levels: Set[str], n_rows: int) -> set[str]:
+    """The bands among a few numbers that repeat. Among many numbers, they are more likely a table's names."""
+    numbers = set(filter(is_number, levels))
+    bands = set(filter(is_band, levels - numbers))
+    return bands if numbers and len(numbers | bands) <= min(MOST_MIXED_LEVELS, n_rows / _ROWS_PER_LEVEL) else set()
 
 
 def are_lower_ends(cells: pl.Series) -> bool:
