@@ -18,6 +18,8 @@ class Verdict:
     """The columns that have a gap of their own."""
     cut_short: bool
     """Whether the chosen k is the largest tried, though the rows allow more."""
+    unsteady: int = 0
+    """How many of the groups are known not to come back when the rows are resampled."""
 
     def parts(self, borders: Sequence[Border]) -> Parts:
         """The sets of groups with no gap between them, given the borders of all but the outlier groups."""
@@ -43,9 +45,12 @@ class Verdict:
             text = f"The rows fall into {len(parts)} clear parts, and {_pieces(pieces, numbered)}."
         else:
             text = f"There are {chosen.groups} {'' if are_many else 'clear '}groups"
+            if self._are_many(self.unsteady):
+                text = f"There seem to be {chosen.groups} groups"
             if chosen.outlier_groups:
                 text += f", and {chosen.outlier_groups} more for a few outlying rows, which makes {chosen.k}"
-            text += f", though {'two' if overlapping == 2 else overlapping} of them overlap." if overlapping else "."
+            which = "they" if overlapping == chosen.k else f"{'two' if overlapping == 2 else overlapping} of them"
+            text += f", though {which} overlap." if overlapping else "."
         return f"{text} That is the largest k tried, so there may be more." if self.cut_short else text
 
     def headline(self, borders: Sequence[Border]) -> str:
@@ -54,7 +59,7 @@ class Verdict:
         if not self.decision.clear:
             return "No clear elbow"
         if not self._overlap_much(parts := self.parts(borders)):
-            return f"Clear groups at k = {chosen.k}"
+            return f"{'Uncertain' if self._are_many(self.unsteady) else 'Clear'} groups at k = {chosen.k}"
         return (
             f"{len(parts)} clear parts, in {chosen.k} groups"
             if len(parts) > 1
@@ -62,8 +67,13 @@ class Verdict:
         )
 
     def _overlap_much(self, parts: Parts) -> bool:
-        groups, overlapping = self.decision.chosen.groups, sum(len(part) for part in parts if len(part) > 1)
-        return overlapping > (0 if self.decision.basis == "gap" else min(max(2, groups / 3), groups / 2))
+        overlapping = sum(len(part) for part in parts if len(part) > 1)
+        return overlapping > 0 if self.decision.basis == "gap" else self._are_many(overlapping)
+
+    def _are_many(self, exceptions: int) -> bool:
+        """Too many for the groups as a whole to be called clear."""
+        groups = self.decision.chosen.groups
+        return exceptions > min(max(2, groups / 3), groups / 2)
 
     def _lack(self) -> str:
         if self.gapped:

@@ -30,6 +30,16 @@ def test_it_is_near_that_of_clusterboot():
     assert "do not come back reliably" in grouping.to_dict()["verdict"]
 
 
+@pytest.mark.parametrize(("k_max", "opening"), [(3, "There seem to be 3 groups"), (20, "There are 16 clear groups")])
+def test_groups_that_do_not_come_back_are_not_called_clear(k_max, opening):
+    """Sixteen lumps at the corners of a cube have gaps between them however they are joined into three."""
+    rng = np.random.default_rng(2)
+    rows = 8 * rng.integers(0, 2, (160, 4)) + rng.normal(size=(160, 4))
+    grouping = kentron.cluster(rows, k_max=k_max)
+    assert grouping.to_dict()["verdict"].startswith(opening)
+    assert (np.median(clusterboot(rows, grouping.groups - 1, grouping.k)) < 0.75) == (k_max == 3)
+
+
 def test_plain_groups_are_very_stable():
     analysis = analyzed(people(), 3)
     assert [(group.stability, group.stability_word) for group in analysis.groups] == [(1, "very stable")] * 3

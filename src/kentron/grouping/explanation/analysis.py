@@ -20,7 +20,7 @@ from kentron.grouping.explanation.names import group_names
 from kentron.grouping.explanation.profiles import Profiles, profiles_of
 from kentron.grouping.explanation.separation import Separation, leading_columns, verdict_on
 from kentron.grouping.explanation.series import Series, series_in
-from kentron.grouping.explanation.stability import stability_of
+from kentron.grouping.explanation.stability import is_unsteady, stability_of
 from kentron.grouping.model.changes import Changes
 from kentron.grouping.model.drift import Baseline
 from kentron.grouping.model.model import Model, outlier_radii
@@ -107,10 +107,10 @@ def explain(
     model = _with_origin(model, first_sample)
     separation = Separation.of(prepared, centers, labels, profiles)
     if choice and choice.grounds:
-        # The verdict must speak of the borders that are shown beside it.
-        shown = separation.regular_borders(choice)
-        verdict, headline = choice.grounds.text(shown, numbered=True), choice.grounds.headline(shown)
-        choice = replace(choice, verdict=verdict, headline=headline)
+        # The verdict must speak of the borders and stabilities that are shown beside it. Outlier groups come last.
+        shown, n_regular = separation.regular_borders(choice), choice.grounds.decision.chosen.groups
+        grounds = replace(choice.grounds, unsteady=sum(map(is_unsteady, stability[:n_regular])))
+        choice = replace(choice, verdict=grounds.text(shown, numbered=True), headline=grounds.headline(shown))
     # A learned scale shrinks what does not part the groups, and would flatter them.
     explained = profiles.explained if prepared.preparation.stretch else 1 - best.wcss / best.total_ss
     leading = leading_columns(profiles) if prepared.options.scaling == "auto" else []

@@ -92,12 +92,15 @@ def stability_word(stability: float) -> str:
     return "doubtful" if shown >= _DOUBTFUL else "unstable"
 
 
+def is_unsteady(stability: float | None) -> bool:
+    return stability is not None and round(stability, 2) < _STABLE
+
+
 def stability_sentence(stabilities: Sequence[float | None]) -> str:
-    measured = {group: stability for group, stability in enumerate(stabilities, 1) if stability is not None}
-    shaky = [str(group) for group, stability in measured.items() if round(stability, 2) < _STABLE]
+    shaky = [str(group) for group, stability in enumerate(stabilities, 1) if is_unsteady(stability)]
     if not shaky:
         return f"Every group{' with rows' * (None in stabilities)} comes back when the rows are resampled."
-    if len(shaky) == len(measured):
+    if len(shaky) == len(stabilities) - stabilities.count(None):
         return "No group comes back reliably when the rows are resampled."
     if len(shaky) == 1:
         return f"Group {shaky[0]} does not come back reliably when the rows are resampled."
