@@ -40,13 +40,14 @@ class Verdict:
             return f"There is no clear elbow, but the rows take only {chosen.k} distinct values, and each gets a group."
         parts = self.parts(borders)
         pieces = [part for part in parts if len(part) > 1]
-        overlapping, are_many = sum(map(len, pieces)), self._overlap_much(parts)
-        if are_many and len(parts) > 1:
+        overlapping, overlap_much = sum(map(len, pieces)), self._overlap_much(parts)
+        if overlap_much and len(parts) > 1:
             text = f"The rows fall into {len(parts)} clear parts, and {_pieces(pieces, numbered)}."
         else:
-            text = f"There are {chosen.groups} {'' if are_many else 'clear '}groups"
             if self._are_many(self.unsteady):
                 text = f"There seem to be {chosen.groups} groups"
+            else:
+                text = f"There are {chosen.groups} {'' if overlap_much else 'clear '}groups"
             if chosen.outlier_groups:
                 text += f", and {chosen.outlier_groups} more for a few outlying rows, which makes {chosen.k}"
             which = "they" if overlapping == chosen.k else f"{'two' if overlapping == 2 else overlapping} of them"

@@ -30,6 +30,7 @@ _FOOTER_ROWS = 100
 _ROWS_AROUND = 4
 _MOST_CELLS_LOOKED_AT, _FEWEST_ROWS_LOOKED_AT, _CELLS_GLANCED_AT = 2_000, 10, 20
 _FEWEST_REMARK_WORDS, _MOST_EXTRA_NAME_WORDS = 4, 2
+_ROWS_GLANCED_AT, _MOST_SPELLINGS = 100, 100
 
 
 def item_rows(body: Body, layout: Layout) -> tuple[Counts, list[str]]:
@@ -75,14 +76,14 @@ def _bands_in(column: pl.Series, heading: str) -> list[str]:
     if column.dtype != pl.String:
         return []
     # A glance spares most columns a pass over their rows. Its limits leave room for blanks and remarks.
-    first = set(column.head(_FOOTER_ROWS).drop_nulls())
+    first = set(column.head(_ROWS_GLANCED_AT).drop_nulls())
     if len(first) > 2 * MOST_MIXED_LEVELS or not re.search(r"\d", "".join(first)):
         return []
     written = column.drop_nulls().unique()
-    cells = {cell: tidy_cell(cell) for cell in written} if len(written) <= _FOOTER_ROWS else {}
+    cells = {cell: tidy_cell(cell) for cell in written} if len(written) <= _MOST_SPELLINGS else {}
     bands = bands_among(set(cells.values()) - {tidy_cell(heading)}, column.count())
     found = [cell for cell in cells if cells[cell] in bands]
-    # Another table's names stand below a gap or a title, and never directly below a value.
+    # Bands that stand only below a gap or a title are more likely another table's names.
     return found if found and (column.is_in(found) & column.shift().is_not_null()).any() else []
 
 

@@ -43,9 +43,12 @@ def are_lower_ends(cells: pl.Series) -> bool:
     """Whether 50-, 55-, 60- and perhaps 65+ start bands. Negative amounts are not evenly spaced, and never 0-."""
     cells = cells.drop_nulls()
     # The first cell settles nearly all columns without a pass over their rows.
-    if cells.is_empty() or not all(with_plain_digits(part).str.contains(_END).all() for part in (cells[:1], cells)):
+    if cells.is_empty() or not with_plain_digits(cells[:1]).str.contains(_END).all():
         return False
-    ends, signs = zip(*sorted((int(cell[:-1]), cell[-1]) for cell in with_plain_digits(cells.unique())), strict=True)
+    levels = with_plain_digits(cells.unique())
+    if not levels.str.contains(_END).all():
+        return False
+    ends, signs = zip(*sorted((int(cell[:-1]), cell[-1]) for cell in levels), strict=True)
     steps = set(np.diff(ends))
     is_even = len(ends) >= _FEWEST_EVEN_BANDS and len(steps) == 1 and steps != {1}
     return set(signs[:-1]) == {"-"} and (ends[0] == 0 or is_even)

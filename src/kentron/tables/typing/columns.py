@@ -156,7 +156,9 @@ class _Typist:
         elif mark and written.str.contains("," if mark == "." else "[.,]").any():
             self._note_style(name, mark)
         column = self._numbers(name, values, draft.text, draft.text.is_not_null().to_numpy())
-        if not column.strays and with_plain_digits(written).str.contains("[0-9] ?-").any():
+        # By the sign bit, as 0- is read as -0.
+        signed = parses.cells.filter(np.signbit(values) & ~np.isnan(values))
+        if not column.strays and with_plain_digits(signed).str.contains("[0-9] ?-").any():
             self.notes["In {}, read a dash after a number as a minus sign."].append(name)
         return replace(column, problem=column.problem or problem, unit=unit, decimal=mark or ".")
 
