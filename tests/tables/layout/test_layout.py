@@ -206,7 +206,59 @@ def test_bands_may_name_the_columns_of_several_tables(read, bands):
     table = read(
         "\n".join(f"{corner},{bands}\nAsh,5,9,2\nElm,7,3,8\nOak,1,6,4\n" for corner in ("town", "city", "farm"))
     )
-    assert table.names == ("town", *bands.split(","))
+    assert (table.names, table.n_rows) == (("town", *bands.split(",")), 3)
+
+
+def places(values, gaps=()):
+    return "".join("\n" * (at in gaps) + f"Place {at},{','.join(map(str, row))}\n" for at, row in enumerate(values))
+
+
+@pytest.mark.parametrize("between", ["\n", "\nBy area\n"])
+@pytest.mark.parametrize("spelling", ["{}", "{}.5", "{}%", '"{},250"', '"{},5"'])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("town,a,b,c", "area,1,2,3+"),
+        ("town,a,b,c", "area,1,2,3,4,5"),
+        ("town,a,b,c,d", "area,1,2,3,Total"),
+        ("town,a,b,c", ",0,1,2"),
+        ("town,a,b,c", "area,400,410,420,430,440"),
+        ("town,a,b,c", "town,5,10,25"),
+        ("city,5,10,25,50", "area,5,10,25,50"),
+    ],
+)
+def test_numbers_may_name_the_columns_of_a_second_table(read, first, second, spelling, between):
+    rng = np.random.default_rng(0)
+    above, below = (np.vectorize(spelling.format)(rng.integers(10, 99, (9, h.count(",")))) for h in (first, second))
+    text = f"{first}\n{places(above)}{between}{second}\n{places(below)}"
+    table = read(text)
+    assert (table.names, table.n_rows) == (tuple(first.split(",")), 9)
+    assert "Stopped above row 12" in " ".join(table.notes)
+    assert read(text, header_row=11 + between.count("\n")).names[1:] == tuple(second.split(",")[1:])
+
+
+ITEMS_LIKE_SERIES = {
+    "answers": lambda rng: rng.integers(1, 6, (40, 5)),
+    "ranks": lambda rng: rng.random((40, 7)).argsort() + 1,
+    "ages": lambda rng: rng.integers(5, 80, (40, 1)) + np.arange(6),
+    "running counts": lambda rng: rng.poisson(3, (40, 6)).cumsum(axis=1),
+    "two counts": lambda rng: rng.integers(0, 900, (40, 2)),
+}
+
+
+@pytest.mark.parametrize("kind", ITEMS_LIKE_SERIES)
+def test_an_item_that_counts_from_one_after_a_blank_line_is_no_header(read, kind):
+    for seed in range(5):
+        values = ITEMS_LIKE_SERIES[kind](np.random.default_rng(seed))
+        values[20] = np.arange(values.shape[1]) + 1
+        assert read(f"name,{','.join('abcdefg'[: values.shape[1]])}\n{places(values, [20])}").n_rows == 40, seed
+
+
+@pytest.mark.parametrize("gaps", [[], range(40)], ids=["no blank line", "one above every row"])
+def test_a_series_that_does_not_stand_apart_is_an_item(read, gaps):
+    values = np.random.default_rng(0).integers(0, 900, (40, 4))
+    values[20] = [1, 2, 3, 4]
+    assert read(f"name,1,2,3,4\n{places(values, gaps)}").n_rows == 40
 
 
 @pytest.mark.parametrize("n_columns", [1, 2])

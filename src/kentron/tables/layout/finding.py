@@ -171,7 +171,7 @@ def starts_table(
     header = [tidy_cell(cell) for cell in layout.header]
     if rest[0].cells == header:
         return bool(titles) and not any(re.search(_PAGE, row.first) for row in below[:n_titles])
-    if opens_table(rest[0], above, rest[1:]):
+    if opens_table(rest[0], above, rest[1:], header):
         shares_a_name = any(own and own == name for own, name in zip(rest[0].cells, header, strict=False))
         width = max(len(header), len(above[-1].cells))  # The header may be absent, or a cell short as R writes it.
         return after_gap or shares_a_name or has_title or _has_other_columns(rest, above, width)

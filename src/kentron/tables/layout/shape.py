@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from kentron.tables.layout.head import Record, Row
+from kentron.tables.layout.head import Row
+from kentron.tables.layout.series import ITEM_HEADING, are_years, is_series_of_names, is_unlikely_item
 from kentron.tables.typing.spellings import CURRENCY, UNIT
 
 # A bare A, N or J is more often a stray cell than a unit.
@@ -13,15 +14,9 @@ _UNIT_CELL = (
     rf"[(\[].*[)\]]|(?:in )?(?:{UNIT}|{CURRENCY}|[Mkmµμun][VANJΩ]|[VΩ])(?:/\w+)?"
     r"|(?i:units?|count|percent|number|float|int|integer|volts?|seconds?)"
 )
-_ITEM_HEADING = (
-    r"(?i)(?:\w+[ _])?(?:name|id|label|code|item|sample|country|state|region|city|land|product|customer|student|store"
-    r"|company|subject|patient|category|species|gene|date|month|year)"
-)
 _NAME_HEADING = r"(?i)(?:\w+[ _])?(?:name|id|code)"
 # Set by the tables of tests/tables; there is no benchmark behind them.
-_ROWS_PER_USED_CELL, _ROWS_ENDING_HEADER, _WORDY_RATIO, _ROWS_COMPARED, _ROWS_WITH_DECIMALS = 10, 3, 3, 10, 3
-_FEWEST_EVEN_NAMES, _FEWEST_COUNTED_FROM, _LARGEST_COLUMN_NUMBER = 6, {0.0: 4, 1.0: 5}, 10
-_FIRST_YEAR, _LAST_YEAR, _LONGEST_YEAR_STEP = 1700, 2100, 25
+_ROWS_PER_USED_CELL, _ROWS_ENDING_HEADER, _WORDY_RATIO = 10, 3, 3
 
 
 class Shape:
@@ -126,82 +121,25 @@ class Shape:
 
 def _is_no_item(cell: str, above: str) -> bool:
     """Whether a cell can only be a heading. "Mexico City" is an item, and so is "Gene" below "name"."""
-    may_be_item = " " in cell or re.fullmatch(_ITEM_HEADING, above)
-    return bool(re.fullmatch(_NAME_HEADING if may_be_item else _ITEM_HEADING, cell))
+    may_be_item = " " in cell or re.fullmatch(ITEM_HEADING, above)
+    return bool(re.fullmatch(_NAME_HEADING if may_be_item else ITEM_HEADING, cell))
 
 
-def opens_table(row: Row, above: Sequence[Row], below: Sequence[Row]) -> bool:
-    """Whether a row names the columns of the rows below it: with different words, or with years."""
+def opens_table(row: Row, above: Sequence[Row], below: Sequence[Row], header: Sequence[str] = ()) -> bool:
+    """Whether a row names the columns of the rows below it: with different words, years or another series."""
     data = next((other for other in below if other.numbers), None)
     if data is None or len(row.filled) < 2 or row.repeats():
         return False
     if row.numbers:
-        return are_years(row.cells) and not any(are_years(other.cells) for other in (*above, data))
+        if are_years(row.cells):
+            return not any(are_years(other.cells) for other in (*above, data))
+        # Among all the rows of a long table, some item does hit a series. Few rows stand apart.
+        if not above or row.follows(above[-1]) or not _without_gap_above(above):
+            return False
+        return is_unlikely_item(row, [*above, *_without_gap_above([row, *below])], header)
     return 2 * len(row.words & data.numbers) > len(data.numbers)
 
 
-def is_series_of_names(row: Row, data: list[Row], numeric: set[int]) -> bool:
-    """Whether a row's numbers are names, unlike those of the rows of `data` below it."""
-    series = _series(row)
-    others = [other for other in data if other.record.line > row.record.line and other.cells != row.cells]
-    others = others[:_ROWS_COMPARED]
-    if not series or not others:
-        return False
-    heading = row.cells[min(row.filled)]
-    if re.fullmatch(_ITEM_HEADING, heading) and not any(heading in other.cells for other in others):
-        return True
-    if len(series) > 1 and _are_years(series):
-        return not any(_are_years(_values(other, row.numbers)) for other in others)
-    if row.words & numeric:
-        return len(series) >= 2
-    if not _is_even(series) or (len(others[0].numbers) > 2 and _is_even(_series(others[0]))):
-        return False
-    return len(series) >= _FEWEST_EVEN_NAMES or _counts_columns(row, series, others)
-
-
-def _counts_columns(row: Row, series: list[float], others: list[Row]) -> bool:
-    """Whether a short row reads 0, 1, 2, as pandas names columns, above values of another sort."""
-    if series[:2] not in ([0, 1], [1, 2]):
-        return False
-    empty_corner = not row.cells[0] and all(other.cells[0] for other in others)
-    if empty_corner or len(series) >= _FEWEST_COUNTED_FROM[series[0]]:
-        return True
-    unlike = [
-        value % 1 != 0 or abs(value) > _LARGEST_COLUMN_NUMBER
-        for other in others
-        for value in _values(other, row.numbers)
-    ]
-    if len(series) == 2:
-        return series[0] == 0 and all(
-            value % 1 for other in others[:_ROWS_WITH_DECIMALS] for value in _values(other, row.numbers)
-        )
-    return 2 * sum(unlike) >= len(unlike) if series[0] else any(unlike)
-
-
-def _values(row: Row, positions: set[int]) -> list[float]:
-    cells = (row.cells[position] for position in sorted(positions & row.numbers))
-    return [float(cell) for cell in cells if re.fullmatch(r"-?[0-9]+(?:\.[0-9]+)?", cell)]
-
-
-def _series(row: Row) -> list[float]:
-    """A row's numbers if they all rise or all fall, and else nothing."""
-    values = _values(row, row.numbers)
-    ordered = sorted(set(values))
-    return values if len(values) == len(row.numbers) and values in (ordered, ordered[::-1]) else []
-
-
-def are_years(cells: Sequence[str]) -> bool:
-    """Whether the cells that are numbers are two or more different years, in order."""
-    if sum(len(cell) == 4 and cell.isdigit() for cell in cells) < 2:
-        return False
-    series = _series(Row(Record(0, 0, list(cells))))
-    return len(series) > 1 and _are_years(series)
-
-
-def _are_years(values: list[float]) -> bool:
-    close = all(abs(after - before) <= _LONGEST_YEAR_STEP for before, after in pairwise(values))
-    return bool(values) and close and all(_FIRST_YEAR <= value <= _LAST_YEAR and value % 1 == 0 for value in values)
-
-
-def _is_even(series: list[float]) -> bool:
-    return len({round(after - before, 6) for before, after in pairwise(series)}) == 1
+def _without_gap_above(rows: Sequence[Row]) -> list[Row]:
+    """The rows with numbers that directly follow the one before, and so head no further table."""
+    return [row for above, row in pairwise(rows) if row.follows(above) and row.numbers]
