@@ -6,7 +6,9 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/kentron cluster --example wine
 
+# An editable install has no bytecode, and the tests start Kentron in dozens of processes.
 test: .venv/installed-dev
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -n 2 --dist loadfile --ignore tests/engine/test_cpus.py
 
 # The kernels compiled for other CPUs than this one, which takes minutes.

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -9,6 +10,13 @@ settings.register_profile(
     "quick", deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+# Idle threads of OpenMP and OpenBLAS would spin on the core that the other worker needs.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection walks through PyTorch, Dask and all else that the tests import.
 
 
 @pytest.fixture(scope="session")

@@ -39,9 +39,9 @@ def test_a_container_s_quota_limits_the_threads(quota, threads):
     assert printed(QUOTA.format(quota) + POOLS + SHOW) == [threads]
 
 
-@pytest.mark.parametrize("api", [None, "openmp", "blas"])
-def test_threadpool_limits_hold_until_their_block_ends(api):
-    assert printed(f"{QUOTA.format('max')}{POOLS}with threadpool_limits(3, {api!r}): {SHOW}\n{SHOW}") == [3, 8]
+def test_threadpool_limits_hold_until_their_block_ends():
+    blocks = "".join(f"with threadpool_limits(3, {api!r}): {SHOW}\n{SHOW}\n" for api in (None, "openmp", "blas"))
+    assert printed(QUOTA.format("max") + POOLS + blocks) == [3, 8] * 3
 
 
 def test_omp_num_threads_limits_the_threads_and_the_variable_of_blas_does_not():
