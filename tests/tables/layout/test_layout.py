@@ -222,6 +222,7 @@ def places(values, gaps=()):
         ("town,a,b,c", "area,1,2,3,4,5"),
         ("town,a,b,c,d", "area,1,2,3,Total"),
         ("town,a,b,c", ",0,1,2"),
+        ("town,a,b,c", "area,3+,2,1"),
         ("town,a,b,c", "area,400,410,420,430,440"),
         ("town,a,b,c", "town,5,10,25"),
         ("city,5,10,25,50", "area,5,10,25,50"),

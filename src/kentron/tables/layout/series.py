@@ -60,7 +60,7 @@ def is_unlikely_item(row: Row, around: Sequence[Row], header: Sequence[str]) -> 
     if not len(items) or (not has_own_word and _lead_to(items, np.array(series), step)):
         return False
     # Any two numbers start an even series, so they count only where they were to be expected.
-    first = 0 if repeats_header or series[:2] in ([0, 1], [1, 2]) else 2
+    first = 0 if repeats_header or sorted(series)[:2] in ([0, 1], [1, 2]) else 2
     odds = prod(_odds_against(series[at], items[:, at], step) for at in range(first, len(series)))
     return odds * (_WORD_ODDS if has_own_word else 1) >= _FEWEST_ODDS
 
