@@ -172,7 +172,7 @@ def starts_table(
     if rest[0].cells == header:
         return bool(titles) and not any(re.search(_PAGE, row.first) for row in below[:n_titles])
     if opens_table(rest[0], above, rest[1:], header):
-        shares_a_name = any(own and own == name for own, name in zip(rest[0].cells, header, strict=False))
+        shares_a_name = bool(rest[0].shared_with(header))
         width = max(len(header), len(above[-1].cells))  # The header may be absent, or a cell short as R writes it.
         return after_gap or shares_a_name or has_title or _has_other_columns(rest, above, width)
     return after_gap and not layout.has_sections and has_title

@@ -1,7 +1,7 @@
 """The first rows of a text file or sheet, and what their cells hold."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -57,6 +57,10 @@ class Row:
 
     def repeats(self) -> bool:
         return len({self.cells[position] for position in self.filled}) < len(self.filled)
+
+    def shared_with(self, header: Sequence[str]) -> set[int]:
+        """The positions of the cells that read as their column's name."""
+        return {at for at in self.filled if at < len(header) and self.cells[at] == header[at]}
 
     def follows(self, other: "Row") -> bool:
         return self.record.line == other.record.last_line + 1

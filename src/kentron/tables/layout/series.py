@@ -45,24 +45,26 @@ def is_series_of_names(row: Row, data: list[Row], numeric: set[int]) -> bool:
 
 def is_unlikely_item(row: Row, around: Sequence[Row], header: Sequence[str]) -> bool:
     """Whether a row's numbers keep to a pattern that an item like those `around` it would hardly hit by chance."""
-    series, positions = _series(row), sorted(row.numbers)
+    series = _series(row)
     if len(series) < 2 or len(series) == len(row.cells):
         return False
-    as_in_header = {at for at, (cell, name) in enumerate(zip(row.cells, header, strict=False)) if cell == name}
+    as_in_header = row.shared_with(header)
     if any(all(row.cells[at] not in other.cells for other in around) for at in row.words & as_in_header):
         return True
     repeats_header = row.numbers <= as_in_header
     if not (repeats_header or _is_even(series)):
         return False
-    items = _item_values(around, positions)
-    step = np.abs(np.diff(series)).min()
+    # Any two numbers start an even series, so they count only where they were to be expected.
+    foreseen = range(0 if repeats_header or _starts_count(sorted(series)) else 2, len(series))
     has_own_word = bool(row.words.difference(*(other.words for other in around)))
+    word_odds = _WORD_ODDS if has_own_word else 1
+    # This spares a table of two measurements a parse at each of its gaps.
+    if word_odds * _MOST_CELL_ODDS ** len(foreseen) < _FEWEST_ODDS:
+        return False
+    items, step = _item_values(around, sorted(row.numbers)), np.abs(np.diff(series)).min()
     if not len(items) or (not has_own_word and _lead_to(items, np.array(series), step)):
         return False
-    # Any two numbers start an even series, so they count only where they were to be expected.
-    first = 0 if repeats_header or sorted(series)[:2] in ([0, 1], [1, 2]) else 2
-    odds = prod(_odds_against(series[at], items[:, at], step) for at in range(first, len(series)))
-    return odds * (_WORD_ODDS if has_own_word else 1) >= _FEWEST_ODDS
+    return word_odds * prod(_odds_against(series[at], items[:, at], step) for at in foreseen) >= _FEWEST_ODDS
 
 
 def _item_values(rows: Sequence[Row], positions: list[int]) -> Floats:
@@ -92,7 +94,7 @@ def _odds_against(value: float, column: Floats, step: float) -> float:
 
 def _counts_columns(row: Row, series: list[float], others: list[Row]) -> bool:
     """Whether a short row reads 0, 1, 2, as pandas names columns, above values of another sort."""
-    if series[:2] not in ([0, 1], [1, 2]):
+    if not _starts_count(series):
         return False
     empty_corner = not row.cells[0] and all(other.cells[0] for other in others)
     if empty_corner or len(series) >= _FEWEST_COUNTED_FROM[series[0]]:
@@ -107,6 +109,10 @@ def _counts_columns(row: Row, series: list[float], others: list[Row]) -> bool:
             value % 1 for other in others[:_ROWS_WITH_DECIMALS] for value in _values(other, row.numbers)
         )
     return 2 * sum(unlike) >= len(unlike) if series[0] else any(unlike)
+
+
+def _starts_count(series: list[float]) -> bool:
+    return series[:2] in ([0, 1], [1, 2])
 
 
 def _values(row: Row, positions: set[int]) -> list[float]:
